@@ -1,0 +1,15 @@
+from . import figures as figures
+from . import worlds as worlds
+from .arithmetic import exact as exact
+from .arithmetic import show as show
+from .preferences.lotteries import Lottery as Lottery
+from .preferences.lotteries import mix as mix
+from .preferences.lotteries import sure as sure
+from .preferences.notation import NotationError as NotationError
+from .preferences.notation import lottery as lottery
+from .preferences.utilities import ExpectedUtility as ExpectedUtility
+from .preferences.utilities import MarkovUtility as MarkovUtility
+from .preferences.utilities import Utility as Utility
+from .tasks.dynamics import Dynamics as Dynamics
+from .tasks.policies import uniform_policy as uniform_policy
+from .tasks.task import Task as Task

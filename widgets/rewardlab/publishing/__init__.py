@@ -1,0 +1,1 @@
+"""Building the site, and copying the notebooks out for JupyterLab."""

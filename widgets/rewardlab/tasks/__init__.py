@@ -1,0 +1,1 @@
+"""Tasks as tables of transitions, and the sparse linear algebra on them."""

@@ -1,0 +1,156 @@
+"""A world as a table of transitions, with no goal in it yet.
+
+Each row is (state, action, next state, probability). Rows may repeat, and then add up. An action with no rows in a
+state is unavailable there. There is no absorbing state: an episode ends with a step to the start, which the task
+gives discount 0 (White 2017).
+"""
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+State: TypeAlias = Hashable
+Action: TypeAlias = Hashable
+Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.intp]
+
+SUM_TOLERANCE = 1e-9
+
+
+class Dynamics:
+    """The transitions of a finite world, and the distribution that it starts in.
+
+    States and actions are any hashables. `states` and `actions` list them in the order that the rows first use them.
+    `state`, `action` and `next_state` hold one index into those a row, and `probability` one number a row.
+    `start` has one probability a state.
+
+    A *choice* is a state with an action available there. `choice` holds one index a row, and `choice_state` and
+    `choice_action` one index a choice. Choices are sorted by state.
+
+    >>> rows = [("rank", "drive", "airport", 0.8), ("rank", "drive", "rank", 0.2), ("airport", "return", "rank", 1)]
+    >>> Dynamics(rows, start={"rank": 1})
+    Dynamics(2 states, 2 actions, 3 rows)
+    """
+
+    def __init__(self, rows: Iterable[Sequence[Any]], start: Mapping[Any, float]) -> None:
+        table = list(rows)
+        for row in table:
+            if len(row) != 4:
+                raise ValueError(f"A row is (state, action, next state, probability), but one is {row!r}.")
+        states = _number([row[0] for row in table] + [row[2] for row in table])
+        actions = _number(row[1] for row in table)
+        state, action, next_state = (
+            np.array([index[row[i]] for row in table], dtype=np.intp)
+            for i, index in enumerate([states, actions, states])
+        )
+        self._fill(tuple(states), tuple(actions), state, action, next_state, [row[3] for row in table], start)
+
+    @classmethod
+    def from_columns(
+        cls,
+        state: ArrayLike,
+        action: ArrayLike,
+        next_state: ArrayLike,
+        probability: ArrayLike,
+        start: Mapping[Any, float],
+    ) -> Self:
+        """The same table as four arrays, for large models. States and actions are integers or strings, sorted."""
+        shapes = [np.shape(column) for column in (state, action, next_state, probability)]
+        if len(set(shapes)) != 1 or len(shapes[0]) != 1:
+            raise ValueError(
+                f"state, action, next_state and probability need one value a row, but have shapes {shapes}."
+            )
+        states, ends = np.unique(np.concatenate([np.asarray(state), np.asarray(next_state)]), return_inverse=True)
+        actions, moves = np.unique(np.asarray(action), return_inverse=True)
+        source, target = np.split(ends, 2)
+        world = cls.__new__(cls)
+        world._fill(tuple(states.tolist()), tuple(actions.tolist()), source, moves, target, probability, start)
+        return world
+
+    def _fill(
+        self,
+        states: tuple[State, ...],
+        actions: tuple[Action, ...],
+        state: Indices,
+        action: Indices,
+        next_state: Indices,
+        probability: ArrayLike,
+        start: Mapping[Any, float],
+    ) -> None:
+        if not states:
+            raise ValueError("A world needs at least one row.")
+        self.states, self.actions = states, actions
+        self.state, self.action, self.next_state = state, action, next_state
+        self.probability: Floats = np.array(probability, dtype=float)
+        choices, self.choice = np.unique(state * len(actions) + action, return_inverse=True)
+        self.choice_state, self.choice_action = np.divmod(choices, len(actions))
+        self._check_rows()
+        self.start = self._start_distribution(start)
+        for column in (self.state, self.action, self.next_state, self.probability, self.start):
+            column.flags.writeable = False
+
+    def _check_rows(self) -> None:
+        for row in np.flatnonzero(~((self.probability >= 0) & (self.probability <= 1 + SUM_TOLERANCE))):
+            raise ValueError(
+                f"The probability of {self.describe(row)} is {self.probability[row]:.12g}, outside [0, 1]."
+            )
+        totals = np.bincount(self.choice, self.probability)
+        for choice in np.flatnonzero(abs(totals - 1) > SUM_TOLERANCE):
+            state, action = self.states[self.choice_state[choice]], self.actions[self.choice_action[choice]]
+            raise ValueError(
+                f"Action {action!r} in state {state!r} has probabilities that sum to {totals[choice]:.12g}, not 1."
+            )
+        for stuck in np.flatnonzero(np.bincount(self.choice_state, minlength=len(self.states)) == 0):
+            raise ValueError(
+                f"State {self.states[stuck]!r} has no action. To end an episode, step to the start with discount 0."
+            )
+
+    def _start_distribution(self, start: Mapping[Any, float]) -> Floats:
+        if not isinstance(start, Mapping):
+            raise TypeError(f"start maps states to probabilities: write start={{{start!r}: 1}}.")
+        distribution = np.zeros(len(self.states))
+        for state, p in start.items():
+            if not 0 <= p <= 1:
+                raise ValueError(f"The start probability of state {state!r} is {p}, outside [0, 1].")
+            distribution[self.index(state)] = p
+        if abs(distribution.sum() - 1) > SUM_TOLERANCE:
+            raise ValueError(f"The start probabilities sum to {distribution.sum():.12g}, not 1.")
+        return distribution
+
+    @cached_property
+    def _positions(self) -> dict[State, int]:
+        return _number(self.states)
+
+    def index(self, state: State) -> int:
+        """The position of `state` in `states`."""
+        if state not in self._positions:
+            raise ValueError(f"State {state!r} is not in this world, whose first state is {self.states[0]!r}.")
+        return self._positions[state]
+
+    def available(self, state: State) -> tuple[Action, ...]:
+        """The actions that can be taken in `state`."""
+        first, last = np.searchsorted(self.choice_state, [self.index(state), self.index(state) + 1])
+        return tuple(self.actions[a] for a in self.choice_action[first:last])
+
+    def transitions(self) -> Iterator[tuple[State, Action, State]]:
+        """(state, action, next state) for each row."""
+        for s, a, n in zip(self.state.tolist(), self.action.tolist(), self.next_state.tolist(), strict=True):
+            yield self.states[s], self.actions[a], self.states[n]
+
+    def describe(self, row: int | np.intp) -> str:
+        """A row's transition, for a message."""
+        state, next_state = self.states[self.state[row]], self.states[self.next_state[row]]
+        return f"the step from {state!r} by {self.actions[self.action[row]]!r} to {next_state!r}"
+
+    def __len__(self) -> int:
+        return len(self.probability)
+
+    def __repr__(self) -> str:
+        return f"Dynamics({len(self.states):,} states, {len(self.actions):,} actions, {len(self):,} rows)"
+
+
+def _number(items: Iterable[Hashable]) -> dict[Hashable, int]:
+    return {item: i for i, item in enumerate(dict.fromkeys(items))}

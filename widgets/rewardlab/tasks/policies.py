@@ -1,0 +1,70 @@
+"""Stationary policies, and the Markov chain that one makes of a world.
+
+A policy is `{state: action}` or `{state: {action: probability}}`. A state with one action may be left out.
+With J(s, a, s′) = π(a|s) Pr(s′|s, a), every matrix in the book is a sum Σₐ J f for some f on transitions.
+"""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from rewardlab.tasks.dynamics import SUM_TOLERANCE, Action, Dynamics, Floats, State
+
+Policy: TypeAlias = Mapping[Any, Any]
+
+
+def uniform_policy(world: Dynamics) -> dict[State, dict[Action, float]]:
+    """The policy that takes each available action equally often."""
+    return {s: dict.fromkeys(actions := world.available(s), 1 / len(actions)) for s in world.states}
+
+
+def choice_probabilities(world: Dynamics, policy: Policy) -> Floats:
+    """π(a|s) for each choice of `world`."""
+    if not isinstance(policy, Mapping):
+        raise TypeError(f"A policy is {{state: action}} or {{state: {{action: probability}}}}, not {type(policy)}.")
+    pairs = zip(world.choice_state.tolist(), world.choice_action.tolist(), strict=True)
+    choices = {(s, world.actions[a]): choice for choice, (s, a) in enumerate(pairs)}
+    chances = np.zeros(len(choices))
+    given = np.zeros(len(world.states), dtype=bool)
+    for state, rule in policy.items():
+        s = world.index(state)
+        given[s] = True
+        for action, p in rule.items() if isinstance(rule, Mapping) else [(rule, 1)]:
+            if not 0 <= p <= 1:
+                raise ValueError(
+                    f"The policy takes {action!r} in state {state!r} with probability {p}, outside [0, 1]."
+                )
+            if (s, action) in choices:
+                chances[choices[s, action]] = p
+            elif p > 0:
+                raise ValueError(
+                    f"The policy takes {action!r} in state {state!r}, where the actions are {world.available(state)}."
+                )
+    chances[~given[world.choice_state]] = 1
+    totals = np.bincount(world.choice_state, chances)
+    for s in np.flatnonzero(abs(totals - 1) > SUM_TOLERANCE).tolist():
+        state = world.states[s]
+        if not given[s]:
+            raise ValueError(f"The policy has no action for state {state!r}, which offers {world.available(state)}.")
+        raise ValueError(f"The policy's probabilities in state {state!r} sum to {totals[s]:.12g}, not 1.")
+    return chances
+
+
+class Chain:
+    """A world under a policy. `flow` is J: for each row, the probability of taking it from its state."""
+
+    def __init__(self, world: Dynamics, policy: Policy) -> None:
+        self.world = world
+        self.flow: Floats = choice_probabilities(world, policy)[world.choice] * world.probability
+
+    def matrix(self, factor: Floats | float = 1) -> sparse.csr_array:
+        """Σₐ J·factor, state by next state. With the discount as `factor`, this is P_γ."""
+        weight, n = self.flow * factor, len(self.world.states)
+        used = weight != 0
+        return sparse.csr_array((weight[used], (self.world.state[used], self.world.next_state[used])), shape=(n, n))
+
+    def expect(self, values: Floats) -> Floats:
+        """The mean of `values` over the step from each state. With the reward as `values`, this is r_π."""
+        return np.bincount(self.world.state, self.flow * values, len(self.world.states)).astype(float)

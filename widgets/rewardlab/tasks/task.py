@@ -1,0 +1,85 @@
+"""A task: a reward, a discount and an interest, laid over a world (White 2017).
+
+Reward and discount belong to a transition, and a transition's discount weighs only the rewards after it. Interest
+belongs to a state, and says how much an error in that state's value matters.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rewardlab.arithmetic import Number
+from rewardlab.tasks.dynamics import Dynamics, Floats, State
+
+PerRow: TypeAlias = Number | ArrayLike | Callable[[Any, Any, Any], Number]
+PerState: TypeAlias = Number | ArrayLike | Callable[[Any], Number]
+
+
+class Task:
+    """A goal in `world`.
+
+    `reward` and `discount` are each a number, one value a row, or a function of (state, action, next state).
+    `interest` is a number, one value a state, or a function of the state. All three are kept as read-only arrays.
+
+    >>> world = Dynamics([("rank", "drive", "airport", 1), ("airport", "return", "rank", 1)], start={"rank": 1})
+    >>> Task(world, reward=[-1, 10], discount=lambda s, a, s2: 0 if a == "return" else 0.9).discount
+    array([0.9, 0. ])
+    """
+
+    def __init__(self, world: Dynamics, *, reward: PerRow, discount: PerRow, interest: PerState = 1) -> None:
+        self.world = world
+        self.reward = per_row(world, reward, "reward")
+        self.discount = per_row(world, discount, "discount", within=(0, 1))
+        self.interest = per_state(world, interest, "interest", within=(0, np.inf))
+
+    @property
+    def states(self) -> tuple[State, ...]:
+        return self.world.states
+
+    def replace(self, **changes: Any) -> "Task":
+        """The task in the same world with another `reward`, `discount` or `interest`."""
+        return Task(
+            self.world, **{"reward": self.reward, "discount": self.discount, "interest": self.interest} | changes
+        )
+
+    def __repr__(self) -> str:
+        low, high = self.discount.min(), self.discount.max()
+        discount = f"{low:.12g}" if low == high else f"from {low:.12g} to {high:.12g}"
+        return f"Task({len(self.states):,} states, {len(self.world):,} rows, discount {discount})"
+
+
+def per_row(world: Dynamics, given: PerRow, name: str, within: tuple[float, float] = (-np.inf, np.inf)) -> Floats:
+    """`given` as one finite number for each row of `world`."""
+    values = [given(*transition) for transition in world.transitions()] if callable(given) else given
+    return _column(values, len(world), "row", name, within, world.describe)
+
+
+def per_state(world: Dynamics, given: PerState, name: str, within: tuple[float, float] = (-np.inf, np.inf)) -> Floats:
+    """`given` as one finite number for each state of `world`."""
+    values = [given(state) for state in world.states] if callable(given) else given
+    return _column(values, len(world.states), "state", name, within, lambda s: f"state {world.states[s]!r}")
+
+
+def _column(
+    values: Any, size: int, unit: str, name: str, within: tuple[float, float], place: Callable[[np.intp], str]
+) -> Floats:
+    expected = (
+        f"The {name} must be a number, one number a {unit} ({size:,} in all), or a function that returns a number"
+    )
+    try:
+        column = np.array(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{expected}: {error}.") from None
+    if column.ndim == 0:
+        column = np.full(size, column)
+    if column.shape != (size,):
+        raise ValueError(f"{expected}, but it has shape {column.shape}.")
+    low, high = within
+    for i in np.flatnonzero(~np.isfinite(column)):
+        raise ValueError(f"The {name} of {place(i)} is {column[i]}, not a finite number.")
+    for i in np.flatnonzero((column < low) | (column > high)):
+        raise ValueError(f"The {name} of {place(i)} is {column[i]:.12g}, outside [{low:g}, {high:g}].")
+    column.flags.writeable = False
+    return column

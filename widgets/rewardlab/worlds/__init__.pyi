@@ -1,0 +1,3 @@
+from .small_taxi import driver as driver
+from .small_taxi import taxi as taxi
+from .small_taxi import taxi_policy as taxi_policy
