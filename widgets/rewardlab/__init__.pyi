@@ -2,6 +2,15 @@ from . import figures as figures
 from . import worlds as worlds
 from .arithmetic import exact as exact
 from .arithmetic import show as show
+from .explorer import drawing as drawing
+from .explorer import theme as theme
+from .explorer.controls import Choice as Choice
+from .explorer.controls import Mixture as Mixture
+from .explorer.controls import Slider as Slider
+from .explorer.core import Explorer as Explorer
+from .explorer.core import ExplorerError as ExplorerError
+from .explorer.core import explore as explore
+from .explorer.tables import Table as Table
 from .preferences.lotteries import Lottery as Lottery
 from .preferences.lotteries import mix as mix
 from .preferences.lotteries import sure as sure

@@ -1,0 +1,119 @@
+"""Explorers in a real JupyterLab, started by `rewardlab lab`."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell, new_notebook
+from playwright.sync_api import expect
+
+from rewardlab.publishing.refresh import METADATA
+
+ODD = "a<b & </script> $1 and $2"
+CELLS = [
+    f"""import rewardlab as rl
+def draw(n):
+    return {{"data": [{{"type": "bar", "y": [n, 1 / (n - 3)]}}]}}, f"n is {{n}}; {ODD}"
+explorer = rl.explore(draw, n=rl.Slider(0, 3, step=0.1, label="{ODD}"), presets={{"Half": {{"n": 0.5}}}})
+explorer""",
+    "rl.figures.triangle()",
+]
+PATIENCE = 120_000
+
+
+@pytest.fixture(scope="module")
+def server(browser, tmp_path_factory):
+    """The address of a JupyterLab with its own settings, and no reason to call out."""
+    home = tmp_path_factory.mktemp("lab")
+    folders = {
+        f"JUPYTER{name}_DIR": str(home / name) for name in ("_RUNTIME", "_CONFIG", "LAB_SETTINGS", "LAB_WORKSPACES")
+    }
+    quiet = ["--LabApp.news_url=", "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
+    options = ["--LabApp.expose_app_in_browser=True", "--LabApp.extension_manager=readonly", "--ip=127.0.0.1", *quiet]
+    command = [Path(sys.executable).with_name("rewardlab"), "lab", home / "notes", "--no-open", "--", *options]
+    with (home / "log").open("w") as log:
+        process = subprocess.Popen(command, env=os.environ | folders, stdout=log, stderr=log)
+    try:
+        deadline = time.monotonic() + PATIENCE / 1000
+        while "is running at" not in (home / "log").read_text():
+            assert process.poll() is None, (home / "log").read_text()
+            assert time.monotonic() < deadline, (home / "log").read_text()
+            time.sleep(0.2)
+        info = json.loads(next((home / "_RUNTIME").glob("jpserver-*.json")).read_text())
+        nbformat.write(
+            new_notebook(cells=list(map(new_code_cell, CELLS)), metadata=METADATA), home / "notes/mine.ipynb"
+        )
+        yield lambda name: f"{info['url']}lab/tree/{name}?token={info['token']}&reset"
+    finally:
+        process.terminate()
+        process.wait()
+
+
+def run(page, command):
+    page.evaluate("command => { window.jupyterapp.commands.execute(command) }", command)
+
+
+def open_and_run(browser, url):
+    page = browser.new_page(viewport={"width": 1300, "height": 1600})
+    page.set_default_timeout(PATIENCE)
+    page.goto(url)
+    page.wait_for_function("window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'")
+    run(page, "notebook:run-all-cells")
+    return page
+
+
+def expect_drawn(page, count):
+    expect(page.locator(".rl-plot.js-plotly-plot:has(.trace path)")).to_have_count(count, timeout=PATIENCE)
+
+
+def test_a_session_in_lab(browser, server):
+    page = open_and_run(browser, server("mine.ipynb"))
+    expect_drawn(page, 2)
+    explorer = page.locator(".rl-explorer").first
+    slider, sentence = explorer.get_by_role("slider", name=ODD), explorer.get_by_role("status")
+    expect(explorer.locator(".rl-label")).to_have_text(ODD)
+
+    # Twenty moves by keyboard leave one figure, updated in place.
+    explorer.locator(".rl-plot").evaluate("plot => { plot.dataset.original = 'yes' }")
+    for k in range(1, 21):
+        slider.press("ArrowRight")
+        expect(sentence).to_have_text(f"n is {k / 10}; {ODD}", timeout=PATIENCE)
+    expect_drawn(page, 2)
+    assert explorer.locator(".rl-plot[data-original]").evaluate("plot => plot.data[0].y") == [2, -1]
+    expect(slider).to_have_attribute("aria-valuetext", "2")
+
+    # An exception is shown, and a preset leads away from it.
+    slider.press("End")
+    expect(sentence).to_contain_text("at n = 3. ZeroDivisionError", timeout=PATIENCE)
+    explorer.get_by_role("button", name="Half").click()
+    expect(sentence).to_contain_text("n is 0.5", timeout=PATIENCE)
+    expect(slider).to_have_attribute("aria-valuetext", "0.5")
+
+    # Figures draw again after a reload, and stay live.
+    page.evaluate("window.jupyterapp.commands.execute('docmanager:save')")
+    page.reload()
+    expect_drawn(page, 2)
+    slider.press("ArrowRight")
+    expect(sentence).to_contain_text("n is 0.6", timeout=PATIENCE)
+
+    # And after a restart and a re-run.
+    run(page, "notebook:restart-run-all")
+    page.locator(".jp-Dialog").get_by_role("button", name="Restart").click()
+    expect(sentence).to_contain_text("n is 0.0", timeout=PATIENCE)
+    expect_drawn(page, 2)
+    slider.press("ArrowRight")
+    expect(sentence).to_contain_text("n is 0.1", timeout=PATIENCE)
+
+    page.evaluate("window.jupyterapp.commands.execute('apputils:change-theme', {theme: 'JupyterLab Dark'})")
+    page.wait_for_function("document.querySelector('.rl-plot')._fullLayout.paper_bgcolor == '#191e25'")
+
+
+def test_a_chapter_renders_in_lab(browser, server):
+    page = open_and_run(browser, server("preferences/03-temporal-indifference.ipynb"))
+    expect(page.locator(".rl-explorer [role=status]").first).to_contain_text("too low", timeout=PATIENCE)
+    expect(page.get_by_text("The shortcut is better than doing nothing by 4.976")).to_be_attached(timeout=PATIENCE)

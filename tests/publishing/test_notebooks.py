@@ -1,0 +1,11 @@
+from rewardlab.publishing.notebooks import copy_pages
+from rewardlab.publishing.sources import pages
+
+
+def test_a_second_copy_keeps_edits_and_restores_only_what_is_missing(tmp_path):
+    edited, deleted, *_ = copied = copy_pages(tmp_path).new
+    assert len(copied) == len(pages())
+    edited.write_text("my notes")
+    deleted.unlink()
+    assert copy_pages(tmp_path) == ([deleted], [edited])
+    assert edited.read_text() == "my notes"

@@ -1,0 +1,106 @@
+"""The `rewardlab` command."""
+
+import json
+import sys
+import webbrowser
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import distribution
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+app = typer.Typer(
+    help="From Preferences to Reward: build the book, or work on it in JupyterLab.",
+    add_completion=False,
+    no_args_is_help=True,
+)
+
+EXTRAS = {"book": ["jupyter_book", "jupyterlab", "jupyterlab_myst", "sphinx-mathjax-offline"]}
+NoOpen = Annotated[bool, typer.Option("--no-open", help="Do not open a browser.")]
+
+
+def fail(message: object, status: int = 1) -> NoReturn:
+    typer.echo(message, err=True)
+    raise typer.Exit(status)
+
+
+@contextmanager
+def reported(*errors: type[Exception]) -> Iterator[None]:
+    """End with a message, not a traceback, on these errors and on trouble with a file."""
+    try:
+        yield
+    except Exception as error:
+        if not isinstance(error, (OSError, *errors)):
+            raise
+        fail(error)
+
+
+def require(extra: str) -> None:
+    """Stop, with the command that installs `extra` from wherever this package came from, unless it is there."""
+    if all(find_spec(module) for module in EXTRAS[extra]):
+        return
+    origin = json.loads(distribution("rewardlab").read_text("direct_url.json") or "{}")
+    url = f"{origin['vcs_info']['vcs']}+{origin['url']}" if "vcs_info" in origin else origin.get("url")
+    installer = (
+        f'"{sys.executable}" -m pip install' if find_spec("pip") else f'uv pip install --python "{sys.executable}"'
+    )
+    editable = " -e" if origin.get("dir_info", {}).get("editable") else ""
+    requirement = f"rewardlab[{extra}]" + (f" @ {url}" if url else "")
+    fail(f"This command needs the extra '{extra}'. Install it with:\n\n    {installer}{editable} \"{requirement}\"")
+
+
+@app.command()
+def book(
+    output: Annotated[Path, typer.Option(metavar="DIR", help="The site's folder.")] = Path("_build/html"),
+    no_open: NoOpen = False,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help="Preview the pages with this in their name.")
+    ] = None,
+) -> None:
+    """Run every chapter, build the site, and open it."""
+    require("book")
+    from rewardlab.publishing.site import BuildError, build_site
+
+    with reported(BuildError):
+        front = build_site(output, only or ()).resolve()
+    typer.echo(f"The book is at {front}")
+    if not no_open:
+        webbrowser.open(front.as_uri())
+
+
+@app.command(context_settings={"allow_extra_args": True})
+def lab(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Your copy of the chapters.")] = Path(
+        "rewardlab-notebooks"
+    ),
+    no_open: NoOpen = False,
+) -> None:
+    """Copy the chapters to DIR and start JupyterLab there. Your edits are never overwritten.
+
+    Anything after DIR and -- goes to JupyterLab, as in: rewardlab lab notes -- --port 9000
+    """
+    require("book")
+    from rewardlab.publishing.notebooks import copy_pages, start_lab
+
+    with reported():
+        copied = copy_pages(folder)
+    typer.echo(f"Copied {len(copied.new)} new pages to {folder}.")
+    for path in copied.kept:
+        typer.echo(f"Kept your {path}. For the book's version, rename yours and run this again.")
+    start_lab(folder, not no_open, context.args)
+
+
+@app.command()
+def refresh(notebooks: Annotated[list[Path], typer.Argument(exists=True, dir_okay=False)]) -> None:
+    """For authors: run NOTEBOOKS, and store their text outputs and {eval} values."""
+    require("book")
+    from rewardlab.publishing import refresh
+
+    for path in notebooks:
+        with reported(refresh.CellError):
+            refresh.refresh(path)
+        typer.echo(f"Refreshed {path}")

@@ -1,0 +1,53 @@
+"""Explorers as HTML: an element for the book's pages, or a whole file that works offline."""
+
+import os
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from rewardlab.explorer import assets
+
+RECORD = "REWARDLAB_RECORD"
+"""While this environment variable is set, an explorer shows itself as a recording and not as widgets."""
+
+FRAME_BUDGET = 3_000
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("rewardlab.explorer"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def render(template: str, **values: Any) -> str:
+    """One of the kit's templates, filled in. Every value is escaped."""
+    return _TEMPLATES.get_template(f"{template}.html").render(**values)
+
+
+class Shown(ABC):
+    """Something that a notebook shows live, and a page shows recorded."""
+
+    @property
+    @abstractmethod
+    def view(self) -> Any:
+        """The ipywidget that JupyterLab shows."""
+
+    @abstractmethod
+    def element(self) -> str:
+        """The `.rl-explorer` element, with every frame recorded in it."""
+
+    def to_html(self, path: str | os.PathLike[str], title: str | None = None) -> Path:
+        """Write one file that needs neither Python nor a network, and return its path."""
+        file = Path(path)
+        scripts = [assets.plotly_script(), assets.script("page")]
+        text = render("file", title=title or file.stem, element=self.element(), style=assets.style(), scripts=scripts)
+        file.write_text(text, encoding="utf-8")
+        return file
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
+        shown = {"text/html": self.element()} if os.environ.get(RECORD) else self.view._repr_mimebundle_(**options)
+        return shown | {"text/plain": repr(self)}

@@ -1,0 +1,123 @@
+// Draws a frame, {figure, sentence}, on the page and in JupyterLab alike. It holds no mathematics.
+
+const NARROW = 520; // below this width in pixels, a figure's `layout.meta.narrow` overrides its layout
+const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false, typesetMath: false, doubleClick: false };
+const SYSTEM_DARK = matchMedia("(prefers-color-scheme: dark)");
+
+function make(tag, parent, properties = {}) {
+  return parent.appendChild(Object.assign(document.createElement(tag), properties));
+}
+
+function isDark() {
+  const lab = document.body.dataset.jpThemeLight, book = document.documentElement.dataset.theme;
+  return lab ? lab === "false" : ["light", "dark"].includes(book) ? book === "dark" : SYSTEM_DARK.matches;
+}
+
+const channels = (hex) => [1, 3, 5].map((i) => parseInt(hex.slice(i, i + 2), 16)).join(",");
+const DARK_CHANNELS = new Map(Object.entries(THEME.dark).map(([light, dark]) => [channels(light), channels(dark)]));
+const darkened = (colour) =>
+  Object.hasOwn(THEME.dark, colour) ? THEME.dark[colour]
+    : colour.replace(/\d+,\d+,\d+/, (light) => DARK_CHANNELS.get(light) ?? light);
+
+// A deep copy in the page's colours, with whatever is measured in pixels multiplied by `scale`.
+function styled(value, dark, scale, key = "", parent = "") {
+  if (Array.isArray(value)) return value.map((item) => styled(item, dark, scale, key, parent));
+  if (value && typeof value === "object")
+    return Object.fromEntries(Object.entries(value).map(([k, item]) => [k, styled(item, dark, scale, k, key)]));
+  if (typeof value === "string") return dark && key.includes("color") ? darkened(value) : value;
+  const pixels = /(font|marker) size$|^line width$|^margin [lrtb]$|[xy]shift$|standoff$/;
+  return typeof value === "number" && scale !== 1 && pixels.test(`${parent} ${key}`) ? value * scale : value;
+}
+
+function merged(base, changes) {
+  const isObject = (value) => value && typeof value === "object" && !Array.isArray(value);
+  if (!isObject(base) || !isObject(changes)) return changes;
+  return { ...base, ...Object.fromEntries(Object.entries(changes).map(([k, value]) => [k, merged(base[k], value)])) };
+}
+
+// The numbers behind a figure: one table for each trace that is data and not decoration.
+function fillTables(box, plot) {
+  box.replaceChildren();
+  const plain = (text) => new DOMParser().parseFromString(String(text).replaceAll("<br>", " "), "text/html").body.textContent;
+  const cell = (value) => (typeof value === "number" ? String(+value.toPrecision(6)) : plain(value ?? ""));
+  for (const trace of plot._fullData.filter((trace) => trace.hoverinfo !== "skip")) {
+    const title = (axis) => plot.layout[trace[`${axis}axis`]?.replace(axis, `${axis}axis`)]?.title?.text ?? axis;
+    const fields = trace.hoverinfo === "text" ? ["hovertext"] : trace.z ? ["z"] : ["labels", "values", "x", "y", "text"];
+    const columns = fields.filter((field) => typeof trace[field] === "object" && trace[field]?.length);
+    if (!columns.length) continue;
+    const table = make("table", box);
+    if (trace._input.name) make("caption", table, { textContent: plain(trace.name) });
+    const cells = columns.map((field) => Array.from(trace[field]));
+    if (columns.length > 1) {
+      const head = make("tr", table);
+      for (const field of columns) make("th", head, { scope: "col", textContent: plain(title(field)) });
+    }
+    cells[0].forEach((first, i) => {
+      const row = make("tr", table);
+      for (const value of first && typeof first === "object" ? first : cells.map((column) => column[i]))
+        make("td", row, { textContent: cell(value) });
+    });
+  }
+  if (!box.children.length) make("p", box, { textContent: "The sentence above holds all of this figure's numbers." });
+}
+
+// Brings a `.rl-figure` element to life. Returns {show(frame), close()}.
+function figureIn(element, Plotly) {
+  const plot = element.querySelector(".rl-plot"), sentence = element.querySelector(".rl-sentence");
+  const explorer = () => element.closest(".rl-explorer") ?? element;
+  const isFull = () => document.fullscreenElement === explorer();
+  let frame = null, drawnAs = "";
+
+  const tools = make("div", element, { className: "rl-tools" });
+  const tables = make("div", element, { className: "rl-data", hidden: true, tabIndex: 0, role: "group", ariaLabel: "Data" });
+  const dataButton = make("button", tools, { type: "button", textContent: "Data", ariaExpanded: "false" });
+  dataButton.onclick = () => {
+    dataButton.ariaExpanded = String(tables.hidden);
+    tables.hidden = !tables.hidden;
+    draw();
+  };
+  const fullButton = make("button", tools, { type: "button", textContent: "Full screen", hidden: !document.fullscreenEnabled });
+  fullButton.onclick = () => (isFull() ? document.exitFullscreen() : explorer().requestFullscreen());
+
+  const appearance = () => [isDark(), isFull(), plot.clientWidth, isFull() && plot.clientHeight].join();
+
+  function draw() {
+    explorer().classList.toggle("rl-dark", isDark());
+    fullButton.textContent = isFull() ? "Leave full screen" : "Full screen";
+    if (!frame?.figure || !plot.clientWidth) return;
+    const width = plot.clientWidth, narrow = width < NARROW;
+    const { meta, ...wide } = frame.figure.layout;
+    const layout = { height: 360, ...merged(wide, (narrow && meta?.narrow) || {}), template: { layout: THEME.layout }, width };
+    plot.style.height = `${layout.height}px`; // in full screen, the style sheet stretches it
+    const zoom = Math.min(width / 700, (1.2 * plot.clientHeight) / layout.height);
+    const scale = isFull() && !narrow ? Math.max(1, Math.min(zoom, 2.4)) : width < 400 ? 0.88 : 1;
+    const figure = styled({ data: frame.figure.data, layout }, isDark(), scale);
+    drawnAs = appearance();
+    Plotly.react(plot, figure.data, { ...figure.layout, height: plot.clientHeight }, CONFIG);
+    if (!tables.hidden) fillTables(tables, plot);
+  }
+
+  const refresh = () => requestAnimationFrame(() => appearance() !== drawnAs && draw());
+  const sizes = new ResizeObserver(refresh), themes = new MutationObserver(refresh);
+  sizes.observe(plot);
+  themes.observe(document.documentElement, { attributeFilter: ["data-theme"] });
+  themes.observe(document.body, { attributeFilter: ["data-jp-theme-light"] });
+  SYSTEM_DARK.addEventListener("change", refresh);
+  Object.assign(plot, { role: "img", ariaLabel: "A figure, described by the sentence after it" });
+
+  return {
+    show(next) {
+      frame = next;
+      const text = frame.error ?? frame.sentence;
+      if (sentence.textContent !== text) sentence.textContent = text;
+      element.classList.toggle("rl-failed", "error" in frame);
+      draw();
+    },
+    close() {
+      sizes.disconnect();
+      themes.disconnect();
+      SYSTEM_DARK.removeEventListener("change", refresh);
+      Plotly.purge(plot);
+    },
+  };
+}

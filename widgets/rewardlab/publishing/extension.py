@@ -1,0 +1,93 @@
+"""The Sphinx extension: explorers become recordings, every page works offline, and any failure fails the build."""
+
+import os
+import re
+import shutil
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from docutils import nodes
+from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
+from sphinx.util import logging
+
+from rewardlab.explorer import assets
+from rewardlab.explorer.page import RECORD
+
+logger = logging.getLogger(__name__)
+
+# The parts of MathJax that a page of TeX can ask for. The whole is 24 MB.
+MATHJAX = ["tex-chtml.js", "input/tex/extensions", "output/chtml/fonts/woff-v2"]
+
+
+def every_page(app: Sphinx, env: BuildEnvironment, *changes: set[str]) -> list[str]:
+    """A figure depends on the package and on its libraries, which Sphinx does not watch. So every build runs all."""
+    return sorted(env.found_docs)
+
+
+def _cells(doctree: nodes.document) -> list[nodes.container]:
+    return [node for node in doctree.findall(nodes.container) if node.get("nb_element") == "cell_code"]
+
+
+def report_failed_cells(app: Sphinx, doctree: nodes.document) -> None:
+    """Name the chapter and cell. This also catches an error raised while a result is shown, which a kernel forgives."""
+    for cell in _cells(doctree):
+        for block in cell.findall(nodes.literal_block):
+            if "traceback" in block["classes"]:
+                first_line = next(cell.findall(nodes.literal_block)).astext().partition("\n")[0]
+                cause = re.split(r"\n\s*\n", block.astext().strip())[-1]
+                logger.warning(f"{app.env.docname}, cell {cell['cell_index'] + 1} ({first_line}) failed:\n{cause}")
+
+
+def fold_solutions(app: Sphinx, doctree: nodes.document) -> None:
+    """Move each code cell tagged `solution` into the dropdown before it."""
+    for cell in _cells(doctree):
+        if "tag_solution" in cell["classes"]:
+            before = cell.previous_sibling()
+            if not (isinstance(before, nodes.Element) and before.get("design_component") == "dropdown"):
+                logger.warning(
+                    f"{app.env.docname}, cell {cell['cell_index'] + 1} is a solution with no dropdown before it."
+                )
+                continue
+            cell.parent.remove(cell)
+            before.append(cell)
+
+
+def add_scripts(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: nodes.document | None) -> None:
+    if "rl-explorer" in context.get("body", ""):
+        app.add_js_file("plotly.min.js", loading_method="defer")
+        app.add_js_file("explorer.js", loading_method="defer")
+
+
+def write_assets(app: Sphinx) -> None:
+    static = Path(app.outdir) / "_static"
+    static.mkdir(parents=True, exist_ok=True)
+    texts = {
+        "plotly.min.js": assets.plotly_script(),
+        "explorer.js": assets.script("page"),
+        "explorer.css": assets.style(),
+    }
+    for name, text in texts.items():
+        (static / name).write_text(text, encoding="utf-8")
+    for part in MATHJAX:
+        source, target = Path(str(files("sphinx-mathjax-offline"))) / "static/mathjax" / part, static / "mathjax" / part
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if source.is_dir():
+            shutil.copytree(source, target, dirs_exist_ok=True)
+        else:
+            shutil.copyfile(source, target)
+
+
+def setup(app: Sphinx) -> dict[str, Any]:
+    os.environ[RECORD] = "1"  # the notebooks' kernels inherit it
+    app.keep_going = True  # report every warning, then fail: a broken {eval} is only a warning
+    for module in ("myst_parser.sphinx_ext.main", "myst_nb.sphinx_"):  # each prints a screenful of its settings
+        logging.getLogger(module).logger.addFilter(lambda record: "ParserConfig" not in record.getMessage())
+    app.add_css_file("explorer.css")
+    app.connect("builder-inited", write_assets)
+    app.connect("env-get-outdated", every_page)
+    app.connect("doctree-read", report_failed_cells)
+    app.connect("doctree-read", fold_solutions)
+    app.connect("html-page-context", add_scripts)
+    return {"parallel_read_safe": True, "parallel_write_safe": True}

@@ -1,0 +1,42 @@
+"""Copy the chapters to a folder of the reader's own, and start JupyterLab there."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+from typing import NamedTuple, NoReturn
+
+from rewardlab.publishing.sources import ROOT, pages
+
+
+class Copied(NamedTuple):
+    """The pages that were new to the folder, and those left alone because they differ from the book's."""
+
+    new: list[Path]
+    kept: list[Path]
+
+
+def copy_pages(folder: Path, root: Path = ROOT) -> Copied:
+    """Copy each page that `folder` lacks. A file that is already there is never touched."""
+    copied = Copied([], [])
+    for page in pages(root):
+        source, target = root / page, folder / page.relative_to("book")
+        if not os.path.lexists(target):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, target)
+            copied.new.append(target)
+        elif not target.is_file() or target.read_bytes() != source.read_bytes():
+            copied.kept.append(target)
+    return copied
+
+
+def start_lab(folder: Path, open_browser: bool, options: list[str]) -> NoReturn:
+    """Run JupyterLab on `folder`, at the front page, until the reader stops it. `options` go to JupyterLab."""
+    from jupyterlab.labapp import LabApp
+
+    arguments = [f"--ServerApp.root_dir={folder.resolve()}", "--LabApp.default_url=/lab/tree/index.ipynb"]
+    if not open_browser:
+        arguments.append("--no-browser")
+    if hasattr(os, "geteuid") and os.geteuid() == 0:  # as in most containers
+        arguments.append("--allow-root")
+    sys.exit(LabApp.launch_instance(argv=arguments + options))

@@ -1,0 +1,14 @@
+"""Where the book's files are: inside the wheel, or at the root of a checkout."""
+
+from pathlib import Path
+
+from sphinx_external_toc.parsing import parse_toc_yaml
+
+PACKAGE = Path(__file__).resolve().parents[1]
+ROOT = PACKAGE / "_source" if (PACKAGE / "_source").is_dir() else PACKAGE.parents[1]
+
+
+def pages(root: Path = ROOT) -> list[Path]:
+    """The file of each page in the table of contents, relative to `root`."""
+    names = [Path(name) for name in parse_toc_yaml(root / "_toc.yml")]
+    return [name.with_suffix(".md" if (root / name).with_suffix(".md").exists() else ".ipynb") for name in names]
