@@ -37,7 +37,7 @@ def browser():
 
 @pytest.fixture
 def visit(browser):
-    """Opens a file, and waits for its figures. Outside requests are blocked; one, or a console error, fails the test."""
+    """Opens a file, and waits for its figures. An outside request (blocked) or a console error fails the test."""
     pages, trouble = [], []
 
     def block(route):

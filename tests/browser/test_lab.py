@@ -103,7 +103,7 @@ def test_a_session_in_lab(browser, server):
 
     # And after a restart and a re-run.
     run(page, "notebook:restart-run-all")
-    page.locator(".jp-Dialog").get_by_role("button", name="Restart").click()
+    page.get_by_role("button", name="Confirm Kernel Restart").click()
     expect(sentence).to_contain_text("n is 0.0", timeout=PATIENCE)
     expect_drawn(page, 2)
     slider.press("ArrowRight")

@@ -39,7 +39,7 @@ def test_the_grid_is_every_combination():
 
 
 def test_a_failed_recording_names_the_control_values_and_writes_nothing(tmp_path):
-    explorer = rl.explore(reciprocal, x=rl.Slider(-1, 1, value=1), name=rl.Choice(["one"]))
+    explorer = rl.explore(reciprocal, x=rl.Slider(-1, 1, value=1), name=rl.Choice(["one", "two"]))
     with pytest.raises(rl.ExplorerError, match=r"at x = 0, name = one\. ZeroDivisionError"):
         explorer.to_html(tmp_path / "page.html")
     assert not list(tmp_path.iterdir())
@@ -107,7 +107,7 @@ def test_a_mixture_widget_always_sums_to_one():
 
 
 def test_lab_shows_an_exception_and_recovers():
-    explorer = rl.explore(reciprocal, x=rl.Slider(-1, 1, value=1), name=rl.Choice(["one"]))
+    explorer = rl.explore(reciprocal, x=rl.Slider(-1, 1, value=1), name=rl.Choice(["one", "two"]))
     explorer.widgets["x"].value = 0
     assert "at x = 0, name = one. ZeroDivisionError" in shown(explorer)["error"]
     explorer.widgets["x"].value = -1

@@ -3,7 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from typing import Any, TypeAlias
 
@@ -31,7 +31,8 @@ class Explorer(Shown):
             inspect.signature(draw).bind(**controls)
         except TypeError as error:
             raise TypeError(f"The function and the controls {list(controls)} do not match: {error}.") from None
-        self.draw, self.controls = draw, dict(controls)
+        self.draw = partial(draw, **{name: c.value for name, c in controls.items() if c.size == 1})
+        self.controls = {name: c for name, c in controls.items() if c.size > 1}  # one value is no choice
         self.presets = {str(name): self._setting(values) for name, values in presets.items()}
 
     def _setting(self, values: Mapping[str, Any]) -> Setting:

@@ -52,7 +52,8 @@ class Dialogue(Shown):
 
     def after(self, *labels: str) -> tuple[Frame, list[str]]:
         """The frame after the answers `labels`, and the labels then on offer."""
-        (frame, answers), given = self._turn(self.start), []
+        frame, answers = self._turn(self.start)
+        given: list[Answer] = []
         for label in labels:
             if label not in answers:
                 raise ValueError(

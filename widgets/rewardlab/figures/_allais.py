@@ -76,8 +76,8 @@ def allais(problems: Sequence[Problem] | None = None) -> Explorer:
         matched = sum(pick == problem.majority for pick, problem in zip(picks, pair, strict=True))
         first, second = (f"takes the {pick} option" if pick else "is indifferent" for pick in picks)
         sentence = (
-            f"With u({payoff}) = {show(middle)} the lines of equal value have slope {show(exact(middle) / (1 - exact(middle)), 2)}. "
-            f"Your driver {first} in choice 1 and {second} in choice 2, which matches {matched} of the 2 popular answers."
+            f"With u({payoff}) = {show(middle)}, the lines of equal value have slope {show(middle / (1 - middle), 2)}. "
+            f"Your driver {first} in choice 1 and {second} in choice 2: {matched} of the 2 popular answers."
         )
         return figure(menu, plane, height=280, narrow=(260, 250)), sentence
 

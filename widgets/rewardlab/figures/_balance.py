@@ -61,7 +61,7 @@ def balance(
 ) -> Explorer:
     """Find the discount of `transition` by levelling the scales, and see that its reward never tips them.
 
-    The lotteries `a` and `b` must not be equally good. By default the driver is one whose discount the book has not told.
+    The lotteries `a` and `b` must not be equally good. The default driver's discount is for you to find.
     """
     u = utility or MarkovUtility(driver().reward, {**driver().discount, "wait": 0.7})
     first, second = lottery(a), lottery(b)
@@ -111,7 +111,7 @@ def three_balances(
     named = utilities or {"steady": MarkovUtility({"wait": 0, "fare": 10}, Fraction(2, 3))}
     nothing = lottery("()")
 
-    def draw(guess: Fraction, u: Utility = next(iter(named.values()))) -> tuple[Figure, str]:
+    def draw(guess: Fraction, u: Utility) -> tuple[Figure, str]:
         panels, findings = [], []
         for text in lotteries:
             left, right = temporal_lotteries(transition, lottery(text), nothing, guess)
@@ -129,6 +129,5 @@ def three_balances(
         sentence = f"g = {show(guess)} levels {findings.count('right')} of the {len(panels)} scales. It is {listed}."
         return figure(*panels, height=150, narrow=[105] * len(panels)), sentence
 
-    choice = {"u": Choice(named, label="Driver")} if len(named) > 1 else {}
     guess = Slider(0, 1, step=Fraction(1, 12), value=0.25, label="Your guess g", text=str)
-    return explore(draw, presets=None, **choice, guess=guess)
+    return explore(draw, u=Choice(named, label="Driver"), guess=guess)

@@ -19,7 +19,7 @@ COSTLIEST = 36
 
 
 def route_choice(risk: Number = 0.2) -> Explorer:
-    """The small taxi's best route, over the discount and the cost of a dent. The bridge dents with probability `risk`."""
+    """The small taxi's best route, over the discount and the cost of a dent. A dent has probability `risk`."""
     trips = {
         "shortcut": mix(risk, sure("drive", "dent", "drive", "fare"), sure("drive", "drive", "fare")),
         "slow road": sure("drive", "drive", "drive", "drive", "fare"),

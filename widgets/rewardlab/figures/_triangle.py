@@ -56,7 +56,7 @@ def triangle(
     fine = Mixture(outcomes, step=0.05)
     grid = [Lottery(zip(corners, fine.value_at(position), strict=True)) for position in fine.positions()]
 
-    def draw(weights: tuple[Fraction, ...], compare: Compare = next(iter(named.values()))) -> tuple[Figure, str]:
+    def draw(weights: tuple[Fraction, ...], compare: Compare) -> tuple[Figure, str]:
         chosen = Lottery(zip(corners, weights, strict=True))
         answers = [(point(other, corners), compare(other, chosen)) for other in grid if other != chosen]
         panel, counts = empty_triangle(corners), []
@@ -69,8 +69,7 @@ def triangle(
         x, y = point(chosen, corners)
         panel.dots([x, 0.62], [y, 0.66], INK, [20, 15], "star")
         panel.label((0.62, 0.66), "your lottery", side="right", gap=9)
-        sentence = f"Of the other lotteries, against {chosen}, this preference finds {', '.join(counts[:-1])} and {counts[-1]}."
+        sentence = f"Compared with {chosen}, the other lotteries are: {', '.join(counts)}."
         return figure(panel, height=330, narrow=[270]), sentence
 
-    choice = {"compare": Choice(named, label="Preference")} if len(named) > 1 else {}
-    return explore(draw, presets=None, **choice, weights=Mixture(outcomes, value=(0.3, 0.5, 0.2), label="Your lottery"))
+    return explore(draw, compare=Choice(named, label="Preference"), weights=Mixture(outcomes, value=(0.3, 0.5, 0.2), label="Your lottery"))
