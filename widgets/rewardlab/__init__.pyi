@@ -22,3 +22,10 @@ from .preferences.utilities import Utility as Utility
 from .tasks.dynamics import Dynamics as Dynamics
 from .tasks.policies import uniform_policy as uniform_policy
 from .tasks.task import Task as Task
+from .preferences.diagnosis.verdicts import diagnose as diagnose
+from .preferences.axioms.checking import check_axioms as check_axioms
+from .preferences.elicitation import ElicitationError as ElicitationError
+from .preferences.elicitation import elicit as elicit
+from .preferences.elicitation import next_question as next_question
+from .preferences.lotteries import temporal_lotteries as temporal_lotteries
+from .worlds import gallery as gallery

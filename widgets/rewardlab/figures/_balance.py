@@ -11,9 +11,8 @@ from rewardlab.explorer.drawing import Panel, blank, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GOLD, GREEN, GREY, INK, tint
 from rewardlab.figures._strips import percent
-from rewardlab.preferences.lotteries import Lottery, Transition, spell_history
+from rewardlab.preferences.lotteries import Lottery, Transition, spell_history, temporal_lotteries
 from rewardlab.preferences.notation import lottery
-from rewardlab.preferences.TEMPORAL import temporal_lotteries
 from rewardlab.preferences.utilities import MarkovUtility, Utility
 from rewardlab.worlds.small_taxi import driver
 

@@ -66,3 +66,25 @@ def discs(panel: Panel, amounts: Mapping[str, float], describe: Any, colour: str
     x, y = zip(*(SPOTS[name] for name in amounts), strict=True)
     sizes = [round(46 * max(amount, 0) ** 0.5, 1) for amount in amounts.values()]
     panel.dots(x, y, tint(colour, 0.55), sizes, hover=[describe(name, amount) for name, amount in amounts.items()])
+
+
+def require_taxi(world: Dynamics) -> None:
+    if not is_taxi(world):
+        raise ValueError("This figure draws the small taxi's streets. Give it a task made by rl.worlds.taxi(...).")
+
+
+def follow(panel: Panel, policy: Mapping[Any, Any]) -> str:
+    """Paint what a deterministic policy does from the start, and return it in words."""
+    if policy[START] == "wait":
+        panel.dots(*zip(SPOTS["empty"], strict=True), tint(ORANGE, 0.6), 34)
+        return "waits at the rank for ever"
+    who = policy[START].removeprefix("pick up ")
+    route = policy["rank", who]
+    if route == "set down":
+        panel.arrow((0, 1.12), (1, 1.12), ORANGE, 2.5, 7)
+        panel.arrow((1, 0.88), (0, 0.88), ORANGE, 2.5, 7)
+        return f"picks the {who} up and sets them down, for ever, and delivers nobody"
+    drive(panel, ["empty", *ROUTES[route]], BLUE)
+    if route == "shortcut":
+        drive(panel, DETOUR, BLUE, 2, "dot")
+    return f"takes the {who} to the airport by the {route}"

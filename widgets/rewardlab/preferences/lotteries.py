@@ -7,7 +7,8 @@ equally good, −1 if b is better, and None if they are incomparable (Bowling et
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from fractions import Fraction
-from typing import Any, TypeAlias
+from numbers import Real
+from typing import Any, NamedTuple, TypeAlias
 
 from rewardlab.arithmetic import Number, exact, in_unit_interval, spell
 
@@ -81,3 +82,46 @@ def mix(p: Number, a: Lottery, b: Lottery) -> Lottery:
 def spell_history(history: History) -> str:
     """A history as the notation writes it."""
     return " ".join(map(str, history)) or "()"
+
+
+def temporal_lotteries(t: Transition, a: Lottery, b: Lottery, gamma: Number) -> tuple[Lottery, Lottery]:
+    """The two lotteries that Axiom 5 calls indifferent when `gamma` is the discount of `t`."""
+    weight = 1 / (1 + exact(gamma, "The discount"))
+    return mix(weight, a.after(t), b), mix(weight, b.after(t), a)
+
+
+def continued(c: Lottery, prefix: History, a: Lottery) -> Lottery:
+    """C[h → A]: like `c`, except that whenever it begins with `prefix`, it goes on as `a`."""
+    moved = sum((p for history, p in c.items() if history[: len(prefix)] == prefix), Fraction(0))
+    kept = [(history, p) for history, p in c.items() if history[: len(prefix)] != prefix]
+    return Lottery([(prefix + history, moved * p) for history, p in a.items()] + kept)
+
+
+class Asked(NamedTuple):
+    """A comparison, and the answer that it got."""
+
+    left: Lottery
+    right: Lottery
+    answer: int | None
+
+    def __repr__(self) -> str:
+        return f"{self.left}  {SIGNS[self.answer]}  {self.right}"
+
+
+SIGNS = {1: "≻", 0: "∼", -1: "≺", None: "is incomparable with"}
+
+
+def answered(left: Lottery, right: Lottery, answer: Any) -> Asked:
+    """The comparison with its `answer`, which must be one that a preference can give."""
+    if answer is not None and (isinstance(answer, bool) or not isinstance(answer, Real) or answer not in (1, 0, -1)):
+        raise ValueError(f"Comparing '{left}' with '{right}' gave {answer!r}, and not 1, 0, -1 or None.")
+    return Asked(left, right, None if answer is None else round(float(answer)))
+
+
+def distinct(transitions: Iterable[Transition]) -> list[Transition]:
+    """`transitions` as a list that is not empty, without repeats."""
+    if isinstance(transitions, str):
+        raise TypeError(f"Give a list of transitions, such as {transitions.split()!r}, and not one text.")
+    if not (names := list(dict.fromkeys(transitions))):
+        raise ValueError("Give at least one transition.")
+    return names

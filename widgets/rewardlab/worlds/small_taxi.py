@@ -21,15 +21,6 @@ from rewardlab.tasks.task import Task
 START = ("rank", "empty")
 FARES = {"commuter": 10, "tourist": 14}
 STEP, DENT = -1, -6
-PLACES = {
-    "rank": (0, 1),
-    "bridge": (2, 1),
-    "garage": (3, 2),
-    "park": (1, 0),
-    "school": (2, 0),
-    "market": (3, 0),
-    "airport": (4, 1),
-}
 
 
 def taxi(discount: float = 0.9, *, dropoff_discount: float = 0, risk: float = 0.2) -> Task:

@@ -1,0 +1,31 @@
+from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rewardlab.arithmetic import exact, show, spell
+
+
+@pytest.mark.parametrize("number", [0.8, np.float64(0.8), np.float32(0.8), Decimal("0.80"), "0.8", "4/5", "80 %", " 8e-1"])
+def test_four_fifths_however_it_is_typed(number):
+    assert exact(number) == Fraction(4, 5)
+
+
+@settings(derandomize=True)
+@given(st.fractions(-100, 100, max_denominator=1000))
+def test_a_simple_fraction_survives_a_float_and_a_text(value):
+    assert exact(float(value)) == exact(spell(value)) == exact(show(value).replace(",", "")) == value
+
+
+@pytest.mark.parametrize("number", [float("nan"), float("inf"), None, "0,5", "1/0", "1e999999999", 1j])
+def test_what_is_not_a_number_is_named(number):
+    with pytest.raises(ValueError, match="The fare is"):
+        exact(number, "The fare")
+
+
+@pytest.mark.parametrize(("number", "text"), [(0.99995, "0.99995"), (1.0004, "1.0004"), (-0.004, "−0.004"), (1 - 1e-15, "1.00"), (-1e-17, "0.00")])
+def test_rounding_never_fakes_zero_or_one(number, text):
+    assert show(number, 2) == text

@@ -1,0 +1,1 @@
+"""The eight axioms of Bowling et al. (2023), as searches for a counterexample that see only `compare`."""
