@@ -15,7 +15,7 @@ from rewardlab.explorer.theme import BLUE, GREY, ORANGE, PAPER
 from rewardlab.figures import _taxi_map as taxi_map
 from rewardlab.figures._strips import percent
 from rewardlab.preferences.lotteries import History, Lottery
-from rewardlab.tasks.histories import histories
+from rewardlab.tasks.lotteries import histories
 from rewardlab.tasks.policies import Policy
 from rewardlab.tasks.task import Task
 from rewardlab.worlds.small_taxi import taxi, taxi_policy

@@ -80,7 +80,7 @@ def write_assets(app: Sphinx) -> None:
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
-    os.environ[RECORD] = "1"  # the notebooks' kernels inherit it
+    os.environ.update({RECORD: "1", "TQDM_DISABLE": "1", "OMP_NUM_THREADS": "1"})  # the kernels inherit these
     app.keep_going = True  # report every warning, then fail: a broken {eval} is only a warning
     for module in ("myst_parser.sphinx_ext.main", "myst_nb.sphinx_"):  # each prints a screenful of its settings
         logging.getLogger(module).logger.addFilter(lambda record: "ParserConfig" not in record.getMessage())

@@ -1,5 +1,6 @@
 """Run a notebook, and store what the tests compare: its text outputs and the values of its `{eval}` roles."""
 
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ def refreshed(path: Path) -> NotebookNode:
         coalesce_streams=True,
         resources={"metadata": {"path": path.parent}},
     )
-    with client.setup_kernel():
+    with client.setup_kernel(env=os.environ | {"TQDM_DISABLE": "1"}):
         for index, cell in enumerate(notebook.cells):
             place = f"{path.name}, cell {index + 1}"
             if cell.cell_type == "code":

@@ -11,6 +11,7 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
 
 State: TypeAlias = Hashable
 Action: TypeAlias = Hashable
@@ -87,12 +88,12 @@ class Dynamics:
         self.probability: Floats = np.array(probability, dtype=float)
         choices, self.choice = np.unique(state * len(actions) + action, return_inverse=True)
         self.choice_state, self.choice_action = np.divmod(choices, len(actions))
-        self._check_rows()
+        self.probability /= self._checked_totals()[self.choice]  # rows that sum to 1 only up to rounding
         self.start = self._start_distribution(start)
         for column in (self.state, self.action, self.next_state, self.probability, self.start):
             column.flags.writeable = False
 
-    def _check_rows(self) -> None:
+    def _checked_totals(self) -> Floats:
         for row in np.flatnonzero(~((self.probability >= 0) & (self.probability <= 1 + SUM_TOLERANCE))):
             raise ValueError(
                 f"The probability of {self.describe(row)} is {self.probability[row]:.12g}, outside [0, 1]."
@@ -107,6 +108,7 @@ class Dynamics:
             raise ValueError(
                 f"State {self.states[stuck]!r} has no action. To end an episode, step to the start with discount 0."
             )
+        return np.where(abs(totals - 1) < 1e-15, 1, totals)
 
     def _start_distribution(self, start: Mapping[Any, float]) -> Floats:
         if not isinstance(start, Mapping):
@@ -139,6 +141,14 @@ class Dynamics:
         """(state, action, next state) for each row."""
         for s, a, n in zip(self.state.tolist(), self.action.tolist(), self.next_state.tolist(), strict=True):
             yield self.states[s], self.actions[a], self.states[n]
+
+    def by_choice(self, factor: Floats | float = 1) -> sparse.csr_array:
+        """Σ Pr(s′|s, a)·factor, choice by next state."""
+        shape, small = (len(self.choice_state), len(self.states)), np.int32 if len(self) < 2**31 else np.intp
+        places = self.choice.astype(small), self.next_state.astype(small)
+        matrix = sparse.csr_array((self.probability * factor, places), shape=shape)
+        matrix.eliminate_zeros()
+        return matrix
 
     def describe(self, row: int | np.intp) -> str:
         """A row's transition, for a message."""

@@ -4,13 +4,16 @@ A policy is `{state: action}` or `{state: {action: probability}}`. A state with 
 With J(s, a, s′) = π(a|s) Pr(s′|s, a), every matrix in the book is a sum Σₐ J f for some f on transitions.
 """
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping
+from itertools import product
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
-from rewardlab.tasks.dynamics import SUM_TOLERANCE, Action, Dynamics, Floats, State
+from rewardlab.tasks.dynamics import SUM_TOLERANCE, Action, Dynamics, Floats, Indices, State
 
 Policy: TypeAlias = Mapping[Any, Any]
 
@@ -20,10 +23,46 @@ def uniform_policy(world: Dynamics) -> dict[State, dict[Action, float]]:
     return {s: dict.fromkeys(actions := world.available(s), 1 / len(actions)) for s in world.states}
 
 
+class Choices(Mapping[State, Action]):
+    """A deterministic policy, kept as the index of one choice for each state."""
+
+    def __init__(self, world: Dynamics, chosen: Indices) -> None:
+        self.world, self.chosen = world, chosen
+
+    def __getitem__(self, state: State) -> Action:
+        try:
+            return self.world.actions[self.world.choice_action[self.chosen[self.world.index(state)]]]
+        except ValueError:
+            raise KeyError(state) from None
+
+    def __iter__(self) -> Iterator[State]:
+        return iter(self.world.states)
+
+    def __len__(self) -> int:
+        return len(self.chosen)
+
+    def __or__(self, changes: Policy) -> dict[State, Any]:
+        return {**self, **changes}
+
+    def __repr__(self) -> str:
+        pairs = [f"{state!r}: {self[state]!r}" for state in self.world.states[:20]]
+        return "{" + ", ".join(pairs) + (f", … {len(self):,} states in all}}" if len(self) > 20 else "}")
+
+
+def deterministic_policies(world: Dynamics, limit: int) -> Iterator[Choices]:
+    """Every policy that takes one fixed action in each state. It refuses if there are more than `limit`."""
+    options = np.split(np.arange(len(world.choice_state)), np.flatnonzero(np.diff(world.choice_state)) + 1)
+    if (digits := sum(math.log10(len(choices)) for choices in options)) > math.log10(limit) + 1e-9:
+        raise ValueError(f"This world has about 10^{digits:.1f} deterministic policies, and the limit is {limit:,}.")
+    return (Choices(world, np.array(chosen)) for chosen in product(*options))
+
+
 def choice_probabilities(world: Dynamics, policy: Policy) -> Floats:
     """π(a|s) for each choice of `world`."""
     if not isinstance(policy, Mapping):
         raise TypeError(f"A policy is {{state: action}} or {{state: {{action: probability}}}}, not {type(policy)}.")
+    if isinstance(policy, Choices) and policy.world is world:
+        return np.bincount(policy.chosen, minlength=len(world.choice_state)).astype(float)
     pairs = zip(world.choice_state.tolist(), world.choice_action.tolist(), strict=True)
     choices = {(s, world.actions[a]): choice for choice, (s, a) in enumerate(pairs)}
     chances = np.zeros(len(choices))
@@ -65,6 +104,6 @@ class Chain:
         used = weight != 0
         return sparse.csr_array((weight[used], (self.world.state[used], self.world.next_state[used])), shape=(n, n))
 
-    def expect(self, values: Floats) -> Floats:
+    def expect(self, values: NDArray[Any]) -> Floats:
         """The mean of `values` over the step from each state. With the reward as `values`, this is r_π."""
         return np.bincount(self.world.state, self.flow * values, len(self.world.states)).astype(float)

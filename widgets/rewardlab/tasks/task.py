@@ -4,7 +4,7 @@ Reward and discount belong to a transition, and a transition's discount weighs o
 belongs to a state, and says how much an error in that state's value matters.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -22,15 +22,27 @@ class Task:
 
     `reward` and `discount` are each a number, one value a row, or a function of (state, action, next state).
     `interest` is a number, one value a state, or a function of the state. All three are kept as read-only arrays.
+    In place of one reward, a task may have several `objectives` by name, each given as a reward is.
 
     >>> world = Dynamics([("rank", "drive", "airport", 1), ("airport", "return", "rank", 1)], start={"rank": 1})
     >>> Task(world, reward=[-1, 10], discount=lambda s, a, s2: 0 if a == "return" else 0.9).discount
     array([0.9, 0. ])
     """
 
-    def __init__(self, world: Dynamics, *, reward: PerRow, discount: PerRow, interest: PerState = 1) -> None:
+    def __init__(
+        self,
+        world: Dynamics,
+        *,
+        reward: PerRow | None = None,
+        objectives: Mapping[str, PerRow] | None = None,
+        discount: PerRow,
+        interest: PerState = 1,
+    ) -> None:
+        if (reward is None) == (not objectives):
+            raise TypeError("A task needs a reward, or a mapping of objectives, and not both.")
         self.world = world
-        self.reward = per_row(world, reward, "reward")
+        self._reward = None if reward is None else per_row(world, reward, "reward")
+        self.objectives = {name: per_row(world, given, f"{name!r} reward") for name, given in (objectives or {}).items()}
         self.discount = per_row(world, discount, "discount", within=(0, 1))
         self.interest = per_state(world, interest, "interest", within=(0, np.inf))
 
@@ -38,16 +50,32 @@ class Task:
     def states(self) -> tuple[State, ...]:
         return self.world.states
 
+    @property
+    def reward(self) -> Floats:
+        if self._reward is None:
+            raise ValueError(f"This task has the objectives {list(self.objectives)}. Use task.weighted(...) for one reward.")
+        return self._reward
+
     def replace(self, **changes: Any) -> "Task":
-        """The task in the same world with another `reward`, `discount` or `interest`."""
-        return Task(
-            self.world, **{"reward": self.reward, "discount": self.discount, "interest": self.interest} | changes
-        )
+        """The task in the same world with another `reward` or `objectives`, `discount` or `interest`."""
+        goal = {} if changes.keys() & {"reward", "objectives"} else {"reward": self._reward, "objectives": self.objectives}
+        return Task(self.world, **goal | {"discount": self.discount, "interest": self.interest} | changes)
+
+    def weighted(self, weights: Mapping[str, Number] | ArrayLike) -> "Task":
+        """The task whose reward is a weighted sum of the objectives. Weights go by name, or in order."""
+        if isinstance(weights, Mapping):
+            for name in weights.keys() - self.objectives.keys():
+                raise ValueError(f"There is no objective {name!r}. The objectives are {list(self.objectives)}.")
+            weights = [float(weights.get(name, 0)) for name in self.objectives]
+        if not self.objectives or np.shape(weights) != (len(self.objectives),):
+            raise ValueError(f"Give one weight for each of the objectives {list(self.objectives)}, not {weights}.")
+        return self.replace(reward=np.asarray(weights, dtype=float) @ list(self.objectives.values()))
 
     def __repr__(self) -> str:
         low, high = self.discount.min(), self.discount.max()
         discount = f"{low:.12g}" if low == high else f"from {low:.12g} to {high:.12g}"
-        return f"Task({len(self.states):,} states, {len(self.world):,} rows, discount {discount})"
+        objectives = f", objectives {', '.join(self.objectives)}" if self.objectives else ""
+        return f"Task({len(self.states):,} states, {len(self.world):,} rows, discount {discount}{objectives})"
 
 
 def per_row(world: Dynamics, given: PerRow, name: str, within: tuple[float, float] = (-np.inf, np.inf)) -> Floats:

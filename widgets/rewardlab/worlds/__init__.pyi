@@ -3,3 +3,15 @@ from .small_taxi import taxi as taxi
 from .small_taxi import taxi_policy as taxi_policy
 from .human_choices import allais_problems as allais_problems
 from . import gallery as gallery
+from .grids import grid_world as grid_world
+from .grids import maze as maze
+from .grids import gridworld as gridworld
+from .rooms import four_rooms as four_rooms
+from .rooms import hallway_options as hallway_options
+from .heading_taxi import large_taxi as large_taxi
+from .heading_taxi import taxi_shift as taxi_shift
+from .chains import two_states as two_states
+from .chains import theta_to_two_theta as theta_to_two_theta
+from .chains import baird as baird
+from .chains import random_walk as random_walk
+from .chains import streams as streams

@@ -1,0 +1,89 @@
+"""The value of a policy: v = r_π + P_γ v (White 2017).
+
+Where the policy loops for ever with no discount, the equation has no single solution. If the loop pays nothing, its
+value is 0. Otherwise it has no value, and that is an error.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from rewardlab.arithmetic import show
+from rewardlab.tasks.dynamics import Dynamics, Floats
+from rewardlab.tasks.linear import EPSILON, ConvergenceError, Flags, accumulate, closed_classes, without_rows
+from rewardlab.tasks.policies import Chain, Policy
+from rewardlab.tasks.task import Task
+
+TOLERANCE = 1e-9
+
+
+class EndlessLoopError(ValueError):
+    """A policy can stay for ever, undiscounted, in a loop, so a sum that was asked for has no value."""
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Solution:
+    """A policy with its `values`, in the order of the task's states. None is off by more than `error_bound`."""
+
+    values: Floats
+    start_value: float
+    policy: Policy
+    error_bound: float
+
+    def __repr__(self) -> str:
+        return f"Solution(start value {show(self.start_value, 4)}, {len(self.values):,} states)"
+
+
+def evaluate(task: Task, policy: Policy, tolerance: float = TOLERANCE) -> Solution:
+    """The values of `policy`, each within `tolerance` times the largest value, or else a `ConvergenceError`.
+
+    >>> forever = Task(Dynamics([("rank", "wait", "rank", 1)], start={"rank": 1}), reward=1, discount=0.99)
+    >>> evaluate(forever, {"rank": "wait"})
+    Solution(start value 100.0000, 1 states)
+    """
+    chain = Chain(task.world, policy)
+    reward = cancelled(chain.expect(task.reward), chain.expect(abs(task.reward)))
+    values, error = chain_values(task.world, chain.matrix(task.discount), reward, chain.expect(task.discount < 1) > 0)
+    return certified(task, values, policy, error, tolerance)
+
+
+def cancelled(total: Floats, size: Floats) -> Floats:
+    """`total`, with exact zeros where terms of that `size` cancel up to rounding."""
+    return np.where(abs(total) <= 4 * EPSILON * size, 0, total)
+
+
+def chain_values(world: Dynamics, matrix: sparse.csr_array, reward: Floats, leaks: Flags) -> tuple[Floats, float]:
+    """The solution of v = reward + matrix·v, and a bound on its error. A state `leaks` if its step may be discounted."""
+    if not leaks.all():
+        loop = closed_classes(matrix, leaks)
+        for state in np.flatnonzero((loop >= 0) & (reward != 0)):
+            raise EndlessLoopError(f"{describe_loop(world, loop == loop[state])}, collecting reward. It has no value.")
+        matrix = without_rows(matrix, loop >= 0)
+    values = accumulate(matrix, reward)
+    residual = abs(reward + matrix @ values - values).max() + 2 * EPSILON * abs(values).max()
+    return values, float(residual and residual * _horizon(matrix))
+
+
+def _horizon(matrix: sparse.csr_array) -> float:
+    """An upper bound on the expected discounted number of steps from any state, which is the norm of (I − M)⁻¹."""
+    if (largest := matrix.sum(axis=1).max()) < 0.9999:
+        return float(1 / (1 - largest))
+    steps = accumulate(matrix, np.ones(matrix.shape[0]))
+    slack = (steps - matrix @ steps).min()
+    return float(steps.max() / slack) if slack > 0 and steps.min() > 0 else np.inf
+
+
+def describe_loop(world: Dynamics, members: Flags) -> str:
+    states = [repr(world.states[s]) for s in np.flatnonzero(members)[:6]]
+    more = f" and {members.sum() - 6:,} more states" if members.sum() > 6 else ""
+    return f"A policy stays for ever, with no discount, in the loop through {', '.join(states)}{more}"
+
+
+def certified(task: Task, values: Floats, policy: Policy, error: float, tolerance: float) -> Solution:
+    if not error <= tolerance * (largest := abs(values).max()) < np.inf:
+        raise ConvergenceError(
+            f"The values, as large as {largest:.3g}, are only sure to within {error:.3g}, and the relative tolerance "
+            f"is {tolerance:g}. Discounts very near 1 magnify rounding. Pass a larger tolerance."
+        )
+    return Solution(values, float(task.world.start @ values), policy, error)

@@ -1,0 +1,119 @@
+"""A policy as a lottery over histories, in exact arithmetic. A transition here is (state, action, next state)."""
+
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from functools import cache
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from rewardlab.arithmetic import Number, exact, in_unit_interval
+from rewardlab.preferences.lotteries import History, Lottery
+from rewardlab.preferences.utilities import MarkovUtility
+from rewardlab.tasks.dynamics import SUM_TOLERANCE, Action, Dynamics, State
+from rewardlab.tasks.policies import Policy, choice_probabilities
+from rewardlab.tasks.task import Task
+
+Remembering: TypeAlias = Callable[[History, Any], Any]
+AnyPolicy: TypeAlias = Policy | Remembering | Sequence[tuple[Number, "AnyPolicy"]]
+
+MAX_HISTORIES, MAX_STEPS, MAX_TRANSITIONS = 100_000, 10_000, 5_000_000
+
+
+def _simple(number: float) -> Fraction:
+    """The fraction behind a computed float, such as 1 − 0.7 or 0.33333333333333337."""
+    near = Fraction(number).limit_denominator(10**4)
+    return near if abs(near - number) <= 1e-14 * abs(number) else exact(number)
+
+
+def _distribution(chances: Mapping[Any, Any], what: str) -> dict[Any, Fraction]:
+    found = {key: _simple(p) if isinstance(p, float) else exact(p) for key, p in chances.items() if exact(p, what)}
+    total = sum(found.values())
+    if abs(total - 1) > SUM_TOLERANCE or min(found.values()) < 0:
+        raise ValueError(f"{what} must be probabilities that sum to 1, but they are {dict(chances)}.")
+    return {key: p / total for key, p in found.items()}
+
+
+class ExactWorld:
+    """A world's probabilities as fractions, worked out only for the states that are asked about."""
+
+    def __init__(self, world: Dynamics) -> None:
+        self.world = world
+        self.start = _distribution({world.states[s]: float(world.start[s]) for s in np.flatnonzero(world.start)}, "The start")
+        self._order = np.argsort(world.state, kind="stable")
+        self._bounds = np.searchsorted(world.state[self._order], np.arange(len(world.states) + 1))
+        self.rows = cache(self._rows)
+
+    def _rows(self, state: State, action: Action) -> dict[int, Fraction]:
+        """The probability of each row of one choice."""
+        world, s = self.world, self.world.index(state)
+        rows = [i for i in self._order[self._bounds[s] : self._bounds[s + 1]].tolist() if world.actions[world.action[i]] == action]
+        if not rows:
+            raise ValueError(f"The policy takes {action!r} in state {state!r}, where the actions are {world.available(state)}.")
+        return _distribution({i: float(world.probability[i]) for i in rows}, "A choice's rows")
+
+    def step(self, state: State, rule: Any) -> dict[int, Fraction]:
+        """The probability of each row from `state`, under an action or {action: probability}."""
+        actions = _distribution(rule, f"The policy's chances in state {state!r}") if isinstance(rule, Mapping) else {rule: 1}
+        return {row: p * q for action, p in actions.items() for row, q in self.rows(state, action).items()}
+
+    def rule(self, policy: Policy | Remembering) -> Remembering:
+        if callable(policy):
+            return policy
+        choice_probabilities(self.world, policy)  # for its checks
+        return lambda history, state: policy[state] if state in policy else self.world.available(state)[0]
+
+
+def histories(task: Task, policy: AnyPolicy, steps: int) -> Lottery:
+    """The lottery over histories of `steps` transitions that `policy` makes. It refuses past 100,000 histories.
+
+    A policy with memory is a function of (history so far, state), which gives an action or {action: probability}.
+    A list of (weight, policy) is a mixture: one coin, at the start, picks the policy.
+
+    >>> from rewardlab.worlds import taxi, taxi_policy
+    >>> list(histories(taxi(), [(0.5, taxi_policy("shortcut")), (0.5, taxi_policy("slow road"))], 3).values())
+    [Fraction(2, 5), Fraction(1, 10), Fraction(1, 2)]
+    """
+    if not 0 <= steps <= MAX_STEPS:
+        raise ValueError(f"The number of steps is {steps:,}, and must be from 0 to {MAX_STEPS:,}.")
+    if isinstance(policy, Sequence):
+        weights = _distribution({i: in_unit_interval(w, "A policy's weight") for i, (w, _) in enumerate(policy)}, "The weights")
+        return Lottery((h, w * p) for i, w in weights.items() for h, p in histories(task, policy[i][1], steps).items())
+    world, exact_world = task.world, ExactWorld(task.world)
+    rule, limit = exact_world.rule(policy), min(MAX_HISTORIES, MAX_TRANSITIONS // max(steps, 1))
+
+    def moves(history: History, state: State) -> dict[Any, Fraction]:
+        chances: dict[Any, Fraction] = {}
+        for row, p in exact_world.step(state, rule(history, state)).items():
+            transition = state, world.actions[world.action[row]], world.states[world.next_state[row]]
+            chances[transition] = chances.get(transition, 0) + p
+        return chances
+
+    usual_moves = cache(lambda state: moves((), state))
+    paths: list[tuple[History, State, Fraction]] = [((), state, p) for state, p in exact_world.start.items()]
+    for n in range(steps):
+        longer = []
+        for history, state, p in paths:
+            chances = moves(history, state) if callable(policy) else usual_moves(state)
+            longer += [((*history, t), t[2], p * q) for t, q in chances.items()]
+            if len(longer) > limit:
+                raise ValueError(
+                    f"By step {n + 1} of {steps} there are more than {limit:,} histories. "
+                    "Take fewer steps, or use n_step_values for the expected return alone."
+                )
+        paths = longer
+    return Lottery((history, p) for history, _, p in paths)
+
+
+def utility_of(task: Task) -> MarkovUtility:
+    """The task's goal as a preference over histories. Repeated rows give their mean reward and mean discount."""
+    rows: dict[Any, list[int]] = {}
+    for row, transition in enumerate(task.world.transitions()):
+        rows.setdefault(transition, []).append(row)
+
+    def mean(values: Any, group: list[int]) -> Fraction:
+        weights = [_simple(float(task.world.probability[row])) for row in group]
+        terms = [exact(float(values[row])) for row in group]
+        return sum(w * x for w, x in zip(weights, terms, strict=True)) / sum(weights) if any(weights) else terms[0]  # type: ignore[return-value]
+
+    return MarkovUtility(*({t: mean(values, group) for t, group in rows.items()} for values in (task.reward, task.discount)))
