@@ -8,10 +8,16 @@ import pytest
 import rewardlab as rl
 
 
+def every_frame(explorer):
+    if isinstance(explorer, rl.Explorer):
+        return [explorer.frame(**values) for values in explorer.grid()]
+    return [frame for frame, _ in explorer.turns().values()]
+
+
 @pytest.mark.parametrize("name", rl.figures.__all__)
 def test_whole_grid(name):
     explorer = getattr(rl.figures, name)()
-    frames = [explorer.frame(**values) for values in explorer.grid()]
+    frames = every_frame(explorer)
     for figure, sentence in frames:
         assert figure["data"]
         assert sentence.rstrip("”").endswith((".", "?"))

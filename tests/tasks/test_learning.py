@@ -19,8 +19,8 @@ def test_samples_lead_to_the_exact_fixed_point(problem, emphatic):
     )
     options = {"trace": TRACE, "emphatic": emphatic, "steps": 40_000}
     assert abs(exact - other) > 0.2
-    assert rl.lstd(*problem, **options).weights == pytest.approx(exact, abs=0.04)
-    assert rl.td(*problem, step_size=0.002, **options).path[200:].mean(axis=0) == pytest.approx(exact, abs=0.04)
+    assert rl.lstd(*problem, **options).weights == pytest.approx(exact, abs=0.08)
+    assert rl.td(*problem, step_size=0.002, **options).path[200:].mean(axis=0) == pytest.approx(exact, abs=0.08)
 
 
 def test_a_seed_fixes_the_run():

@@ -15,7 +15,7 @@ NUMERAL = re.compile(r"[-+]?(\d+\s*/\s*\d+|(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?)
 def exact(number: Number, what: str = "The number") -> Fraction:
     """The fraction that someone who typed `number` meant. `what` names it in an error.
 
-    A float is read as the decimal that it prints as. If that takes more than 15 digits, and a fraction with a
+    A float is read as the decimal that it prints as. If that takes more than 12 digits, and a fraction with a
     denominator up to a million gives the very same float, it is read as that fraction.
 
     >>> exact(0.8), exact(1 / 3), exact("33%")
@@ -30,7 +30,7 @@ def exact(number: Number, what: str = "The number") -> Fraction:
     if not isinstance(number, Real | Decimal) or not math.isfinite(number):
         raise ValueError(f"{what} is {number}, not a finite number.")
     printed = Decimal(str(number))
-    if len(printed.as_tuple().digits) > 15:
+    if len(printed.as_tuple().digits) > 12:
         simple = Fraction(printed).limit_denominator(10**6)
         if float(simple) == number:
             return simple

@@ -5,7 +5,6 @@ answers that lead to the same state share everything after it. What must stay on
 with the answer itself, as marks and a note.
 """
 
-from collections import deque
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -74,19 +73,21 @@ class Dialogue(Shown):
 
         return DialogueView(self.after)
 
+    def turns(self) -> dict[Hashable, tuple[Frame, Mapping[str, Answer]]]:
+        """Every state that answers can lead to, from the start, with its frame and its answers."""
+        found, states = {}, [self.start]
+        for state in states:
+            if state not in found:
+                found[state] = self._turn(state)
+                states += [answer.state for answer in found[state][1].values()]
+            if len(found) > FRAME_BUDGET:
+                raise ValueError(f"This dialogue has more than {FRAME_BUDGET:,} states, the budget for a page.")
+        return found
+
     def element(self) -> str:
-        recording, numbers, waiting = Recording(), {self.start: 0}, deque([self.start])
-        while waiting:
-            state = waiting.popleft()
-            frame, answers = self._turn(state)
-            for answer in answers.values():
-                if answer.state not in numbers:
-                    numbers[answer.state] = len(numbers)
-                    waiting.append(answer.state)
-            if len(numbers) > FRAME_BUDGET:
-                raise ValueError(
-                    f"This dialogue has more than {FRAME_BUDGET:,} states, which is the budget for a page."
-                )
+        recording, turns = Recording(), self.turns()
+        numbers = {state: n for n, state in enumerate(turns)}
+        for state, (frame, answers) in turns.items():
             offers = [[label, numbers[a.state], as_json(a.marks), a.note] for label, a in answers.items()]
             recording.add(str(numbers[state]), frame._asdict() | {"answers": offers})
         return render("dialogue", opening=self.frame(), recording=recording.packed())

@@ -11,16 +11,11 @@ from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, INK, ORANGE, tint
 from rewardlab.figures._layout import ends
-from rewardlab.preferences.lotteries import History, Transition, spell_history, sure
-from rewardlab.preferences.utilities import ExpectedUtility, Utility
-from rewardlab.worlds.small_taxi import driver
+from rewardlab.preferences.lotteries import Transition, spell_history, sure
+from rewardlab.preferences.utilities import Utility
+from rewardlab.worlds.small_taxi import driver, twice_shy
 
 MAX_DOTS = 400
-
-
-def _twice_shy(history: History) -> Fraction:
-    """The usual driver's value, with a further cost of 6 when a second dent follows the first."""
-    return driver()(sure(*history)) - 6 * (history.count("dent") > 1)
 
 
 def markov_line(
@@ -29,7 +24,7 @@ def markov_line(
     transitions: Sequence[Transition] = ("drive", "dent", "fare"),
 ) -> Explorer:
     """Fit a reward and a discount for `transition`, over the short histories made of `transitions`."""
-    utilities = utilities or {"the usual driver": driver(), "a twice-shy driver": ExpectedUtility(_twice_shy)}
+    utilities = utilities or {"the usual driver": driver(), "a twice-shy driver": twice_shy()}
     named = utilities if isinstance(utilities, Mapping) else {"": utilities}
     longest = max(n for n in (0, 1, 2, 3) if len(transitions) ** n <= MAX_DOTS)
     histories = [h for n in range(longest + 1) for h in product(transitions, repeat=n)]

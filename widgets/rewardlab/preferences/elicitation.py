@@ -71,7 +71,7 @@ class Elicited:
     def __repr__(self) -> str:
         gamma = {t: f"= {show(self.discount[t], 4)}" if self.discount else "is unidentifiable" for t in self.reward}
         rows = [f"  {t}: r = {show(r, 4)}, γ {gamma[t]}" for t, r in self.reward.items()]
-        return "\n".join([f"After {self.queries:,} questions:", *rows])
+        return "\n".join([f"After {self.queries:,} question{'s' * (self.queries > 1)}:", *rows])
 
 
 class Question(NamedTuple):
@@ -144,19 +144,19 @@ class Interview:
         items: list[History] = [(), *((t,) for t in self.transitions)]
         winners, losers, strict = items[len(items) // 2 * 2 :], items[len(items) // 2 * 2 :], False
         for a, b in zip(items[::2], items[1::2], strict=False):
-            answer = yield from self._ask(sure(b), sure(a), "order")
+            answer = yield from self._ask(sure(*b), sure(*a), "order")
             winners.append(b if answer > 0 else a)
             losers.append(a if answer > 0 else b)
             strict |= answer != 0
         extremes = []
         for (leader, *others), direction in [(winners, 1), (losers, -1)]:
             for other in others:
-                answer = yield from self._ask(sure(other), sure(leader), "order")
+                answer = yield from self._ask(sure(*other), sure(*leader), "order")
                 leader = other if answer == direction else leader
                 strict |= answer != 0
             extremes.append(leader)
         if strict and extremes[0] == extremes[1]:
-            raise ElicitationError(Asked(sure(other), sure(leader), answer), "The answers go round in a circle, ending with")
+            raise ElicitationError(Asked(sure(*other), sure(*leader), answer), "The answers go round in a circle, ending with")
         return (extremes[0], extremes[1]) if strict else None
 
     def _find_reward(self, history: History, best: Lottery, worst: Lottery) -> Asking[None]:

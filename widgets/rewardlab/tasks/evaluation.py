@@ -32,7 +32,7 @@ class Solution:
     error_bound: float
 
     def __repr__(self) -> str:
-        return f"Solution(start value {show(self.start_value, 4)}, {len(self.values):,} states)"
+        return f"Solution(start value {show(self.start_value, 4)}, {len(self.values):,} state{'s' * (len(self.values) > 1)})"
 
 
 def evaluate(task: Task, policy: Policy, tolerance: float = TOLERANCE) -> Solution:
@@ -40,7 +40,7 @@ def evaluate(task: Task, policy: Policy, tolerance: float = TOLERANCE) -> Soluti
 
     >>> forever = Task(Dynamics([("rank", "wait", "rank", 1)], start={"rank": 1}), reward=1, discount=0.99)
     >>> evaluate(forever, {"rank": "wait"})
-    Solution(start value 100.0000, 1 states)
+    Solution(start value 100.0000, 1 state)
     """
     chain = Chain(task.world, policy)
     reward = cancelled(chain.expect(task.reward), chain.expect(abs(task.reward)))

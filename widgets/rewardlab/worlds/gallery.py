@@ -11,9 +11,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from rewardlab.arithmetic import Number, exact
-from rewardlab.preferences.lotteries import Compare, History, Lottery, Transition, sure
+from rewardlab.preferences.lotteries import Compare, History, Lottery, Transition
 from rewardlab.preferences.utilities import ExpectedUtility, Utility
-from rewardlab.worlds.small_taxi import driver
+from rewardlab.worlds.small_taxi import driver, twice_shy
 
 _DRIVER = driver()
 _PAY = {t: int(r) for t, r in _DRIVER.reward.items()}
@@ -50,8 +50,7 @@ def markov() -> Preference:
 
 
 def history_dependent(extra: Number = 6) -> Preference:
-    u = ExpectedUtility(lambda h: _DRIVER(sure(*h)) - exact(extra) * (h.count("dent") > 1))
-    return _scored("twice shy", "The Markov driver, but a second dent costs more than the first.", u)
+    return _scored("twice shy", "The Markov driver, but a second dent costs more than the first.", twice_shy(extra))
 
 
 def hyperbolic(kappa: Number = 1) -> Preference:

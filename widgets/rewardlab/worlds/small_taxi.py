@@ -14,7 +14,9 @@ A state is (place, passenger). Every step costs 1, except that a dent costs 6 an
 
 from typing import Any
 
-from rewardlab.preferences.utilities import MarkovUtility
+from rewardlab.arithmetic import Number, exact
+from rewardlab.preferences.lotteries import sure
+from rewardlab.preferences.utilities import ExpectedUtility, MarkovUtility
 from rewardlab.tasks.dynamics import Action, Dynamics, State
 from rewardlab.tasks.task import Task
 
@@ -70,3 +72,9 @@ def driver() -> MarkovUtility:
         reward={"wait": STEP, "drive": STEP, "dent": DENT, "fare": FARES["commuter"]},
         discount={"wait": 0.9, "drive": 0.9, "dent": 0.9, "fare": 0},
     )
+
+
+def twice_shy(extra: Number = 6) -> ExpectedUtility:
+    """The same driver, for whom a history with a second dent in it is worse by `extra`."""
+    usual = driver()
+    return ExpectedUtility(lambda history: usual(sure(*history)) - exact(extra) * (history.count("dent") > 1))

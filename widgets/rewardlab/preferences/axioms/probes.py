@@ -42,9 +42,9 @@ def narrow(side: Callable[[Fraction], int | None], steps: int) -> tuple[Fraction
 class Probe:
     """A preference, and a seeded supply of lotteries over its transitions. `effort` is about how many cases to try."""
 
-    def __init__(self, compare: Compare, transitions: Sequence[Transition], seed: str, effort: int) -> None:
+    def __init__(self, compare: Compare, transitions: Sequence[Transition], seed: str, effort: int, steps: int | None) -> None:
         self.compare, self.transitions, self.effort = compare, transitions, effort
-        self.random = random.Random(seed)
+        self.random, self.steps = random.Random(seed), steps
 
     def ask(self, left: Lottery, right: Lottery) -> Asked:
         return answered(left, right, self.compare(left, right))
@@ -56,7 +56,8 @@ class Probe:
         return self.random.choice(WEIGHTS)
 
     def history(self, longest: int) -> Lottery:
-        return sure(*self.random.choices(self.transitions, k=self.random.randint(longest // 2, longest)))
+        length = self.steps or self.random.randint(longest // 2, longest)
+        return sure(*self.random.choices(self.transitions, k=length))
 
     def lottery(self, case: int) -> Lottery:
         """A lottery that is more elaborate the later the `case`."""

@@ -41,13 +41,17 @@ def _no_single_discount(probe: Probe, t: Transition, pairs: Sequence[Asked]) -> 
             now = weigh(pair, g)
             if now.answer is None or (pair.answer == 0 and now.answer != 0):
                 should = "tie" if pair.answer == 0 else "be comparable"
-                yield Witness((pair, now), f"The second line has {weighed} for the pair in the first. They should {should}.")
+                yield Witness(
+                    (pair, now), f"The second line has {weighed} for the pair in the first. They should {should}."
+                )
             elif pair.answer == 1 and (g, now.answer) in [(0, -1), (1, 1)]:
                 need = f"It needs a discount {NEEDS[now.answer]} {g}."
                 yield Witness((pair, now), f"The second line has {weighed} for the pair in the first. {need}")
             elif pair.answer == 1 and lead.answer is not None and now.answer != lead.answer:
                 needs = f"One needs a discount {NEEDS[lead.answer]} {spell(g)}, and the other {NEEDS[now.answer]} it."
-                yield Witness((pairs[0], lead, pair, now), f"Lines 2 and 4 have {weighed} for the pairs above them. {needs}")
+                yield Witness(
+                    (pairs[0], lead, pair, now), f"Lines 2 and 4 have {weighed} for the pairs above them. {needs}"
+                )
 
     found: list[Witness] = []
 
@@ -87,4 +91,6 @@ def additivity(probe: Probe) -> Cases:
         plain = probe.ask(mix(p, a, c), mix(p, b, d))
         later = probe.ask(mix(p, a.after(t), c), mix(p, b.after(t), d))
         reason = f"The second is the first with '{t}' put before a share {spell(p)} of each side."
-        yield Witness((plain, later), f"{reason} The answer should not change.") if later.answer != plain.answer else None
+        yield (
+            Witness((plain, later), f"{reason} The answer should not change.") if later.answer != plain.answer else None
+        )

@@ -1,0 +1,110 @@
+"""The reader answers the questions of `elicit`, and each transition's box of possible (r, γ) shrinks."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any
+
+from rewardlab.arithmetic import Number, show
+from rewardlab.explorer.dialogue import Answer, Dialogue, Turn
+from rewardlab.explorer.drawing import Panel, axis, blank, figure
+from rewardlab.explorer.frames import Figure
+from rewardlab.explorer.theme import BLUE, GREEN, GREY, HUES, INK, PAPER, tint
+from rewardlab.figures._strips import strip
+from rewardlab.preferences.elicitation import ElicitationError, Interval, Interview, Question
+from rewardlab.preferences.lotteries import Transition, spell_history
+
+ANSWERS = {"A is better": 1, "Equally good": 0, "B is better": -1}
+R_ENDS, GAMMA_ENDS = (-1.05, 1.05), (-0.04, 1.04)
+
+
+@dataclass(frozen=True)
+class _State:
+    """Answers that leave the same questions to ask have the same `key`, and are one state."""
+
+    key: Hashable
+    answers: tuple[int, ...] = field(default=(), compare=False)
+    refusal: str = ""
+
+
+def _estimate(name: str, interval: Interval) -> str:
+    width = interval.high - interval.middle
+    return f"{name} = {show(interval.middle, 3)} ± {show(width, 3)}" if width else f"{name} = {show(interval.low)}"
+
+
+def interview(transitions: Sequence[Transition] = ("fare", "wait"), tolerance: Number = Fraction(1, 16)) -> Dialogue:
+    """Be asked about `transitions`. A page has room for two at this tolerance, and JupyterLab for more."""
+    names = Interview(transitions, tolerance).transitions
+
+    def replay(answers: Sequence[int]) -> Interview:
+        talk = Interview(names, tolerance)
+        for answer in answers:
+            talk.answer(answer)
+        return talk
+
+    def boxes() -> list[Panel]:
+        ticks = {"showgrid": False, "tickvals": [-1, -0.5, 0, 0.5, 1]}
+        return [Panel(str(t), x=axis("reward", *R_ENDS, **ticks), y=axis("discount", *GAMMA_ENDS, **ticks)) for t in names]
+
+    def laid_out(offer: Panel, panels: list[Panel]) -> Figure:
+        """The question on top, and the boxes in a row under it. Blue lies beneath, for the answers to paint over."""
+        drawn = figure(offer, *panels, stacked=True, narrow=[10] * (1 + len(panels)))
+        layout, n = drawn["layout"], len(panels)
+        layout |= {"height": 370, "margin": {"l": 50, "r": 10, "t": 8, "b": 48}, "meta": {}, "shapes": []}
+        layout["yaxis"]["domain"] = [0.66, 1]
+        for i in range(n):
+            x, y = f"xaxis{i + 2}", f"yaxis{i + 2}"
+            layout[x]["domain"], layout[y]["domain"] = [i / n + 0.03 * (i > 0), (i + 1) / n - 0.03 * (i < n - 1)], [0, 0.54]
+            layout[y] |= {"showticklabels": False, "title": {"text": ""}} if i else {}
+            place = {"xref": f"x{i + 2}", "yref": f"y{i + 2}", "x0": R_ENDS[0], "x1": R_ENDS[1], "y0": GAMMA_ENDS[0], "y1": GAMMA_ENDS[1]}
+            layout["shapes"].append({"type": "rect", "layer": "below", "fillcolor": tint(BLUE, 0.7), "line": {"width": 0}} | place)
+        return drawn
+
+    def ruled_out(before: Interview, after: Interview) -> list[Any]:
+        panels = boxes()
+        for t, panel in zip(names, panels, strict=True):
+            if (r := after.reward(t)) != before.reward(t):
+                for x in [(R_ENDS[0], r.low - Fraction(1, 50)), (r.high + Fraction(1, 50), R_ENDS[1])]:
+                    panel.box(x, GAMMA_ENDS, PAPER, 0.8)
+            if (gamma := after.discount(t)) != before.discount(t):
+                for y in [(GAMMA_ENDS[0], gamma.low - Fraction(1, 70)), (gamma.high + Fraction(1, 70), GAMMA_ENDS[1])]:
+                    panel.box(R_ENDS, y, PAPER, 0.8)
+        return list(laid_out(Panel(x={}, y={}), panels)["data"])
+
+    def answered(before: Interview, question: Question, answers: tuple[int, ...]) -> Answer:
+        try:
+            after = replay(answers)
+        except ElicitationError as error:
+            return Answer(_State(None, refusal=f"{error.cause.partition(', ending')[0]}. Undo, and think again."))
+        now, notes = after.now, []
+        stage = (now.about, now.transition) if isinstance(now, Question) else ("done", None)
+        if question.about != "discount" and stage[0] in ("discount", "done"):
+            notes = [_estimate(f"r({t})", after.reward(t)) for t in names]
+        if question.about == "discount" and stage != (question.about, question.transition):
+            notes = [_estimate(f"γ({question.transition})", after.discount(question.transition))]
+        known = after.discount(stage[1]) if stage[0] == "discount" else tuple(map(after.reward, names))
+        key = answers if stage[0] == "order" else (after.anchors, now, known) if stage[0] != "done" else bool(after.anchors)
+        return Answer(_State(key, answers), ruled_out(before, after), " ".join(f"{note}." for note in notes))
+
+    def turn(state: _State) -> Turn:
+        talk, offer, panels = replay(state.answers), Panel(x=blank(-0.06, 1), y=blank(0, 2)), boxes()
+        for panel in panels:
+            panel.line([0, 0], GAMMA_ENDS, GREY, 1, "dot")
+        if state.refusal or not isinstance(question := talk.now, Question):
+            ending = "That is all." if talk.anchors else "Everything is equally good, so the discount is unidentifiable."
+            offer.dots([0.5], [1.3], GREY if state.refusal else GREEN, 24, "x" if state.refusal else "circle")
+            offer.label((0.5, 0.6), "No reward gives these answers" if state.refusal else "No more questions", size=15)
+            return Turn(laid_out(offer, panels), state.refusal or ending, {})
+
+        outcomes = list(dict.fromkeys([*question.left, *question.right]))
+        colours = {history: (*HUES[2:], *HUES)[i] for i, history in enumerate(outcomes)}
+        for name, top, option in [("A", 2, question.left), ("B", 1, question.right)]:
+            strip(offer, option, (0, 1), (top - 0.9, top - 0.05), colours, letters=46)
+            offer.label((0, top - 0.47), name, INK, "left", 16)
+        subject = "the empty history" if question.transition is None else spell_history((question.transition,))
+        purpose = {"order": "To find the best and the worst", "reward": f"To place {subject}", "discount": f"To find γ({subject})"}
+        offers = {label: answered(talk, question, (*state.answers, answer)) for label, answer in ANSWERS.items()}
+        sentence = f"{purpose[question.about]}: do you prefer A, {question.left}, or B, {question.right}?"
+        return Turn(laid_out(offer, panels), sentence, offers)
+
+    return Dialogue(turn, _State(()))
