@@ -11,9 +11,7 @@ from .explorer.core import Explorer as Explorer
 from .explorer.core import ExplorerError as ExplorerError
 from .explorer.core import explore as explore
 from .explorer.tables import Table as Table
-from .preferences import gallery as gallery
 from .preferences.axioms.checking import check_axioms as check_axioms
-from .preferences.axioms.findings import AXIOMS as AXIOMS
 from .preferences.diagnosis.verdicts import diagnose as diagnose
 from .preferences.elicitation import ElicitationError as ElicitationError
 from .preferences.elicitation import elicit as elicit
@@ -24,7 +22,6 @@ from .preferences.lotteries import sure as sure
 from .preferences.lotteries import temporal_lotteries as temporal_lotteries
 from .preferences.notation import NotationError as NotationError
 from .preferences.notation import lottery as lottery
-from .preferences.temporal import temporal_lotteries as temporal_lotteries
 from .preferences.utilities import ExpectedUtility as ExpectedUtility
 from .preferences.utilities import MarkovUtility as MarkovUtility
 from .preferences.utilities import Utility as Utility

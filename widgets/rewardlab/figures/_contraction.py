@@ -12,7 +12,7 @@ from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, GREY, INK, ORANGE, tint
 from rewardlab.figures import _taxi_map as taxi_map
-from rewardlab.figures._layout import ends
+from rewardlab.figures._layout import discount_shape, ends
 from rewardlab.figures._strips import percent
 from rewardlab.tasks import approximation
 from rewardlab.tasks.approximation import Features
@@ -35,8 +35,7 @@ def _model(task: Task | None, policy: Policy | None) -> tuple[Task, Policy]:
 def contraction(task: Task | None = None, policy: Policy | None = None) -> Explorer:
     """s_D for `policy` (by default, uniform). The γ slider scales all the task's discounts, so that the largest is γ."""
     task, policy = _model(task, policy)
-    largest, on_map = float(task.discount.max()), taxi_map.is_taxi(task.world)
-    shape = task.discount / largest if largest else np.ones(len(task.world))
+    largest, on_map, shape = float(task.discount.max()), taxi_map.is_taxi(task.world), discount_shape(task)
     d = stationary_distribution(task.world, policy)
     can_end = Chain(task.world, policy).expect(shape < 1) @ d > 0
 

@@ -3,6 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
+
+from rewardlab.tasks.dynamics import Floats
+from rewardlab.tasks.task import Task
+
 
 def ends(values: Iterable[Any], margin: float = 0.08) -> tuple[float, float]:
     """The ends of an axis that holds `values`, with some room to spare."""
@@ -30,3 +35,9 @@ def listed(items: Iterable[object]) -> str:
     """
     *most, last = map(str, items)
     return f"{', '.join(most)} and {last}" if most else last
+
+
+def discount_shape(task: Task) -> Floats:
+    """The task's discounts, scaled so that the largest is 1. A γ slider multiplies these, and so keeps episodes' ends."""
+    largest = task.discount.max()
+    return task.discount / largest if largest else np.ones(len(task.world))

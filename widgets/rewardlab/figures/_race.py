@@ -28,7 +28,7 @@ SHIFTS = {
 VERDICTS = {"better": "{0} is better", "worse": "{1} is better", "equal": "they are equally good", "incomparable": "neither is ever safely ahead: they are incomparable"}
 
 
-def race(task: Task | None = None, policies: Mapping[str, Policy] | None = None, steps: int = 20) -> Explorer:
+def race(task: Task | None = None, policies: Mapping[str, Policy] | None = None, steps: int = 20, gamma: float = 0.8) -> Explorer:
     """Vₙ − V′ₙ for named `policies`, taken two by two. The slider scales the task's discounts, so that the largest is γ."""
     if task is None:
         task, policies = streams(SHIFTS), {name: {"start": name} for name in SHIFTS}
@@ -54,4 +54,4 @@ def race(task: Task | None = None, policies: Mapping[str, Policy] | None = None,
         sentence = f"At γ = {show(gamma)} the lead after {steps} steps is {show(float(gap[-1]), 2)}. In the long run, {verdict}."
         return figure(pay, lead, stacked=True, narrow=(85, 140)), sentence
 
-    return explore(draw, pair=Choice(pairs, label="Race"), gamma=Slider(0.1, 1, step=0.05, value=0.8, label="Discount γ"))
+    return explore(draw, pair=Choice(pairs, label="Race"), gamma=Slider(0.1, 1, step=0.05, value=gamma, label="Discount γ"))

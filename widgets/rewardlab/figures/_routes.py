@@ -22,7 +22,7 @@ from rewardlab.tasks.task import Task
 from rewardlab.worlds.grids import GridWorld
 from rewardlab.worlds.heading_taxi import Cab, large_taxi, taxi_shift, turn_cost
 
-FIRST_JOB = Cab(2, 2, "north", "G", "R")
+FIRST_JOB = Cab(3, 3, "east", "G", "Y")
 SYMBOLS = {"north": "triangle-up", "east": "triangle-right", "south": "triangle-down", "west": "triangle-left"}
 
 

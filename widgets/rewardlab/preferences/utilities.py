@@ -61,14 +61,13 @@ class MarkovUtility(ExpectedUtility):
         self.discount: Mapping[Transition, Fraction] = MappingProxyType(
             {t: in_unit_interval(discounts[t], f"The discount of {t!r}") for t in reward}
         )
-        super().__init__(self.of_history)
+        super().__init__(self._discounted_reward)
 
     @property
     def transitions(self) -> tuple[Transition, ...]:
         return tuple(self.reward)
 
-    def of_history(self, history: History) -> Fraction:
-        """u(h): the discounted reward of one history."""
+    def _discounted_reward(self, history: History) -> Fraction:
         total = Fraction(0)
         for t in reversed(history):
             if t not in self.reward:

@@ -1,1 +1,1 @@
-"""A search for violations of Axioms 1–8 of Bowling et al. (2023), which sees a preference only through `compare`."""
+"""The eight axioms of Bowling et al. (2023), as searches for a counterexample that see only `compare`."""

@@ -1,67 +1,52 @@
-"""The search over all eight axioms."""
+"""`check_axioms`: run the searches, and report what each found."""
 
 from collections.abc import Iterable
-from numbers import Integral
 
-from rewardlab.preferences.answers import distinct_transitions
-from rewardlab.preferences.axioms import prefixes, rationality
-from rewardlab.preferences.axioms.discounts import temporal_indifference
-from rewardlab.preferences.axioms.findings import AXIOMS, Finding, Report, conclude
-from rewardlab.preferences.axioms.search import Search
-from rewardlab.preferences.lotteries import Compare, Transition
+from rewardlab.preferences.axioms import rationality, temporal
+from rewardlab.preferences.axioms.findings import AXIOMS, Finding, Report
+from rewardlab.preferences.axioms.probes import Probe
+from rewardlab.preferences.lotteries import Compare, Transition, distinct
 
-MAX_EFFORT = 100_000
-
-REFUTABLE = {
+SEARCHES = {
     "completeness": rationality.completeness,
     "transitivity": rationality.transitivity,
     "independence": rationality.independence,
-    "memorylessness": prefixes.memorylessness,
-    "additivity": prefixes.additivity,
-    "sequential_consistency": prefixes.sequential_consistency,
+    "continuity": rationality.continuity,
+    "temporal_indifference": temporal.temporal_indifference,
+    "memorylessness": temporal.memorylessness,
+    "additivity": temporal.additivity,
+    "sequential_consistency": rationality.sequential_consistency,
 }
 
 
 def check_axioms(
-    compare: Compare,
-    transitions: Iterable[Transition],
-    *,
-    axioms: Iterable[str] | str = AXIOMS,
-    seed: int = 0,
-    effort: int = 100,
+    compare: Compare, transitions: Iterable[Transition], *, axioms: Iterable[str] = AXIOMS, seed: int = 0, effort: int = 200, steps: int | None = None
 ) -> Report:
-    """Search for violations of `axioms` by the preference `compare`, on histories of up to about ten `transitions`.
+    """Search for violations of `axioms` by `compare`, on lotteries over short histories of `transitions`.
 
-    Each finding has one of three statuses:
-
-    - "violated": its witness holds a few answers that contradict the axiom. For Axiom 5 the contradiction also uses
-      transitivity and independence, and no violation of those was found.
-    - "inconclusive": its witness is evidence, but no proof. Continuity can get no further than this.
-    - "not_found": all the cases tried obey the axiom, which does not prove it.
-
-    The number of cases grows in proportion to `effort`. Ties must be exact, so `compare` should use no floats.
+    A finding of "not_found" is not a proof. Continuity cannot be refuted by finitely many questions, so evidence
+    against it is "inconclusive". More `effort` tries more cases. With `steps`, Axioms 1–4 are tried only on
+    histories of that length. A witness against Axiom 5 relies on Axioms 2 and 3, and says so.
 
     >>> from rewardlab import MarkovUtility
-    >>> u = MarkovUtility(reward={"fare": 1, "wait": 0}, discount={"fare": 0, "wait": 0.9})
-    >>> report = check_axioms(u.compare, u.transitions)
-    >>> report["temporal_indifference"].status
-    'not_found'
-    >>> report["memorylessness"].witness.comparisons
-    (fare  ≻  (), fare fare  ∼  fare)
+    >>> check_axioms(MarkovUtility({"fare": 1}, discount=0).compare, ["fare"])["memorylessness"]
+    Axiom 6 (memorylessness): violated
+      fare  ≻  ()
+      fare fare  ∼  fare
+    The second is the first with 'fare' put in front. The answer should not
+    change.
     """
-    wanted = [axioms] if isinstance(axioms, str) else list(axioms)
-    for axiom in wanted:
-        if axiom not in AXIOMS:
+    names, report = distinct(transitions), Report()
+    if effort < 10:
+        raise ValueError(f"The effort is {effort}, and must be at least 10.")
+    for axiom in [axioms] if isinstance(axioms, str) else axioms:
+        if axiom not in SEARCHES:
             raise ValueError(f"There is no axiom {axiom!r}. The axioms are {', '.join(AXIOMS)}.")
-    if not isinstance(effort, Integral) or not 1 <= effort <= MAX_EFFORT:
-        raise ValueError(f"The effort is {effort!r}, not a whole number from 1 to {MAX_EFFORT:,}.")
-    search = Search(compare, distinct_transitions(transitions), seed, effort)
-    return Report(_finding(search, axiom) for axiom in AXIOMS if axiom in wanted)
-
-
-def _finding(search: Search, axiom: str) -> Finding:
-    if axiom == "temporal_indifference":
-        return temporal_indifference(search)
-    if axiom == "continuity":
-        return conclude(axiom, rationality.continuity(search), "inconclusive")
-    return conclude(axiom, REFUTABLE[axiom](search))
+        tried, witness = 0, None
+        for witness in SEARCHES[axiom](Probe(compare, names, f"{seed} {axiom}", effort, steps)):
+            tried += 1
+            if witness:
+                break
+        status = "not_found" if witness is None else "inconclusive" if axiom == "continuity" else "violated"
+        report[axiom] = Finding(axiom, status, witness, tried)
+    return report

@@ -1,119 +1,79 @@
-"""Axioms 1–4, which together make a preference an expected utility (Bowling et al. 2023, Theorem 3.1).
-
-Each check yields one item a case: a witness, or None if the case obeys the axiom.
-"""
+"""Searches against Axioms 1–4, and Axiom 8, which follows from Axiom 3. Each yields a witness or None for each case."""
 
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import partial
-from itertools import combinations, islice, permutations, product
-from math import isqrt
+from itertools import pairwise, permutations, product
 
 from rewardlab.arithmetic import spell
-from rewardlab.preferences.answers import Comparison
 from rewardlab.preferences.axioms.findings import Witness
-from rewardlab.preferences.axioms.search import HALF, NOTHING, WEIGHTS, CloseCall, Search, shrunk
-from rewardlab.preferences.lotteries import Lottery, mix, sure
+from rewardlab.preferences.axioms.probes import Probe, narrow
+from rewardlab.preferences.lotteries import Asked, continued, mix
 
-JUMP_DIGITS = 2000  # far finer than any ratio of floats, so that a tiny reward or discount is not taken for a jump
-
-
-def completeness(search: Search) -> Iterator[Witness | None]:
-    """A ≿ B or B ≿ A."""
-
-    def test(a: Lottery, b: Lottery) -> Witness | None:
-        if (asked := search.ask(a, b)).answer is not None:
-            return None
-        return Witness((asked,), "Completeness asks that one of any two lotteries be at least as good as the other.")
-
-    rng, histories = search.random("completeness"), [sure(*h) for h in search.histories]
-    yield from (shrunk(test, a, NOTHING) for a in [*histories, NOTHING])
-    yield from (shrunk(test, a, b) for a, b in islice(combinations(histories, 2), search.effort))
-    yield from (shrunk(test, search.lottery(rng), search.lottery(rng)) for _ in range(search.effort))
+Cases = Iterator[Witness | None]
 
 
-def transitivity(search: Search) -> Iterator[Witness | None]:
-    """A ≿ B ≿ C gives A ≿ C."""
-    rng, size = search.random("transitivity"), isqrt(search.effort) + 2
-    simple = [NOTHING, *(sure(*h) for h in search.histories[:size])]
-    yield from _round_robin(search, simple)
-    yield from _round_robin(search, list(dict.fromkeys(search.lottery(rng) for _ in range(size))))
-    yield from (_small_steps(search, anchor) for anchor in search.anchors[:2])
+def completeness(probe: Probe) -> Cases:
+    for case in range(probe.effort):
+        asked = probe.ask(*probe.pair(case))
+        back = probe.ask(asked.right, asked.left)
+        if back.answer != (asked.answer and -asked.answer):
+            raise ValueError(f"compare is not a preference: swapping its arguments gives both {asked} and {back}.")
+        yield Witness((asked,), "Neither is at least as good as the other.") if asked.answer is None else None
 
 
-def _round_robin(search: Search, lotteries: list[Lottery]) -> Iterator[Witness | None]:
-    indices = range(len(lotteries))
-    asked = {(i, j): search.ask(lotteries[i], lotteries[j]) for i, j in product(indices, repeat=2)}
-    for (i, j), forth in asked.items():
-        if forth.swapped().answer != asked[j, i].answer:
-            yield Witness((forth, asked[j, i]), "No ordering gives both: the answer depends on which is named first.")
-    for three in combinations(indices, 3):
-        orders = (_broken_chain(asked[i, j], asked[j, k], asked[i, k]) for i, j, k in permutations(three))
-        yield next(filter(None, orders), None)
+def transitivity(probe: Probe) -> Cases:
+    for case in range(0, probe.effort, max(1, probe.effort // 40)):
+        ends = [probe.lottery(case) for _ in range(6)]
+        pool = list(dict.fromkeys(ends + [mix(0.5, a, b) for a, b in pairwise(ends)]))  # small steps can add up
+        asked = {(i, j): probe.ask(pool[i], pool[j]) for i, j in permutations(range(len(pool)), 2)}
+        for i, j, k in permutations(range(len(pool)), 3):
+            steps = asked[i, j], asked[j, k], asked[i, k]
+            broken = [step.answer in (0, 1) for step in steps] == [True, True, False]
+            yield Witness(steps, "The first two should make the third ≻ or ∼.") if broken else None
 
 
-def _broken_chain(ab: Comparison, bc: Comparison, ac: Comparison) -> Witness | None:
-    if ab.answer in (0, 1) and bc.answer in (0, 1) and ac.answer not in (0, 1):
-        return Witness((ab, bc, ac), "By (1) and (2), transitivity makes the left side of (3) at least as good.")
+def independence(probe: Probe) -> Cases:
+    for case in range(2 * probe.effort):
+        plain, c, p = probe.ask(*probe.pair(case // 2)), probe.lottery(case // 2), probe.weight()
+        mixed = probe.ask(mix(p, plain.left, c), mix(p, plain.right, c))
+        reason = f"The second is the first, with both sides given weight {spell(p)} and mixed with '{c}'."
+        yield Witness((plain, mixed), f"{reason} The answer should not change.") if mixed.answer != plain.answer else None
+
+
+def continuity(probe: Probe) -> Cases:
+    for case in range(0, probe.effort, 2):
+        if trio := probe.ranked(case):
+            yield _missing_tie(probe, probe.ask(trio[0], trio[1]), probe.ask(trio[1], trio[2]))
+
+
+def _missing_tie(probe: Probe, upper: Asked, lower: Asked) -> Witness | None:
+    """Evidence that no mixture of the best and the worst ties with the middle. No finite evidence is a proof."""
+
+    def against(p: Fraction) -> Asked:
+        return probe.ask(upper.right, mix(p, upper.left, lower.right))
+
+    low, high = narrow(lambda p: against(p).answer, 10)
+    if low == high:
+        gap = against(low)
+        reason = "Where a tie should lie between better and worse, the mixture is incomparable. One may lie elsewhere."
+        return Witness((upper, lower, gap), reason) if gap.answer is None else None
+    for end, inward in [(low, 1), (high, -1)]:
+        at, near = against(end), against(end + inward * Fraction(1, 10**6))
+        if near.answer == -inward == against(end + inward * Fraction(1, 10**700)).answer:
+            reason = (
+                f"The answer jumps at the weight {spell(end)} with no tie, and still does 700 decimal places closer in. "
+                "Finitely many questions cannot rule out a tie closer still."
+            )
+            return Witness((upper, lower, at, near), reason)
     return None
 
 
-def _small_steps(search: Search, strict: Comparison) -> Witness | None:
-    """Halve the gap in a strict preference, in case two steps too small to notice add up to one that is not."""
-    for _ in range(40):
-        a, c, _ = strict
-        b = mix(HALF, a, c)
-        down, further = search.ask(b, a), search.ask(c, b)
-        if witness := _broken_chain(further, down, search.ask(c, a)):
-            return witness
-        strict = (down if down.answer == -1 else further).swapped()
-    return None
-
-
-def independence(search: Search) -> Iterator[Witness | None]:
-    """A ≿ B exactly when pA + (1 − p)C ≿ pB + (1 − p)C."""
-
-    def test(p: Fraction, a: Lottery, b: Lottery, c: Lottery) -> Witness | None:
-        plain, mixed = search.ask(a, b), search.ask(mix(p, a, c), mix(p, b, c))
-        if plain.answer == mixed.answer:
-            return None
-        reason = f"(2) is (1) with a {spell(1 - p)} chance of '{c}' mixed into both sides"
-        return Witness((plain, mixed), f"{reason}, which by independence cannot change the answer.")
-
-    rng, simple = search.random("independence"), [NOTHING, *(sure(t) for t in search.transitions)]
-    triples = ((a, b, c) for a, b in combinations(simple, 2) for c in simple)
-    yield from (shrunk(partial(test, HALF), *three) for three in islice(triples, search.effort // 2))
-    for _ in range(search.effort):
-        yield shrunk(partial(test, rng.choice(WEIGHTS)), *(search.lottery(rng) for _ in range(3)))
-    for call in search.close_calls:
-        yield from (call.tipped(partial(test, HALF), c) for c in (call.upper.left, search.lottery(rng)))
-
-
-def continuity(search: Search) -> Iterator[Witness | None]:
-    """A ≿ B ≿ C gives a p with pA + (1 − p)C ∼ B. A weight not yet tried may be the one, so this finds only evidence."""
-    return (_no_balance(search, call) for call in search.close_calls)
-
-
-def _no_balance(search: Search, call: CloseCall) -> Witness | None:
-    upper, lower, (probes, ends) = call
-    wanted = f"Continuity asks for a mixture of '{upper.left}' and '{lower.right}' exactly as good as '{upper.right}'"
-    if len(ends) == 1:
-        if probes[ends[0]].answer is not None:
-            return None
-        reason = f"{wanted}: the search met an incomparable one instead, though it cannot try every weight."
-        return Witness((upper, lower, probes[ends[0]]), reason)
-
-    edge, other = sorted(ends, key=lambda p: p.denominator)
-
-    def beside(digits: int) -> Comparison:
-        p = edge + Fraction(1 if other > edge else -1, 10**digits)
-        return search.ask(upper.right, mix(p, upper.left, lower.right))
-
-    if beside(JUMP_DIGITS).answer != probes[other].answer:
-        return None
-    near = next(c for c in map(beside, (3, 6, 12, JUMP_DIGITS)) if c.answer == probes[other].answer)
-    reason = (
-        f"{wanted}: the answer jumps at weight {spell(edge)} with no tie, even for a step of 1e-{JUMP_DIGITS}, "
-        "though no search can try every weight."
-    )
-    return Witness((upper, lower, *([probes[edge]] if 0 < edge < 1 else []), near), reason)
+def sequential_consistency(probe: Probe) -> Cases:
+    for case, _ in product(range(probe.effort), range(2)):
+        t = probe.transition()
+        a, b = probe.pair(case, t)
+        c = mix(probe.weight(), probe.history(0).after(t), probe.lottery(case))
+        alone = probe.ask(a.after(t), b.after(t))
+        within = probe.ask(continued(c, (t,), a), continued(c, (t,), b))
+        reason = f"Both choose how to go on after '{t}'. What happens when '{t}' does not should make no difference."
+        yield Witness((alone, within), reason) if (alone.answer or 0) != (within.answer or 0) else None
