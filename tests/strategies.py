@@ -1,6 +1,7 @@
 """Random models for property tests."""
 
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
 from hypothesis import strategies as st
@@ -28,3 +29,22 @@ def random_task(seed, states=4, actions=2, successors=2, discounts=(0, 0.5, 0.9,
     ]
     world = rl.Dynamics(rows, start={0: 1})
     return rl.Task(world, reward=rng.integers(-5, 6, len(rows)), discount=rng.choice(discounts, len(rows)))
+
+
+def random_objectives(seed, objectives, discount, states=4, actions=3):
+    """With `discount` None, each row has its own."""
+    task = random_task(seed, states, actions)
+    rewards = np.random.default_rng(seed).random((objectives, len(task.world))).round(2)
+    return task.replace(objectives={f"o{i}": r for i, r in enumerate(rewards)}, discount=discount or task.discount)
+
+
+def every_point(task):
+    """The start values of all stationary deterministic policies, by dense linear algebra."""
+    world, points = task.world, []
+    for actions in product(world.actions, repeat=len(world.states)):
+        flow = world.probability * (np.array(actions)[world.state] == world.action)
+        matrix = np.zeros((len(actions), len(actions)))
+        np.add.at(matrix, (world.state, world.next_state), flow * task.discount)
+        visits = np.linalg.solve(np.eye(len(actions)) - matrix.T, world.start)
+        points.append([visits[world.state] @ (flow * r) for r in task.objectives.values()])
+    return np.array(points)

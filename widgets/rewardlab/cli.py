@@ -18,7 +18,7 @@ app = typer.Typer(
     no_args_is_help=True,
 )
 
-EXTRAS = {"book": ["jupyter_book", "jupyterlab", "jupyterlab_myst", "sphinx-mathjax-offline"]}
+EXTRAS = {"book": ["jupyter_book", "jupyterlab", "jupyterlab_myst", "sphinx-mathjax-offline", "z3", "mo_gymnasium"]}
 NoOpen = Annotated[bool, typer.Option("--no-open", help="Do not open a browser.")]
 
 
@@ -92,6 +92,26 @@ def lab(
     for path in copied.kept:
         typer.echo(f"Kept your {path}. For the book's version, rename yours and run this again.")
     start_lab(folder, not no_open, context.args)
+
+
+@app.command()
+def diagnose(
+    file: Annotated[Path, typer.Argument(help="Comparisons, one a line, such as: fare > 0.9 wait fare + 0.1 ()")],
+    discount: Annotated[str, typer.Option(help="'transition', 'constant', or a number.")] = "transition",
+    seconds: Annotated[float, typer.Option(help="Answer 'unknown' after this long.")] = 10,
+    as_json: Annotated[bool, typer.Option("--json", help="Print verdict, reward, discount and conflict as JSON.")] = False,
+) -> None:
+    """Can these comparisons come from a reward? The exit status is 0 for any verdict, and 2 for bad input."""
+    from rewardlab.preferences.diagnosis import comparisons, verdicts
+
+    try:
+        with file.open(encoding="utf-8") as stream:
+            found = verdicts.diagnose(stream.read(comparisons.MAX_CHARACTERS + 1), discount, seconds)
+    except UnicodeDecodeError:
+        fail(f"{file} is not UTF-8 text. Save it as UTF-8.", 2)
+    except (OSError, ValueError) as error:
+        fail(error, 2)
+    typer.echo(json.dumps(found.as_json(), ensure_ascii=False, indent=2) if as_json else found)
 
 
 @app.command()

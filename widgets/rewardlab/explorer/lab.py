@@ -176,3 +176,19 @@ class DialogueView(ipywidgets.VBox):
     @traitlets.observe("answers")
     def _redraw(self, change: Any = None) -> None:
         self.plot.show(self._offer)
+
+
+class TypedView(ipywidgets.VBox):
+    """A text `box`, a button, and the answer."""
+
+    def __init__(self, answer: Callable[[str], str], example: str, label: str) -> None:
+        self._answer = answer
+        self.box = ipywidgets.Textarea(example, rows=8, description=label, layout={"width": "100%"})
+        self.box.style.description_width = "initial"
+        self.button, self.output = button("Check", self._respond), ipywidgets.HTML()
+        super().__init__([self.box, self.button, self.output])
+        self._respond()
+
+    def _respond(self) -> None:
+        for respond in (lambda text: "Working…", self._answer):
+            self.output.value = f'<pre role="status" style="white-space: pre-wrap; line-height: 1.4">{escape(respond(self.box.value))}</pre>'

@@ -12,7 +12,7 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import ORANGE, tint
-from rewardlab.figures._maps import likeliest_route, map_of, value_picture
+from rewardlab.figures._maps import likeliest_route, grid_of, value_picture
 from rewardlab.tasks.evaluation import Solution
 from rewardlab.tasks.planning import solve
 from rewardlab.tasks.task import Task, per_row
@@ -39,7 +39,7 @@ def discount_map(task: Task | None = None, where: Where | None = None) -> Explor
     label = "γ of the chosen transitions"
     if task is None:
         task, where, label = maze(TWO_EXITS, {"a": 1, "b": 4}), lambda state, action, after: state == (0, 0), "γ on leaving a"
-    world, chosen, plan = task.world, chosen_rows(task, where), map_of(task.world)
+    world, chosen, grid = task.world, chosen_rows(task, where), grid_of(task.world)
     gammas = [k / 20 for k in range(21 if not chosen.all() and task.discount[~chosen].max() < 1 else 20)]
 
     @cache
@@ -53,10 +53,10 @@ def discount_map(task: Task | None = None, where: Where | None = None) -> Explor
         panel = value_picture(world, found.values, (extremes.min(), extremes.max()), found.policy)
         rows = likeliest_route(world, found.policy, world.states[int(world.start.argmax())], lambda row: task.discount[row] == 0)
         last: Any = world.states[world.state[rows[-1]]]
-        if plan:
-            cells: list[Any] = [world.states[world.state[row]] for row in rows]
+        if grid:
+            cells = [grid.cell(world.states[world.state[row]]) for row in rows]
             panel.path([(x, y - 0.14) for y, x in cells], tint(ORANGE, 0.35), 14)
-        place = plan.labels.get(last, last) if plan else last
+        place = grid.map.labels.get(grid.cell(last), last) if grid else last
         kind = "an episode ends there" if gamma == 0 else "the future goes on counting"
         sentence = f"At γ = {show(gamma)} {kind}. The start is worth {show(found.start_value, 2)}, and the best route leads to {place}."
         return figure(panel, height=270, narrow=[200]), sentence

@@ -17,9 +17,9 @@ MAX_BARS = 60
 LIFT = (None, None)
 
 
-def map_of(world: Dynamics) -> Map | None:
-    """The world's map, if each state is one cell of it."""
-    return world.map if isinstance(world, GridWorld) and len(world.states) <= len(world.map.floor) else None
+def grid_of(world: Dynamics) -> GridWorld | None:
+    """The world, if it has a map and each state is one cell of it."""
+    return world if isinstance(world, GridWorld) and len(world.states) <= len(world.map.floor) else None
 
 
 def board(plan: Map, title: str = "") -> Panel:
@@ -54,7 +54,7 @@ def value_picture(
     """
     known = np.flatnonzero(np.isfinite(values))
     states: list[Any] = [world.states[s] for s in known]
-    if (plan := map_of(world)) is None:
+    if (grid := grid_of(world)) is None:
         shown, names = known[:MAX_BARS], [str(state) for state in states[:MAX_BARS]]
         title += f" (the first {MAX_BARS} states)" * (len(known) > MAX_BARS)
         panel = Panel(title, x=axis("state", type="category"), y=axis("value", *ends([0, *limits])))
@@ -62,8 +62,9 @@ def value_picture(
         panel.bars(names, values[shown], hover=[f"{n}: {show(values[s], 3)}{a}" for n, s, a in zip(names, shown, actions, strict=False)])
         return panel
 
+    plan, cells = grid.map, [grid.cell(state) for state in states]
     panel, z = board(plan, title), np.full((plan.height, plan.width), None)
-    for (row, column), value in zip(states, values[known], strict=True):
+    for (row, column), value in zip(cells, values[known], strict=True):
         z[row, column] = round(float(value), 4)
     size = max(map(abs, limits)) or 1
     scale = {"zmin": -size, "colorscale": DIVERGING} if limits[0] < 0 else {"zmin": 0, "colorscale": SEQUENTIAL}
@@ -71,9 +72,10 @@ def value_picture(
     numbered = places is not None and max(plan.width, plan.height) <= 9
     if numbered:
         words = [show(round(float(value), places), places) for value in values[known]]
-        panel.words([x for _, x in states], [y + (0.25 if policy else 0) for y, _ in states], words, size=12)
+        panel.words([x for _, x in cells], [y + (0.25 if policy else 0) for y, _ in cells], words, size=12)
     if policy:
-        arrows(panel, {cell: policy[cell] for cell in states if cell in policy}, 0.17 if numbered else 0.3, -0.14 * numbered)
+        moves = {grid.cell(s): grid.moves.get(policy[s], policy[s]) for s in states if s in policy}
+        arrows(panel, moves, 0.17 if numbered else 0.3, -0.14 * numbered)
     return panel
 
 

@@ -10,7 +10,7 @@ from rewardlab.explorer.controls import Choice, Slider
 from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import figure
 from rewardlab.explorer.frames import Figure
-from rewardlab.figures._maps import map_of, value_picture
+from rewardlab.figures._maps import grid_of, value_picture
 from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.evaluation import evaluate
 from rewardlab.tasks.options import Option, arrival_task, option_model, option_task
@@ -69,7 +69,7 @@ def planning_sweeps(task: Task | None = None, options: Mapping[Any, Option] | No
         best = np.max([model.backup(long[-1]) for model in models], axis=0)
         long.append(np.where(final | np.isinf(best), start, best))
     limits = min(0, plain[-1].min()), plain[-1].max() * 0.6
-    unit = "cells" if map_of(task.world) else "states"
+    grid = grid_of(task.world)
 
     def draw(n: int) -> tuple[Figure, str]:
         pictures = [
@@ -77,11 +77,11 @@ def planning_sweeps(task: Task | None = None, options: Mapping[Any, Option] | No
             for values, title in [(plain, "With single steps"), (long, "With options")]
         ]
         for picture, values in zip(pictures, (plain, long), strict=True):
-            reached: list[Any] = [task.states[s] for s in np.flatnonzero(values[n])]
-            if unit == "cells":
+            if grid:
+                reached = [grid.cell(task.states[s]) for s in np.flatnonzero(values[n])]
                 picture.dots([x for _, x in reached], [y for y, _ in reached], size=7)
         counts = [np.count_nonzero(values[n]) for values in (plain, long)]
-        sentence = f"After sweep {n}, single steps have given a value to {counts[0]} of the {len(start)} {unit}, and options to {counts[1]}."
+        sentence = f"After sweep {n}, single steps have given a value to {counts[0]} of the {len(start)} states, and options to {counts[1]}."
         return figure(*pictures, height=290, narrow=(250, 250)), sentence
 
     return explore(draw, n=Slider(0, sweeps, label="Sweeps"))

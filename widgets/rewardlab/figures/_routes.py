@@ -42,8 +42,8 @@ def _job(task: Task, policy: Policy, start: State | None) -> tuple[Panel, str]:
     visited += [] if finishes(rows[-1]) else [world.states[world.next_state[rows[-1]]]]
     panel = board(world.map)
     if not is_taxi:
-        trail(panel, visited)
-        return panel, f"the route goes through {len(visited)} cells, to {world.map.labels.get(visited[-1], visited[-1])}"
+        trail(panel, cells := [world.cell(state) for state in visited])
+        return panel, f"the route goes through {len(cells)} cells, to {world.map.labels.get(cells[-1], cells[-1])}"
 
     empty, loaded = ([cab for cab in visited if (cab.passenger == "aboard") == aboard] for aboard in (False, True))
     trail(panel, empty, BLUE, -0.08)

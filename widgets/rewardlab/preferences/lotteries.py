@@ -35,7 +35,8 @@ class Lottery(Mapping[History, Fraction]):
             if chance:
                 self._chances[history] = self._chances.get(history, 0) + chance
         if (total := sum(self._chances.values(), Fraction(0))) != 1:
-            raise ValueError(f"The probabilities in '{str(self)[:200]}' sum to {spell(total)}, not 1.")
+            mend = " Write an exact fraction, such as 1/3, in place of a rounded one." * (abs(total - 1) < 0.025)
+            raise ValueError(f"The probabilities in '{str(self)[:200]}' sum to {spell(total)}, not 1.{mend}")
 
     def __getitem__(self, history: History) -> Fraction:
         return self._chances[history]

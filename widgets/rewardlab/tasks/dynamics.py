@@ -150,6 +150,10 @@ class Dynamics:
         matrix.eliminate_zeros()
         return matrix
 
+    def starts(self) -> dict[State, float]:
+        """The start, as the mapping that it was given as."""
+        return {self.states[s]: float(self.start[s]) for s in np.flatnonzero(self.start)}
+
     def describe(self, row: int | np.intp) -> str:
         """A row's transition, for a message."""
         state, next_state = self.states[self.state[row]], self.states[self.next_state[row]]

@@ -10,10 +10,6 @@ from rewardlab.tasks.policies import Policy
 from rewardlab.tasks.task import Task
 
 
-def _start(world: Dynamics) -> dict[Any, float]:
-    return {world.states[s]: float(world.start[s]) for s in np.flatnonzero(world.start)}
-
-
 def state_based(task: Task) -> Task:
     """An equivalent task whose discount depends only on the state entered (White 2017, Theorem 2).
 
@@ -25,7 +21,7 @@ def state_based(task: Task) -> Task:
     onward = [(("via", row), "go on", s2, 1) for row, (_, _, s2) in enumerate(world.transitions())]
     order = np.argsort(world.state, kind="stable")
     return Task(
-        Dynamics([into[row] for row in order] + onward, _start(world)),
+        Dynamics([into[row] for row in order] + onward, world.starts()),
         reward=np.append(task.reward[order], np.zeros(n)),
         discount=np.append(task.discount[order], np.ones(n)),
         interest=np.append(task.interest, np.zeros(n)),
@@ -49,7 +45,7 @@ def as_observations(task: Task, policy: Policy) -> tuple[Task, Policy]:
     leaving: dict[Any, list[tuple[Any, Any, float]]] = {state: [] for state in world.states}
     for row, (s, a, s2) in enumerate(world.transitions()):
         leaving[s].append((a, (row, s2), world.probability[row]))
-    start = {(None, state): p for state, p in _start(world).items()}
+    start = {(None, state): p for state, p in world.starts().items()}
     seen = [*start, *((row, s2) for row, (_, _, s2) in enumerate(world.transitions()))]
     observed = Task(
         Dynamics([(o, *step) for o in seen for step in leaving[o[1]]], start),

@@ -39,7 +39,7 @@ class ExactWorld:
 
     def __init__(self, world: Dynamics) -> None:
         self.world = world
-        self.start = _distribution({world.states[s]: float(world.start[s]) for s in np.flatnonzero(world.start)}, "The start")
+        self.start = _distribution(world.starts(), "The start")
         self._order = np.argsort(world.state, kind="stable")
         self._bounds = np.searchsorted(world.state[self._order], np.arange(len(world.states) + 1))
         self.rows = cache(self._rows)
@@ -74,11 +74,24 @@ def histories(task: Task, policy: AnyPolicy, steps: int) -> Lottery:
     >>> list(histories(taxi(), [(0.5, taxi_policy("shortcut")), (0.5, taxi_policy("slow road"))], 3).values())
     [Fraction(2, 5), Fraction(1, 10), Fraction(1, 2)]
     """
+    check_steps(steps)
+    return Lottery((h, weight * p) for weight, part in mixture_parts(policy) for h, p in _paths(task, part, steps))
+
+
+def check_steps(steps: int) -> None:
     if not 0 <= steps <= MAX_STEPS:
         raise ValueError(f"The number of steps is {steps:,}, and must be from 0 to {MAX_STEPS:,}.")
-    if isinstance(policy, Sequence):
-        weights = _distribution({i: in_unit_interval(w, "A policy's weight") for i, (w, _) in enumerate(policy)}, "The weights")
-        return Lottery((h, w * p) for i, w in weights.items() for h, p in histories(task, policy[i][1], steps).items())
+
+
+def mixture_parts(policy: AnyPolicy) -> list[tuple[Fraction, Policy | Remembering]]:
+    """The policies that one coin at the start picks among, with their weights."""
+    if not isinstance(policy, Sequence):
+        return [(Fraction(1), policy)]
+    weights = _distribution({i: in_unit_interval(w, "A policy's weight") for i, (w, _) in enumerate(policy)}, "The weights")
+    return [(w * inner, part) for i, w in weights.items() for inner, part in mixture_parts(policy[i][1])]
+
+
+def _paths(task: Task, policy: Policy | Remembering, steps: int) -> list[tuple[History, Fraction]]:
     world, exact_world = task.world, ExactWorld(task.world)
     rule, limit = exact_world.rule(policy), min(MAX_HISTORIES, MAX_TRANSITIONS // max(steps, 1))
 
@@ -102,7 +115,7 @@ def histories(task: Task, policy: AnyPolicy, steps: int) -> Lottery:
                     "Take fewer steps, or use n_step_values for the expected return alone."
                 )
         paths = longer
-    return Lottery((history, p) for history, _, p in paths)
+    return [(history, p) for history, _, p in paths]
 
 
 def utility_of(task: Task) -> MarkovUtility:

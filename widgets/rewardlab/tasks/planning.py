@@ -74,6 +74,11 @@ def solve(task: Task, tolerance: float = TOLERANCE, method: str = "auto") -> Sol
     return certified(task, values, Choices(task.world, chosen), error, tolerance)
 
 
+def can_loop(task: Task) -> bool:
+    """Whether some policy can go on for ever with no discount."""
+    return bool(_way_out(Bellman(task.replace(reward=0)))[1].any())
+
+
 def _rounds() -> tqdm:
     return tqdm(count(), desc="Planning", unit=" rounds", delay=3, leave=False)
 

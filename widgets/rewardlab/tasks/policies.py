@@ -49,7 +49,7 @@ class Choices(Mapping[State, Action]):
         return "{" + ", ".join(pairs) + (f", … {len(self):,} states in all}}" if len(self) > 20 else "}")
 
 
-def deterministic_policies(world: Dynamics, limit: int) -> Iterator[Choices]:
+def deterministic_policies(world: Dynamics, limit: int = 100_000) -> Iterator[Choices]:
     """Every policy that takes one fixed action in each state. It refuses if there are more than `limit`."""
     options = np.split(np.arange(len(world.choice_state)), np.flatnonzero(np.diff(world.choice_state)) + 1)
     if (digits := sum(math.log10(len(choices)) for choices in options)) > math.log10(limit) + 1e-9:

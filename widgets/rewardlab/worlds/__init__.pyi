@@ -15,3 +15,10 @@ from .chains import theta_to_two_theta as theta_to_two_theta
 from .chains import baird as baird
 from .chains import random_walk as random_walk
 from .chains import streams as streams
+from .counterexamples import alternation as alternation
+from .counterexamples import stay_or_go as stay_or_go
+from .counterexamples import two_turns as two_turns
+from .counterexamples import coin_then_choice as coin_then_choice
+from .counterexamples import one_choice as one_choice
+from .treasure import deep_sea_treasure as deep_sea_treasure
+from .small_taxi import taxi_objectives as taxi_objectives

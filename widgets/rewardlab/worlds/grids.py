@@ -32,11 +32,17 @@ class Map(NamedTuple):
 
 
 class GridWorld(Dynamics):
-    """A world with a `map`. Each state begins with its row and column."""
+    """A world with a `map`. A state is a cell's number, row by row, or begins with its row and column.
 
-    def __init__(self, rows: Any, start: Mapping[Any, float], map: Map) -> None:
+    `moves` gives the direction of each action that is not named by one.
+    """
+
+    def __init__(self, rows: Any, start: Mapping[Any, float], map: Map, moves: Mapping[Any, str] | None = None) -> None:
         super().__init__(rows, start)
-        self.map = map
+        self.map, self.moves = map, moves or {}
+
+    def cell(self, state: Any) -> Cell:
+        return divmod(state, self.map.width) if isinstance(state, int) else (state[0], state[1])
 
 
 def read_map(text: str) -> Map:

@@ -78,3 +78,9 @@ def twice_shy(extra: Number = 6) -> ExpectedUtility:
     """The same driver, for whom a history with a second dent in it is worse by `extra`."""
     usual = driver()
     return ExpectedUtility(lambda history: usual(sure(*history)) - exact(extra) * (history.count("dent") > 1))
+
+
+def taxi_objectives(discount: float = 1, risk: float = 0.2) -> Task:
+    """One trip with two objectives: "time" is −1 a step, and "damage" is −1 a dent."""
+    objectives = {"time": -1, "damage": lambda state, action, next_state: -(next_state[0] == "garage")}
+    return taxi(discount, risk=risk).replace(objectives=objectives)

@@ -50,7 +50,7 @@ def read_comparisons(text: str) -> list[Comparison]:
     (2, 'wait fare < 0.9 fare + 0.1 ()')
     """
     if len(text) > MAX_CHARACTERS:
-        raise NotationError(f"The text has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}.")
+        raise NotationError(f"The text has more than {MAX_CHARACTERS:,} characters, which is the limit.")
     lines = enumerate(re.split(r"\r\n?|\n", text.removeprefix("\ufeff")), start=1)
     written = [(number, content) for number, line in lines if (content := line.partition("#")[0].strip())]
     if not written:

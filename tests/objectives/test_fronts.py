@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+from scipy.optimize import linprog
+
+import rewardlab as rl
+from tests.strategies import every_point, random_objectives
+
+
+def undominated(points):
+    points = np.unique(points.round(9), axis=0)
+    return points[[not ((points >= p - 1e-9).all(axis=1) & (points > p + 1e-9).any(axis=1)).any() for p in points]]
+
+
+def vertices(points):
+    """The undominated points that no mixture of the others matches."""
+    front = undominated(points)
+
+    def matched(i):
+        others = np.delete(front, i, axis=0)
+        return len(others) and linprog(np.zeros(len(others)), -others.T, -front[i], [np.ones(len(others))], [1]).success
+
+    return front[[not matched(i) for i in range(len(front))]]
+
+
+@pytest.mark.parametrize("discount", [0.5, 0.99, None])
+@pytest.mark.parametrize(("objectives", "seed"), [(2, 0), (2, 1), (2, 2), (3, 3), (3, 4), (4, 5), (6, 6)])
+def test_both_fronts_against_every_policy(objectives, seed, discount):
+    task = random_objectives(seed, objectives, discount)
+    points = every_point(task)
+    for kind, expected in [("mixed", vertices(points)), ("deterministic", undominated(points))]:
+        front = rl.pareto_front(task, kind)
+        assert front.values == pytest.approx(expected, abs=1e-7)
+        assert np.array([rl.objective_values(task, policy) for policy in front.policies]) == pytest.approx(front.values)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_lexicographic_planning_against_every_policy(seed):
+    task = random_objectives(seed, 3, None)
+    task = task.replace(objectives={name: r.round() for name, r in task.objectives.items()})
+    points = every_point(task)
+    expected = max(map(tuple, points.round(9)))
+    assert rl.solve_lexicographic(task)[1] == pytest.approx(expected, abs=1e-6)
+    assert points[rl.lexicographic_best(points)] == pytest.approx(expected)
+
+
+def test_deep_sea_treasure():
+    steps = np.array([1, 3, 5, 7, 8, 9, 13, 14, 17, 19])
+    expected = np.column_stack([[1, 2, 3, 5, 8, 16, 24, 50, 74, 124], -steps])
+    assert rl.pareto_front(rl.worlds.deep_sea_treasure(), "deterministic").values == pytest.approx(expected)
+    assert rl.pareto_front(rl.worlds.deep_sea_treasure()).values == pytest.approx(expected[[0, -1]])
+    assert len(rl.pareto_front(rl.worlds.deep_sea_treasure("convex"))) == 9
+
+
+@pytest.mark.parametrize("epsilon", [0, 0.05, 0.3])
+@pytest.mark.parametrize("objectives", [2, 4])
+def test_a_cover_covers(objectives, epsilon):
+    points = np.random.default_rng(0).dirichlet(np.ones(objectives), 200)
+    cover = points[rl.epsilon_cover(points, epsilon)]
+    assert ((1 + epsilon) * cover[:, None] >= points).all(axis=2).any(axis=0).all()
+    assert epsilon < 0.3 or len(cover) < 150
+
+
+def test_limits_and_bad_input(monkeypatch):
+    with pytest.raises(ValueError, match="two to six"):
+        rl.pareto_front(random_objectives(0, 7, 0.5))
+    with pytest.raises(ValueError, match="has one reward"):
+        rl.pareto_front(rl.worlds.taxi())
+    monkeypatch.setattr("rewardlab.objectives.deterministic_front.MAX_NODES", 5)
+    with pytest.raises(ValueError, match="more than 5 partial policies"):
+        rl.pareto_front(rl.worlds.deep_sea_treasure(), "deterministic")

@@ -1,0 +1,71 @@
+"""The notation, as people type it."""
+
+from contextlib import suppress
+from fractions import Fraction
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import rewardlab as rl
+from rewardlab.preferences.diagnosis.comparisons import RELATIONS, read_comparisons
+
+
+@pytest.mark.parametrize(
+    ("typed", "clean"),
+    [
+        ("a ≻ ε", "a > ()"),
+        ("a≿b\nb ≾ a\na≥b\nb≤a\na ≺ b", "a >= b\nb <= a\na >= b\nb <= a\na < b"),
+        ("a ∼ b\na = b", "a ~ b\na ~ b"),
+        ("0.5*a + 50 % b   c>1 / 4 a+.75 ( )", "1/2 a + 1/2 b c > 1/4 a + 3/4 ()"),
+        ("\ufeff  a\t>\u00a0b  # why\r\nb > c\r\n\r\n", "a > b\nb > c"),
+        ("cafe\u0301 > 待つ किराया", "café > 待つ किराया"),
+    ],
+)
+def test_typed_text_reads_as_clean_text(typed, clean):
+    assert read_comparisons(typed) == read_comparisons(clean)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a > b\n\n0,5 a + 0,5 b > c", "Line 3: '0,5' has a comma. Write a decimal with a point"),
+        ("0.33 a + 0.33 b + 0.33 c > d", "Line 1: .* sum to 0.99, not 1. .*1/3"),
+        ("Fare > wait\nwait > fare", "Line 2: 'fare' differs only in case from 'Fare' on line 1"),
+        ("My goal\na > b", "Line 1: 'My goal' has no .* start it with #"),
+        ("a > b > c", "two lines"),
+        ("a => b", "'=>' is not a relation"),
+        ("a >", "term is missing"),
+        ("100 > 110", "no history after it"),
+        ("1/0 a > b", "divides by zero"),
+        ("__import__('os') > b", "not a transition name"),
+        ("# nothing", "no comparison"),
+        ("a > b\n" * 2001, "limit is 2,000"),
+        ("a " * 501 + "> b", "limit is 500"),
+        ("a" * 300_001, "300,000 characters"),
+    ],
+    ids=range(14),
+)
+def test_a_message_gives_the_line_the_cause_and_the_mend(text, message):
+    with pytest.raises(rl.NotationError, match=message):
+        read_comparisons(text)
+
+
+names = st.sampled_from(["a", "e5", "E", "wait-here", "l'eau", "é", "待", "_"])
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.dictionaries(st.lists(names, max_size=3).map(tuple), st.integers(1, 10**12), min_size=1))
+def test_printing_and_parsing_round_trip(counts):
+    a = rl.Lottery({history: Fraction(n, sum(counts.values())) for history, n in counts.items()})
+    assert rl.lottery(repr(a)) == a
+
+
+pieces = st.sampled_from([*RELATIONS, *"+*()%/#.,-e01 \n٣²", "ε", "a", "1e999", "9" * 5000]) | st.characters()
+
+
+@settings(max_examples=500, derandomize=True, deadline=None)
+@given(st.lists(pieces, max_size=12).map("".join))
+def test_no_text_raises_anything_but_our_own_error(text):
+    with suppress(rl.NotationError):
+        assert all(sum(c.left.values()) == 1 for c in read_comparisons(text))

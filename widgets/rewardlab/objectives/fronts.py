@@ -1,0 +1,81 @@
+"""The best trade-offs of a task with several objectives, judged at its start distribution."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rewardlab.arithmetic import show
+from rewardlab.objectives.deterministic_front import deterministic_points
+from rewardlab.objectives.mixed_front import mixed_vertices
+from rewardlab.objectives.orders import epsilon_cover
+from rewardlab.tasks.dynamics import Floats
+from rewardlab.tasks.planning import solve
+from rewardlab.tasks.policies import Policy
+from rewardlab.tasks.programme import Programme, objective_rows
+from rewardlab.tasks.task import Task
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Front:
+    """`values` is points × objectives, sorted by the first objective. `policies[i]` achieves `values[i]`."""
+
+    objectives: tuple[str, ...]
+    values: Floats
+    policies: list[Policy]
+
+    def cover(self, epsilon: float) -> "Front":
+        """A few of the points, which come within a factor 1 + ε of them all."""
+        kept = epsilon_cover(self.values, epsilon)
+        return Front(self.objectives, self.values[kept], [self.policies[i] for i in kept])
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __repr__(self) -> str:
+        rows = ["  " + ", ".join(show(round(x, 4), 4) for x in point) for point in self.values[:12].tolist()]
+        return "\n".join([f"Front of {len(self):,} in ({', '.join(self.objectives)}):", *rows, *["  …"] * (len(self) > 12)])
+
+
+def pareto_front(task: Task, policies: str = "mixed") -> Front:
+    """The Pareto front of a task with two to six objectives.
+
+    "mixed" gives the vertices of the front over all policies, which may randomise and have memory. Each vertex has a
+    stationary deterministic policy, and the rest of that front is mixtures of those. The limit is 1,000 vertices.
+
+    "deterministic" gives every point that is undominated among the *stationary deterministic* policies, which take one
+    fixed action in each state. That includes unsupported points, which no weights prefer. A policy that watches the
+    clock may do better. The limits are 500 states and 50,000 partial policies.
+
+    >>> from rewardlab.worlds import taxi_objectives
+    >>> pareto_front(taxi_objectives())
+    Front of 2 in (time, damage):
+      −6.0000, 0.0000
+      −4.2000, −0.2000
+    """
+    if policies not in ("mixed", "deterministic"):
+        raise ValueError(f"policies is {policies!r}. Give 'mixed' or 'deterministic'.")
+    if not 2 <= (d := len(objective_rows(task))) <= 6:
+        raise ValueError(f"A front needs two to six objectives, and this task has {d}.")
+    values, found = mixed_vertices(task)
+    if policies == "deterministic":
+        values, found = deterministic_points(task, values, found)
+    order = np.lexsort(values.round(9).T[::-1])
+    return Front(tuple(task.objectives), values[order], [found[i] for i in order])
+
+
+def ideal_point(task: Task) -> Floats:
+    """The best start value of each objective by itself. Usually no policy achieves them all."""
+    return np.array([solve(task.replace(reward=reward)).start_value for reward in objective_rows(task)])
+
+
+def solve_lexicographic(task: Task, order: Sequence[str] | None = None) -> tuple[Policy, Floats]:
+    """A policy that is best at the start for the first objective, then among those for the second, and so on; and its values."""
+    programme, names = Programme(task), list(task.objectives)
+    for name in {*(order or ())} - {*names}:
+        raise ValueError(f"There is no objective {name!r}. The objectives are {names}.")
+    floors = np.full(len(names), -np.inf)
+    for i in map(names.index, order or names):
+        policy, values = programme.best(np.eye(len(names))[i], floors)
+        floors[i] = values[i]
+    return policy, values

@@ -1,0 +1,95 @@
+"""Finding someone's best policy by asking which of two value vectors they prefer (Weng 2016, section 4.2, reconstructed).
+
+Their weights are unknown. Each answer cuts the set of weights that are still plausible, and a question is asked only
+when that set does not settle it. `prefer(u, v)` answers True if u is at least as good as v.
+"""
+
+from collections.abc import Callable
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from rewardlab.objectives.fronts import Front
+from rewardlab.tasks.dynamics import Floats
+from rewardlab.tasks.linear import ConvergenceError
+from rewardlab.tasks.planning import can_loop
+from rewardlab.tasks.policies import Choices, Policy
+from rewardlab.tasks.programme import Programme, objective_values
+from rewardlab.tasks.task import Task
+
+Prefer = Callable[[Floats, Floats], bool]
+MAX_SWEEPS = 100_000
+
+
+class Weights:
+    """The plausible weights: a polytope in the simplex, kept as its `corners`, with the `cuts` c·w ≥ 0 that made it."""
+
+    def __init__(self, objectives: int, prefer: Prefer) -> None:
+        self.corners, self.cuts, self.prefer, self.queries = np.eye(objectives), np.eye(objectives), prefer, 0
+
+    def better(self, u: Floats, v: Floats, slack: float) -> bool:
+        """Whether to take u over v. Gaps within `slack` are not worth a question."""
+        gaps = self.corners @ (u - v)
+        if gaps.min() >= -slack or gaps.max() <= slack:
+            return bool(gaps.min() >= -slack)
+        answer = self.prefer(u.copy(), v.copy())
+        if not isinstance(answer, bool | np.bool_):
+            raise ValueError(f"Asked about {u} and {v}, prefer gave {answer!r}, and not True or False.")
+        self.queries += 1
+        self._cut((u - v if answer else v - u) / abs(gaps).max())
+        return bool(answer)
+
+    def _cut(self, cut: Floats) -> None:
+        side, d = self.corners @ cut, len(cut)
+        tight = abs(self.corners @ self.cuts.T) < 1e-10
+        crossings = [
+            (side[i] * self.corners[j] - side[j] * self.corners[i]) / (side[i] - side[j])
+            for i, j in product(np.flatnonzero(side > 1e-12), np.flatnonzero(side < -1e-12))
+            if (tight[i] & tight[j]).sum() >= d - 2 and tight[:, tight[i] & tight[j]].all(axis=1).sum() == 2  # an edge
+        ]
+        self.corners = np.vstack([self.corners[side >= -1e-12], *crossings])
+        self.cuts = np.vstack([self.cuts, cut / abs(cut).max()])
+
+
+class Chosen(NamedTuple):
+    """The `policy` settled on, its start `values`, and the number of `queries` asked."""
+
+    policy: Policy
+    values: Floats
+    queries: int
+
+
+def choose_from(front: Front, prefer: Prefer) -> Chosen:
+    """A knock-out among the points of a front, or of its cover.
+
+    With truthful answers, the winner of an ε-cover is worth at least the best value over 1 + ε.
+    """
+    weights, leader = Weights(len(front.objectives), prefer), 0
+    for i in range(1, len(front)):
+        if not weights.better(front.values[leader], front.values[i], 1e-9 * abs(front.values).max()):
+            leader = i
+    return Chosen(front.policies[leader], front.values[leader], weights.queries)
+
+
+def interactive_value_iteration(task: Task, prefer: Prefer, tolerance: float = 1e-6) -> Chosen:
+    """Value iteration on vectors, which asks when it cannot tell two actions apart. It serves every state.
+
+    It stops when no value moves by `tolerance` times the largest, for any plausible weights.
+    """
+    if can_loop(task):
+        raise ValueError("Interactive value iteration needs every policy to end or be discounted. Take a discount below 1.")
+    world, payoff = task.world, Programme(task).payoff.T
+    matrix, weights = world.by_choice(task.discount), Weights(payoff.shape[1], prefer)
+    values = np.zeros((len(world.states), payoff.shape[1]))
+    chosen = np.searchsorted(world.choice_state, np.arange(len(values)))
+    for _ in range(MAX_SWEEPS):
+        worth = payoff + matrix @ values
+        slack = tolerance * abs(worth).max()
+        for choice, s in enumerate(world.choice_state):
+            if choice != chosen[s] and not weights.better(worth[chosen[s]], worth[choice], slack):
+                chosen[s] = choice
+        change, values = (worth[chosen] - values) @ weights.corners.T, worth[chosen]
+        if abs(change).max() <= slack:
+            return Chosen(policy := Choices(world, chosen), objective_values(task, policy), weights.queries)
+    raise ConvergenceError(f"Interactive value iteration had not settled after {MAX_SWEEPS:,} sweeps.")

@@ -1,0 +1,186 @@
+"""Reward design: a Markov reward that realises a goal in a given world and discount, or a proof that there is none.
+
+A policy's start value is its occupancy times the reward, and a trajectory's return is its discounted counts times
+the reward. So each thing that a goal asks is one linear inequality in the reward (Abel et al. 2021), decided exactly.
+"""
+
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import pairwise, product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rewardlab.arithmetic import exact, spell
+from rewardlab.preferences.diagnosis.linear import discounted_counts
+from rewardlab.preferences.inequalities import Row, decide
+from rewardlab.preferences.lotteries import Lottery, sure
+from rewardlab.tasks.evaluation import evaluate
+from rewardlab.tasks.linear import ConvergenceError
+from rewardlab.tasks.long_run import occupancy
+from rewardlab.tasks.lotteries import ExactWorld, utility_of
+from rewardlab.tasks.planning import solve
+from rewardlab.tasks.policies import Choices, Policy, choice_probabilities
+from rewardlab.tasks.task import Task
+
+MAX_STATES, MAX_POLICIES, MAX_REQUIREMENTS = 120, 2_000, 20_000
+
+
+class Requirement(NamedTuple):
+    """`better` must be worth more than `worse`, or as much if `relation` is "="."""
+
+    better: Any
+    relation: str
+    worse: Any
+
+    def __repr__(self) -> str:
+        return f"{self.better}  {'∼' if self.relation == '=' else '≻'}  {self.worse}"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Design:
+    """With the `verdict` "yes", a `task`. With "no", a `conflict` from which no requirement can be spared.
+
+    Adding up the conflict's requirements, with the exact `weights`, gives 0 > 0.
+    """
+
+    verdict: str
+    task: Task | None = None
+    conflict: list[Requirement] | None = None
+    weights: list[Fraction] | None = None
+
+    def __repr__(self) -> str:
+        if not (self.conflict and self.weights):
+            return "Yes: the reward of .task realises this goal, as planning confirms."
+        reason = "No reward can tell these apart: they take the same transitions, with the same discounted weights."
+        if len(self.conflict) > 1:
+            reason = f"Mixed with the weights {', '.join(map(spell, self.weights))}, the two sides are worth the same under any reward."
+        return "\n".join([textwrap.fill(f"No. {reason}", 76), *(f"  {requirement}" for requirement in self.conflict)])
+
+
+def design_reward(
+    task: Task,
+    *,
+    acceptable: Sequence[Policy] | None = None,
+    order: Sequence[Any] | None = None,
+    trajectories: Sequence[Any] | None = None,
+    equal: bool = False,
+) -> Design:
+    """Find a reward for the task's world and discount. Its own reward is ignored. Give one of three kinds of goal.
+
+    `acceptable` lists deterministic policies, each of which must beat every other deterministic policy from the
+    start. With `equal`, they must also tie. `order` lists policies, best first. `trajectories` lists histories (tuples of
+    (state, action, next state)) or lotteries, best first. For a partial order, give a list of such lists.
+
+    >>> from rewardlab.worlds import alternation
+    >>> design_reward(alternation(), acceptable=[{0: "a", 1: "d"}, {0: "b", 1: "c"}]).verdict
+    'no'
+    """
+    if [acceptable, order, trajectories].count(None) != 2 or not (acceptable or order or trajectories):
+        raise ValueError("Give exactly one of acceptable=, order= and trajectories=, as a list that is not empty.")
+    if isinstance(acceptable or order, Mapping):
+        raise TypeError("Give a list of policies, even if there is only one.")
+    task = task.replace(reward=0)
+    if trajectories:
+        wanted, discount = _chains(trajectories), utility_of(task).discount
+        counts = {id(side): _counts(side, discount) for r in wanted for side in (r.better, r.worse)}
+    else:
+        if len(task.states) > MAX_STATES:
+            raise ValueError(f"Exact design handles {MAX_STATES} states, and this world has {len(task.states):,}.")
+        wanted = _separating(task, acceptable, equal) if acceptable else _chains(order or ())
+        policies = {id(side): side for r in wanted for side in (r.better, r.worse)}
+        if len(policies) > MAX_POLICIES:
+            raise ValueError(f"This goal involves {len(policies):,} policies, and the limit is {MAX_POLICIES:,}.")
+        counts = {key: exact_occupancy(task, policy) for key, policy in policies.items()}
+
+    def row(requirement: Requirement) -> Row:
+        up, down = counts[id(requirement.better)], counts[id(requirement.worse)]
+        return Row({t: gap for t in up | down if (gap := up.get(t, Fraction(0)) - down.get(t, 0))}, requirement.relation)
+
+    rows = list(map(row, wanted))
+    plainest = next(({i: Fraction(1)} for i, r in enumerate(rows) if not r.terms and r.sense == ">"), None)
+    reward, multipliers = (None, plainest) if plainest else decide(rows)
+    if multipliers:
+        return Design("no", conflict=[wanted[i] for i in multipliers], weights=list(multipliers.values()))
+    designed = task.replace(reward=lambda *transition: (reward or {}).get(transition, 0))
+    _confirm(designed, wanted, acceptable, bool(trajectories))
+    return Design("yes", designed)
+
+
+def exact_occupancy(task: Task, policy: Policy) -> dict[Any, Fraction]:
+    """The expected discounted number of times that each (state, action, next state) is taken, in fractions."""
+    from sympy import QQ
+    from sympy.polys.matrices import DomainMatrix
+
+    world, exact_world = task.world, ExactWorld(task.world)
+    seen = {int(s): i for i, s in enumerate(np.unique(world.state[occupancy(task, policy) > 0]))}
+    rule, n = exact_world.rule(policy), len(seen)
+    steps = {row: p for s in seen for row, p in exact_world.step(world.states[s], rule((), world.states[s])).items()}
+    system = [{i: Fraction(1), n: exact_world.start.get(world.states[s], Fraction(0))} for s, i in seen.items()]
+    for row, p in steps.items():
+        if task.discount[row]:
+            line, i = system[seen[world.next_state[row]]], seen[world.state[row]]
+            line[i] = line.get(i, 0) - p * exact(task.discount[row])
+    entries = {i: {j: QQ(c.numerator, c.denominator) for j, c in line.items() if c} for i, line in enumerate(system)}
+    solved = DomainMatrix(entries, (n, n + 1), QQ).rref()[0].to_dok()
+    counts: dict[Any, Fraction] = {}
+    transitions = list(world.transitions())
+    for row, p in steps.items():
+        visits = solved[seen[world.state[row]], n]
+        counts[transitions[row]] = counts.get(transitions[row], 0) + p * Fraction(int(visits.numerator), int(visits.denominator))
+    return counts
+
+
+def _as_lottery(trajectory: Any) -> Lottery:
+    return trajectory if isinstance(trajectory, Lottery) else sure(*trajectory)
+
+
+def _counts(trajectory: Any, discount: Mapping[Any, Fraction]) -> dict[Any, Fraction]:
+    for t in (t for history in _as_lottery(trajectory) for t in history if t not in discount):
+        raise ValueError(f"{t!r} is not a (state, action, next state) of this world.")
+    return discounted_counts(_as_lottery(trajectory), discount)
+
+
+def _chains(ranked: Sequence[Any]) -> list[Requirement]:
+    chains = ranked if all(isinstance(item, list) for item in ranked) else [ranked]
+    return [Requirement(better, ">", worse) for chain in chains for better, worse in pairwise(chain)]
+
+
+def _separating(task: Task, acceptable: Sequence[Policy], equal: bool) -> list[Requirement]:
+    """It is enough to beat the policies that differ from an acceptable one in a single state.
+
+    From any policy, changes of one state at a time climb to a best policy without ever losing value. So if every way
+    into the acceptable set is a step up from below all of it, every policy outside is below all of it.
+    """
+    world = task.world
+    good: dict[tuple[int, ...], Policy] = {}
+    for policy in acceptable:
+        if len(chosen := np.flatnonzero(choice_probabilities(world, policy))) != len(world.states):
+            raise ValueError(f"An acceptable policy must be deterministic, and {policy} is not.")
+        good[tuple(chosen.tolist())] = policy
+
+    def neighbours(chosen: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
+        return ((*chosen[:s], choice, *chosen[s + 1 :]) for choice, s in enumerate(world.choice_state.tolist()))
+
+    others = dict.fromkeys(near for chosen in good for near in neighbours(chosen) if near not in good)
+    if len(good) * len(others) > MAX_REQUIREMENTS:
+        raise ValueError(f"This goal makes {len(good) * len(others):,} comparisons, and the limit is {MAX_REQUIREMENTS:,}.")
+    bad = [{s: a for s, a in Choices(world, np.array(chosen)).items() if len(world.available(s)) > 1} for chosen in others]
+    ties = [Requirement(a, "=", b) for a, b in pairwise(good.values())] if equal else []
+    return ties + [Requirement(a, ">", b) for a, b in product(good.values(), bad)]
+
+
+def _confirm(task: Task, wanted: Sequence[Requirement], acceptable: Sequence[Policy] | None, histories: bool) -> None:
+    """Check the rounded reward again, by a route that shares nothing with the inequalities."""
+    u, sides = utility_of(task), {id(side): side for r in wanted for side in (r.better, r.worse)}
+    value = {key: float(u(_as_lottery(side))) if histories else evaluate(task, side).start_value for key, side in sides.items()}
+    gaps = [(value[id(r.better)] - value[id(r.worse)], r.relation) for r in wanted]
+    noise = 1e-9 * max(map(abs, value.values()), default=0)
+    holds = all(gap > 0 if relation == ">" else abs(gap) <= noise for gap, relation in gaps)
+    if acceptable and holds:
+        best = choice_probabilities(task.world, solve(task).policy)
+        holds = any(np.array_equal(best, choice_probabilities(task.world, policy)) for policy in acceptable)
+    if not holds:
+        raise ConvergenceError("An exact reward exists, but its margins are too fine to survive rounding to floats.")

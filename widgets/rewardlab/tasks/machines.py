@@ -1,0 +1,62 @@
+"""Reward machines: a small memory that reads each transition, and pays a reward that may depend on it."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rewardlab.arithmetic import Number
+from rewardlab.preferences.lotteries import History
+from rewardlab.tasks.dynamics import Dynamics
+from rewardlab.tasks.task import Task
+
+MAX_STATES = 200_000
+
+
+class RewardMachine(NamedTuple):
+    """It begins with the memory `start`. `step(memory, state, action, next state)` gives (next memory, reward)."""
+
+    start: Hashable
+    step: Callable[[Any, Any, Any, Any], tuple[Hashable, Number]]
+
+    def rewards(self, history: History) -> list[Number]:
+        """What it pays along a history of (state, action, next state)."""
+        memory, paid = self.start, []
+        for transition in history:
+            memory, reward = self._read(memory, transition)
+            paid.append(reward)
+        return paid
+
+    def _read(self, memory: Hashable, transition: Any) -> tuple[Hashable, Number]:
+        result = self.step(memory, *transition)
+        if not (isinstance(result, tuple) and len(result) == 2):
+            raise TypeError(f"With memory {memory!r}, on {transition!r}, step gave {result!r} and not (next memory, reward).")
+        return result
+
+    def product(self, task: Task) -> Task:
+        """The task with this reward, on the states (state, memory) that can be reached. It keeps the task's discount.
+
+        >>> from rewardlab.worlds import alternation
+        >>> RewardMachine(0, lambda memory, s, a, s2: (1 - memory, memory)).product(alternation()).states
+        ((0, 0), (1, 1))
+        """
+        world, transitions = task.world, list(task.world.transitions())
+        leaving: dict[Any, list[int]] = {state: [] for state in world.states}
+        for row in np.flatnonzero(world.probability).tolist():
+            leaving[transitions[row][0]].append(row)
+        start = {(state, self.start): p for state, p in world.starts().items()}
+        states, seen, rows, rewards, origins = list(start), set(start), [], [], []
+        for state, memory in states:
+            for row in leaving[state]:
+                next_memory, reward = self._read(memory, transitions[row])
+                _, action, next_state = transitions[row]
+                rows.append(((state, memory), action, after := (next_state, next_memory), world.probability[row]))
+                rewards.append(reward)
+                origins.append(row)
+                if after not in seen:
+                    seen.add(after)
+                    states.append(after)
+            if len(states) > MAX_STATES:
+                raise ValueError(f"The product has more than {MAX_STATES:,} states. Does the memory grow without end?")
+        interest = [task.interest[world.index(state)] for state, _ in states]
+        return Task(Dynamics(rows, start), reward=rewards, discount=task.discount[origins], interest=interest)  # type: ignore[arg-type]
