@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 from rewardlab.arithmetic import exact, show, spell
 
 
-@pytest.mark.parametrize("number", [0.8, np.float64(0.8), np.float32(0.8), Decimal("0.80"), "0.8", "4/5", "80 %", " 8e-1"])
+@pytest.mark.parametrize(
+    "number", [0.8, np.float64(0.8), np.float32(0.8), Decimal("0.80"), "0.8", "4/5", "80 %", " 8e-1"]
+)
 def test_four_fifths_however_it_is_typed(number):
     assert exact(number) == Fraction(4, 5)
 
@@ -26,6 +28,9 @@ def test_what_is_not_a_number_is_named(number):
         exact(number, "The fare")
 
 
-@pytest.mark.parametrize(("number", "text"), [(0.99995, "0.99995"), (1.0004, "1.0004"), (-0.004, "−0.004"), (1 - 1e-15, "1.00"), (-1e-17, "0.00")])
+@pytest.mark.parametrize(
+    ("number", "text"),
+    [(0.99995, "0.99995"), (1.0004, "1.0004"), (-0.004, "−0.004"), (1 - 1e-15, "1.00"), (-1e-17, "0.00")],
+)
 def test_rounding_never_fakes_zero_or_one(number, text):
     assert show(number, 2) == text

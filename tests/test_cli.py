@@ -15,14 +15,20 @@ def test_json_for_yes_and_no(tmp_path):
     text = b"\xef\xbb\xbfx > ()\r\nw ~ ()\r\nw x ~ 1/3 x + 2/3 ()"
     yes, no = (run(tmp_path, text, "--json", *options) for options in ([], ["--discount", "0.9"]))
     assert (yes.exit_code, no.exit_code) == (0, 0)
-    assert json.loads(yes.stdout).items() >= {"verdict": "yes", "reward": {"x": "1", "w": "0"}, "conflict": None}.items()
+    assert (
+        json.loads(yes.stdout).items() >= {"verdict": "yes", "reward": {"x": "1", "w": "0"}, "conflict": None}.items()
+    )
     assert json.loads(yes.stdout)["discount"]["w"] == "1/3"
     assert json.loads(no.stdout).items() >= {"verdict": "no", "reward": None, "conflict": [1, 2, 3]}.items()
 
 
 @pytest.mark.parametrize(
     ("content", "options", "message"),
-    [(b"title\na > b", [], "Line 1"), ("a > b".encode("utf-16"), [], "UTF-8"), (b"a > b", ["--discount", "2"], "outside")],
+    [
+        (b"title\na > b", [], "Line 1"),
+        ("a > b".encode("utf-16"), [], "UTF-8"),
+        (b"a > b", ["--discount", "2"], "outside"),
+    ],
 )
 def test_bad_input_has_status_two(tmp_path, content, options, message):
     result = run(tmp_path, content, *options)

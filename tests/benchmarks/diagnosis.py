@@ -18,7 +18,9 @@ def shares(transitions=(3, 10, 30), lines=(10, 50, 200), seeds=3):
             seconds.append(time.perf_counter() - start)
         counts = [sum(d.verdict == verdict for d in found) for verdict in ("yes", "no", "unknown")]
         rows.append([n, m, *counts, sum(d.irreducible for d in found), statistics.median(seconds), max(seconds)])
-    return Table(["transitions", "lines", "yes", "no", "unknown", "irreducible", "median s", "longest s"], rows, places=2)
+    return Table(
+        ["transitions", "lines", "yes", "no", "unknown", "irreducible", "median s", "longest s"], rows, places=2
+    )
 
 
 if __name__ == "__main__":

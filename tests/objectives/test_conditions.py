@@ -71,7 +71,7 @@ def test_histories_must_be_well_conditioned():
         task, one, two = two_levels(0, 1, discount)
         return rl.ordered_histories(task, [(one, two), (two, one)])
 
-    assert np.array(list(objectives(0.5).objectives.values())).T == pytest.approx(np.array([[2, -2], [2, 4]]) / 3)
+    assert pytest.approx(np.array([[2, -2], [2, 4]]) / 3) == np.array(list(objectives(0.5).objectives.values())).T
     task, one, two = two_levels(0, 1, 0.99)
     assert np.linalg.cond(history_counts(task, [(one, two), (two, one)])) == pytest.approx(199)
     for discount, fault in [(1, "singular"), (1 - 1e-8, "ill-conditioned")]:
@@ -100,7 +100,9 @@ def test_lorenz_dominance_does_not_survive_addition():
 
 def test_the_level_of_scalarisation_matters():
     rows = [(0, "A", 0, 1), (0, "B", 1, 1), (1, "B", 0, 1), (0, "C", 0, 0.5), (0, "C", 0, 0.5)]
-    task = rl.Task(rl.Dynamics(rows, {0: 1}), objectives={"a": [1, 2, 0, 6, 0], "b": [1, 0, 2, 0, 6]}, discount=[0, 1, 0, 0, 0])
+    task = rl.Task(
+        rl.Dynamics(rows, {0: 1}), objectives={"a": [1, 2, 0, 6, 0], "b": [1, 0, 2, 0, 6]}, discount=[0, 1, 0, 0, 0]
+    )
     assert [rl.scalarise(task, {0: name}, min, 2) for name in "ABC"] == [(1, 1, 1), (0, 2, 2), (0, 0, 3)]
     assert [len(set(rl.scalarise(task, {0: name}, lambda v: v[0] + 2 * v[1], 2))) for name in "ABC"] == [1, 1, 1]
 
@@ -124,12 +126,18 @@ def test_a_duel_can_oppose_expectation():
 
 def test_mixing_policies_is_not_randomising_actions():
     task = one_choice({"0": [0], "1": [1], "sure": [0.75]}, discount=1)
-    policies = {"sure": {"here": "sure"}, "one coin": [(0.5, {"here": a}) for a in "01"], "two coins": {"here": {"0": 0.5, "1": 0.5}}}
+    policies = {
+        "sure": {"here": "sure"},
+        "one coin": [(0.5, {"here": a}) for a in "01"],
+        "two coins": {"here": {"0": 0.5, "1": 0.5}},
+    }
     assert [row[0] for row in rl.duels(task, policies, 2).margins] == [0, 0, Fraction(-1, 2)]
 
 
 def test_what_has_been_earned_matters_in_a_duel():
-    rows = [("s", "toss", x, 0.5) for x in (0, 1)] + [(x, a, "s", p) for x in (0, 1) for a, p in [("safe", 1), ("bet", 0.5), ("bet", 0.5)]]
+    rows = [("s", "toss", x, 0.5) for x in (0, 1)] + [
+        (x, a, "s", p) for x in (0, 1) for a, p in [("safe", 1), ("bet", 0.5), ("bet", 0.5)]
+    ]
     task = rl.Task(rl.Dynamics(rows, {"s": 1}), reward=[0, 1, 2, 0, 3, 2, 0, 3], discount=[1, 1] + [0] * 6)
     policies = {"safe": {0: "safe", 1: "safe"}, "bet": {0: "bet", 1: "bet"}, "bet if behind": {0: "bet", 1: "safe"}}
     assert rl.duels(task, policies, 2).margins[0] == [0, Fraction(1, 8), Fraction(-1, 8)]

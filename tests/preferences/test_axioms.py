@@ -46,7 +46,9 @@ def test_the_gallery_breaks_what_it_should_and_witnesses_replay(name, seed):
 def test_a_markov_utility_breaks_only_what_the_theorems_say(u):
     report = rl.check_axioms(u.compare, u.transitions, effort=30)
     cares, gammas = any(u.reward.values()), set(u.discount.values())
-    assert numbers(report, "violated") == {n for n, broken in [(6, 0 in gammas), (7, gammas != {1})] if broken and cares}
+    assert numbers(report, "violated") == {
+        n for n, broken in [(6, 0 in gammas), (7, gammas != {1})] if broken and cares
+    }
     assert not numbers(report, "inconclusive")
 
 

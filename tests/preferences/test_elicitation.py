@@ -31,7 +31,9 @@ def test_the_reward_and_discount_are_recovered(u, tolerance):
     check(u, tolerance)
 
 
-@pytest.mark.parametrize(("size", "tolerance"), [(n, d) for n in (4, 5, 6, 7, 50) for d in (1e-3, 1e-6)] + [(1000, 1e-3), (1000, 1e-6)])
+@pytest.mark.parametrize(
+    ("size", "tolerance"), [(n, d) for n in (4, 5, 6, 7, 50) for d in (1e-3, 1e-6)] + [(1000, 1e-3), (1000, 1e-6)]
+)
 def test_the_most_awkward_preferences_stay_within_the_budget(size, tolerance):
     """Rewards near 0 and discounts at the ends each cost one more question, and thirds never end a bisection early."""
     rng = random.Random(size)
@@ -54,7 +56,9 @@ def test_an_incomparable_answer_is_shown():
     assert rl.gallery.pareto().compare(*error.value.asked[:2]) is None
 
 
-@pytest.mark.parametrize(("slope", "message"), [("1.0001", "above 1 for 't': .* ≻ "), ("-0.0001", "below 0 for 't': .* ≺ ")])
+@pytest.mark.parametrize(
+    ("slope", "message"), [("1.0001", "above 1 for 't': .* ≻ "), ("-0.0001", "below 0 for 't': .* ≺ ")]
+)
 def test_a_discount_out_of_range_is_shown(slope, message):
     u = rl.ExpectedUtility(lambda history: sum(Fraction(slope) ** n for n in range(len(history))))
     with pytest.raises(rl.ElicitationError, match=message):

@@ -9,7 +9,9 @@ from rewardlab.preferences.inequalities import NEVER, Row, _simplex, decide
 
 def solvable(rows):
     """According to z3."""
-    sums = [(z3.Sum([z3.RealVal(0), *(z3.RealVal(str(c)) * z3.Real(v) for v, c in terms.items())]), s) for terms, s in rows]
+    sums = [
+        (z3.Sum([z3.RealVal(0), *(z3.RealVal(str(c)) * z3.Real(v) for v, c in terms.items())]), s) for terms, s in rows
+    ]
     return z3.Solver().check([{">": x > 0, ">=": x >= 0, "=": x == 0}[sense] for x, sense in sums]) == z3.sat
 
 

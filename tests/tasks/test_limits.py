@@ -18,7 +18,9 @@ AC, AD, BC, BD = POLICIES
 
 def test_how_many_goals_the_alternating_world_can_express():
     sets = [list(chosen) for size in (1, 2, 3) for chosen in combinations(POLICIES, size)]
-    count = [sum(rl.design_reward(TASK, acceptable=s, equal=equal).verdict == "yes" for s in sets) for equal in (False, True)]
+    count = [
+        sum(rl.design_reward(TASK, acceptable=s, equal=equal).verdict == "yes" for s in sets) for equal in (False, True)
+    ]
     assert count == [12, 8]
     assert sum(rl.design_reward(TASK, order=list(order)).verdict == "yes" for order in permutations(POLICIES)) == 8
     assert exact_occupancy(TASK, AD) == {(0, "a", 1): Fraction(4, 3), (1, "d", 0): Fraction(2, 3)}
@@ -83,7 +85,9 @@ def test_a_constrained_optimum_is_the_best_mixture(seed):
 def test_the_constrained_counterexamples():
     totals = {"LL": (1, -1), "LR": (0, -1), "RL": (1, -1), "RR": (0, 1)}
     for name, total in totals.items():
-        assert tuple(rl.objective_values(rl.worlds.two_turns(), {"start": name[0], "L": name[1], "R": name[1]})) == total
+        assert (
+            tuple(rl.objective_values(rl.worlds.two_turns(), {"start": name[0], "L": name[1], "R": name[1]})) == total
+        )
 
     def rank(a):
         pay, safety = (a.expect(lambda h, i=i: totals["".join(h)][i]) for i in (0, 1))

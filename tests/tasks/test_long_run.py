@@ -16,7 +16,9 @@ seeds = pytest.mark.parametrize("seed", range(12))
 def test_a_lottery_is_worth_the_n_step_value_and_occupancy_the_whole(seed):
     task = random_task(seed)
     policy, u = rl.uniform_policy(task.world), rl.utility_of(task)
-    assert [float(u(rl.histories(task, policy, n))) for n in range(5)] == pytest.approx(rl.n_step_values(task, policy, 4))
+    assert [float(u(rl.histories(task, policy, n))) for n in range(5)] == pytest.approx(
+        rl.n_step_values(task, policy, 4)
+    )
     assert rl.occupancy(task, policy) @ task.reward == pytest.approx(rl.n_step_values(task, policy, 4000)[-1])
 
 
@@ -93,5 +95,7 @@ def test_the_bridge_goes_both_ways(seed):
     observed, lifted = rl.as_observations(task, policy)
     assert rl.n_step_values(observed, lifted, 7)[1:] == pytest.approx(rl.n_step_values(task, policy, 6))
     pairs = [(o, a) for o, a, _ in observed.world.transitions()]
-    u = rl.MarkovUtility(dict(zip(pairs, observed.reward, strict=True)), dict(zip(pairs, observed.discount, strict=True)))
+    u = rl.MarkovUtility(
+        dict(zip(pairs, observed.reward, strict=True)), dict(zip(pairs, observed.discount, strict=True))
+    )
     assert rl.solve(rl.from_observations(observed.world, u)).start_value == pytest.approx(rl.solve(task).start_value)

@@ -44,7 +44,9 @@ def test_the_lemmas_and_the_theorem(seed):
 
 def test_a_varying_trace_breaks_the_contraction_and_emphasis_mends_it():
     two = rl.worlds.two_states()
-    assert rl.lambda_operator(two.task, {}, uneven).matrix() == pytest.approx(np.array([[0.0893, 0.8927]] * 2), abs=1e-4)
+    assert rl.lambda_operator(two.task, {}, uneven).matrix() == pytest.approx(
+        np.array([[0.0893, 0.8927]] * 2), abs=1e-4
+    )
     for weighting, s, a in [("stationary", 1.2688, -0.312), ("emphasis", 0.9823, 7.767)]:
         assert rl.contraction(two.task, {}, uneven, weighting) == pytest.approx(s, abs=1e-4)
         assert rl.td_fixed_point(*two, trace=uneven, weighting=weighting).A.item() == pytest.approx(a, abs=1e-3)
@@ -64,7 +66,7 @@ def test_the_edge_cases():
 def test_theta_to_two_theta():
     task, policy, _, behaviour = rl.worlds.theta_to_two_theta()
     assert rl.emphasis(task, policy, behaviour=behaviour) == pytest.approx([0.5, 9.5])
-    assert rl.td_fixed_point(task, policy, np.eye(2), behaviour).A == pytest.approx(np.array([[0.5, -0.45], [0, 0.05]]))
+    assert pytest.approx(np.array([[0.5, -0.45], [0, 0.05]])) == rl.td_fixed_point(task, policy, np.eye(2), behaviour).A
     assert rl.contraction(task, policy, weighting="emphasis", behaviour=behaviour) == pytest.approx(0.9234, abs=1e-4)
 
 

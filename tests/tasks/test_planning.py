@@ -21,7 +21,9 @@ def brute_values(task, policy):
     n = len(task.states)
     step = np.zeros((n + 1, n + 1))
     step[n, n] = 1
-    for (s, a, s2), p, r, gamma in zip(task.world.transitions(), task.world.probability, task.reward, task.discount, strict=True):
+    for (s, a, s2), p, r, gamma in zip(
+        task.world.transitions(), task.world.probability, task.reward, task.discount, strict=True
+    ):
         if policy[s] == a:
             step[s, s2] += p * gamma
             step[s, n] += p * r
@@ -34,7 +36,9 @@ def best_by_brute_force(task):
 
 
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize(("reward", "discount", "value"), [(1, 0.99, 100), (0, 0.99, 0), (3, 0, 3), (1e-20, 0.5, 2e-20), (-1e15, 0.5, -2e15)])
+@pytest.mark.parametrize(
+    ("reward", "discount", "value"), [(1, 0.99, 100), (0, 0.99, 0), (3, 0, 3), (1e-20, 0.5, 2e-20), (-1e15, 0.5, -2e15)]
+)
 def test_equal_rewards(method, reward, discount, value):
     for world in (task_of((0, "stay", 0, 1, 0, 0)).world, random_task(0).world):
         found = rl.solve(rl.Task(world, reward=reward, discount=discount), method=method)

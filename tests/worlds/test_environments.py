@@ -38,7 +38,9 @@ def test_our_policy_gets_the_predicted_value_in_the_real_environment():
 
 
 def test_wrappers():
-    doubled = gym.wrappers.RecordEpisodeStatistics(gym.wrappers.TransformReward(gym.make("CliffWalking-v1"), lambda r: 2 * r))
+    doubled = gym.wrappers.RecordEpisodeStatistics(
+        gym.wrappers.TransformReward(gym.make("CliffWalking-v1"), lambda r: 2 * r)
+    )
     assert rl.solve(rl.from_gymnasium(doubled, 1)).start_value == pytest.approx(-26)
     with pytest.raises(ValueError, match="NormalizeReward are not in the table"):
         rl.from_gymnasium(gym.wrappers.NormalizeReward(doubled))
@@ -79,7 +81,11 @@ def test_resource_gathering():
     fronts = {discount: rl.pareto_front(rl.from_gymnasium(env, discount)).values for discount in (1, 0.99, 0.95, 0.9)}
     assert len(rl.from_gymnasium(env).states) == 93
     assert fronts[1] == pytest.approx(np.array([[0, 1, 1]]))
-    assert fronts[0.99] == pytest.approx(np.array([[0, 0, 0.913517], [0, 0.842943, 0.842943], [0, 0.895338, 0]]), abs=1e-6)
+    assert fronts[0.99] == pytest.approx(
+        np.array([[0, 0, 0.913517], [0, 0.842943, 0.842943], [0, 0.895338, 0]]), abs=1e-6
+    )
     assert len(fronts[0.95]) == 4
     assert fronts[0.9] == pytest.approx(published(env, 0.9), abs=1e-6)
-    assert len(rl.pareto_front(rl.from_gymnasium(env, 0.95), "deterministic")) == 5
+    # Waiting one step before the risky route gives a fifth point, but a stationary policy cannot wait just once.
+    assert rl.pareto_front(rl.from_gymnasium(env, 0.95), "deterministic").values == pytest.approx(fronts[0.95])
+    assert len(rl.pareto_optimal([*fronts[0.95], 0.95 * fronts[0.95][0]])) == 5

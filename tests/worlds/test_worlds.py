@@ -88,7 +88,13 @@ def test_a_map_as_people_type_it(text):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("S..\n.G", "Line 2 of the map has 2 cells"), ("S.\n|G", "Line 2, cell 1"), ("S..", "no cell 'G'"), ("s.G", "no cell 'S'"), (" ", "empty")],
+    [
+        ("S..\n.G", "Line 2 of the map has 2 cells"),
+        ("S.\n|G", "Line 2, cell 1"),
+        ("S..", "no cell 'G'"),
+        ("s.G", "no cell 'S'"),
+        (" ", "empty"),
+    ],
 )
 def test_a_bad_map_is_named(text, message):
     with pytest.raises(ValueError, match=message):

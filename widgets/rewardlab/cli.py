@@ -99,7 +99,9 @@ def diagnose(
     file: Annotated[Path, typer.Argument(help="Comparisons, one a line, such as: fare > 0.9 wait fare + 0.1 ()")],
     discount: Annotated[str, typer.Option(help="'transition', 'constant', or a number.")] = "transition",
     seconds: Annotated[float, typer.Option(help="Answer 'unknown' after this long.")] = 10,
-    as_json: Annotated[bool, typer.Option("--json", help="Print verdict, reward, discount and conflict as JSON.")] = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print verdict, reward, discount and conflict as JSON.")
+    ] = False,
 ) -> None:
     """Can these comparisons come from a reward? The exit status is 0 for any verdict, and 2 for bad input."""
     from rewardlab.preferences.diagnosis import comparisons, verdicts

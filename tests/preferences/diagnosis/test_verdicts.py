@@ -117,7 +117,9 @@ def test_z3_is_stopped_at_the_deadline(monkeypatch):
     assert diagnose(TWO_DISCOUNTS, "constant", seconds=1.5).verdict == "unknown"
 
 
-@pytest.mark.parametrize(("discount", "message"), [("konstant", "Give 'transition'"), (1.5, "outside"), ("0,9", "such as 0.9")])
+@pytest.mark.parametrize(
+    ("discount", "message"), [("konstant", "Give 'transition'"), (1.5, "outside"), ("0,9", "such as 0.9")]
+)
 def test_a_bad_discount_is_named(discount, message):
     with pytest.raises(ValueError, match=message):
         diagnose("a > b", discount)

@@ -26,7 +26,12 @@ def axiom_gallery(preferences: Mapping[str, Preference] | None = None) -> Explor
         grid = Panel(x=blank(-4, 8.6), y=blank(-len(members) - 1.9, 0.5))
         grid.words(range(1, 9), [0] * 8, range(1, 9))
         for status, (mark, colour, opacity) in MARKS.items():
-            cells = [(row, n, who) for row, who in enumerate(reports, 1) for n in range(1, 9) if reports[who][AXIOMS[n - 1]].status == status]
+            cells = [
+                (row, n, who)
+                for row, who in enumerate(reports, 1)
+                for n in range(1, 9)
+                if reports[who][AXIOMS[n - 1]].status == status
+            ]
             corners = [(n + dx, -row + dy) if dx else (None, None) for row, n, _ in cells for dx, dy in _SQUARE]
             if cells:
                 grid.area(corners, colour, opacity)
@@ -39,7 +44,9 @@ def axiom_gallery(preferences: Mapping[str, Preference] | None = None) -> Explor
         grid.label((8.5, -len(members) - 1.2), "✗ violated    ? inconclusive    · none found", GREY, "left", 12, gap=0)
 
         finding = reports[name][axiom]
-        blocks = [f"{a.left}\n{SIGNS[a.answer]}  {a.right}" for a in finding.witness.comparisons] if finding.witness else []
+        blocks = (
+            [f"{a.left}\n{SIGNS[a.answer]}  {a.right}" for a in finding.witness.comparisons] if finding.witness else []
+        )
         lines = [
             f"{n}.  " + "\n     ".join(line for side in block.split("\n") for line in textwrap.wrap(side, 40))
             for n, block in enumerate((b.replace("\n", "  ") if len(b) < 38 else b for b in blocks), start=1)
@@ -47,10 +54,18 @@ def axiom_gallery(preferences: Mapping[str, Preference] | None = None) -> Explor
         card = Panel("The comparisons", x=blank(0, 1), y=blank(0, 1))
         card.label((0, 1), "\n\n".join(lines) or "No witness was found.", side="below right", size=12.5)
         reason = f" {finding.witness.reason}" if finding.witness else " That is not a proof."
-        sentence = f"{name[0].upper()}{name[1:]}: {members[name].description} {finding.title}: {finding.summary}.{reason}"
-        return figure(grid, card, height=26 * len(members) + 50, widths=(1.1, 1), narrow=(24 * len(members) + 50, 230)), sentence
+        sentence = (
+            f"{name[0].upper()}{name[1:]}: {members[name].description} {finding.title}: {finding.summary}.{reason}"
+        )
+        return figure(
+            grid, card, height=26 * len(members) + 50, widths=(1.1, 1), narrow=(24 * len(members) + 50, 230)
+        ), sentence
 
-    return explore(draw, name=Choice(list(members), label="Preference"), axiom=Choice(titles, value="memorylessness", label="Axiom"))
+    return explore(
+        draw,
+        name=Choice(list(members), label="Preference"),
+        axiom=Choice(titles, value="memorylessness", label="Axiom"),
+    )
 
 
 _SQUARE = [(-0.46, -0.45), (0.46, -0.45), (0.46, 0.45), (-0.46, 0.45), (-0.46, -0.45), (0, 0)]  # then lift the pen

@@ -66,7 +66,9 @@ def contraction(task: Task | None = None, policy: Policy | None = None) -> Explo
         return figure(town, curve, height=200, widths=(1.5, 1), narrow=(190, 160)), sentence
 
     gammas = {0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1} | {largest or 0.9}
-    gamma = Slider(sorted(g for g in gammas if g < 1 or can_end), value=largest if 0 < largest < 1 else 0.9, label="Discount γ")
+    gamma = Slider(
+        sorted(g for g in gammas if g < 1 or can_end), value=largest if 0 < largest < 1 else 0.9, label="Discount γ"
+    )
     return explore(draw, gamma=gamma, trace=Slider(TRACES, label="Trace λ"))
 
 
@@ -87,7 +89,13 @@ def error_bound(task: Task | None = None, policy: Policy | None = None, features
         errors = approximation.error_bound(task, policy, features, trace=trace)
         fit = Panel("One dot a state", x=axis("true value", *limits), y=axis("estimate", *limits), square=True)
         fit.line(limits, limits, GREY, 1, "dot")
-        fit.dots(v[seen], estimate[seen], tint(BLUE, 0.8), 12, hover=[f"{n}: {show(estimate[s], 2)} for {show(v[s], 2)}" for n, s in zip(names, seen, strict=True)])
+        fit.dots(
+            v[seen],
+            estimate[seen],
+            tint(BLUE, 0.8),
+            12,
+            hover=[f"{n}: {show(estimate[s], 2)} for {show(v[s], 2)}" for n, s in zip(names, seen, strict=True)],
+        )
 
         ratios = [error / errors.best if errors.best > 1e-9 else 1 for error in errors[1:]]
         bars = Panel("Error, as a multiple of the best", x=axis(showgrid=False), y=axis("", 0, 11.5))

@@ -34,7 +34,9 @@ def graph(
     if len(world) > MAX_ROWS:
         raise ValueError(f"A diagram has room for {MAX_ROWS} rows, and this world has {len(world):,}.")
     n = len(world.states)
-    at = [complex(*positions[s]) if positions else -cmath.exp(-2j * cmath.pi * i / n) for i, s in enumerate(world.states)]
+    at = [
+        complex(*positions[s]) if positions else -cmath.exp(-2j * cmath.pi * i / n) for i, s in enumerate(world.states)
+    ]
     centre, drawn, curves = sum(at) / n, Counter[tuple[int, int]](), []
     for row, (words, colour) in edges.items():
         pair = int(world.state[row]), int(world.next_state[row])
@@ -67,9 +69,15 @@ def diagram(task: Task | None = None, positions: Positions | None = None) -> Exp
     task, edges = task or random_walk(3), {}
     for row, (state, action, _) in enumerate(task.world.transitions()):
         p, r, gamma = (float(column[row]) for column in (task.world.probability, task.reward, task.discount))
-        words = [str(action)] * (len(task.world.available(state)) > 1) + [f"p = {show(p)}"] * (p < 1) + [f"r = {show(r)}"] * (r != 0)
+        words = (
+            [str(action)] * (len(task.world.available(state)) > 1)
+            + [f"p = {show(p)}"] * (p < 1)
+            + [f"r = {show(r)}"] * (r != 0)
+        )
         edges[row] = "\n".join([*words, f"γ = {show(gamma)}"]), ORANGE if gamma == 0 else GREY
     panel = graph(task.world, edges, positions)
     ending = int((task.discount == 0).sum())
-    sentence = f"{len(task.states)} states and {len(task.world)} transitions, of which {ending} (in orange) have discount 0."
+    sentence = (
+        f"{len(task.states)} states and {len(task.world)} transitions, of which {ending} (in orange) have discount 0."
+    )
     return explore(lambda: (figure(panel, height=230, narrow=[200]), sentence))

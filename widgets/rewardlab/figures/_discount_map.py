@@ -12,7 +12,7 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import ORANGE, tint
-from rewardlab.figures._maps import likeliest_route, grid_of, value_picture
+from rewardlab.figures._maps import grid_of, likeliest_route, value_picture
 from rewardlab.tasks.evaluation import Solution
 from rewardlab.tasks.planning import solve
 from rewardlab.tasks.task import Task, per_row
@@ -28,7 +28,9 @@ Where = Callable[[Any, Any, Any], Any]
 
 def chosen_rows(task: Task, where: Where | None) -> Any:
     """The rows that `where(state, action, next state)` picks. By default, those with the lowest discount."""
-    chosen = task.discount == task.discount.min() if where is None else per_row(task.world, where, "choice of rows") != 0
+    chosen = (
+        task.discount == task.discount.min() if where is None else per_row(task.world, where, "choice of rows") != 0
+    )
     if not chosen.any():
         raise ValueError("`where` is false for every transition, so the slider would change nothing.")
     return chosen
@@ -38,7 +40,11 @@ def discount_map(task: Task | None = None, where: Where | None = None) -> Explor
     """Slide the discount of the transitions that `where` picks: by default, those that end an episode."""
     label = "γ of the chosen transitions"
     if task is None:
-        task, where, label = maze(TWO_EXITS, {"a": 1, "b": 4}), lambda state, action, after: state == (0, 0), "γ on leaving a"
+        task, where, label = (
+            maze(TWO_EXITS, {"a": 1, "b": 4}),
+            lambda state, action, after: state == (0, 0),
+            "γ on leaving a",
+        )
     world, chosen, grid = task.world, chosen_rows(task, where), grid_of(task.world)
     gammas = [k / 20 for k in range(21 if not chosen.all() and task.discount[~chosen].max() < 1 else 20)]
 
@@ -51,7 +57,9 @@ def discount_map(task: Task | None = None, where: Where | None = None) -> Explor
     def draw(gamma: float) -> tuple[Figure, str]:
         found = best(gamma)
         panel = value_picture(world, found.values, (extremes.min(), extremes.max()), found.policy)
-        rows = likeliest_route(world, found.policy, world.states[int(world.start.argmax())], lambda row: task.discount[row] == 0)
+        rows = likeliest_route(
+            world, found.policy, world.states[int(world.start.argmax())], lambda row: task.discount[row] == 0
+        )
         last: Any = world.states[world.state[rows[-1]]]
         if grid:
             cells = [grid.cell(world.states[world.state[row]]) for row in rows]

@@ -58,8 +58,14 @@ def history_tree(task: Task | None = None, policies: Mapping[str, Policy] | None
                 hover = f"step {n}: {last[1]}, to {name(last[2])}, {percent(p)}"
                 panel.words([left + p / 2], [n], [words if len(words) <= 48 * p else ""], size=12, hover=[hover])
                 left += p
-        chances = ", ".join(show(p) for p in sorted(whole.values(), reverse=True)[:6]) + (", …" if len(whole) > 6 else "")
-        found = f"{len(whole)} histories, with probabilities {chances}" if len(whole) > 1 else "one history, which is certain"
+        chances = ", ".join(show(p) for p in sorted(whole.values(), reverse=True)[:6]) + (
+            ", …" if len(whole) > 6 else ""
+        )
+        found = (
+            f"{len(whole)} histories, with probabilities {chances}"
+            if len(whole) > 1
+            else "one history, which is certain"
+        )
         return figure(panel, height=36 * longest), f"By step {steps} the lottery has {found}."
 
     return explore(

@@ -44,7 +44,9 @@ def interview(transitions: Sequence[Transition] = ("fare", "wait"), tolerance: N
 
     def boxes() -> list[Panel]:
         ticks = {"showgrid": False, "tickvals": [-1, -0.5, 0, 0.5, 1]}
-        return [Panel(str(t), x=axis("reward", *R_ENDS, **ticks), y=axis("discount", *GAMMA_ENDS, **ticks)) for t in names]
+        return [
+            Panel(str(t), x=axis("reward", *R_ENDS, **ticks), y=axis("discount", *GAMMA_ENDS, **ticks)) for t in names
+        ]
 
     def laid_out(offer: Panel, panels: list[Panel]) -> Figure:
         """The question on top, and the boxes in a row under it. Blue lies beneath, for the answers to paint over."""
@@ -54,10 +56,22 @@ def interview(transitions: Sequence[Transition] = ("fare", "wait"), tolerance: N
         layout["yaxis"]["domain"] = [0.66, 1]
         for i in range(n):
             x, y = f"xaxis{i + 2}", f"yaxis{i + 2}"
-            layout[x]["domain"], layout[y]["domain"] = [i / n + 0.03 * (i > 0), (i + 1) / n - 0.03 * (i < n - 1)], [0, 0.54]
+            layout[x]["domain"], layout[y]["domain"] = (
+                [i / n + 0.03 * (i > 0), (i + 1) / n - 0.03 * (i < n - 1)],
+                [0, 0.54],
+            )
             layout[y] |= {"showticklabels": False, "title": {"text": ""}} if i else {}
-            place = {"xref": f"x{i + 2}", "yref": f"y{i + 2}", "x0": R_ENDS[0], "x1": R_ENDS[1], "y0": GAMMA_ENDS[0], "y1": GAMMA_ENDS[1]}
-            layout["shapes"].append({"type": "rect", "layer": "below", "fillcolor": tint(BLUE, 0.7), "line": {"width": 0}} | place)
+            place = {
+                "xref": f"x{i + 2}",
+                "yref": f"y{i + 2}",
+                "x0": R_ENDS[0],
+                "x1": R_ENDS[1],
+                "y0": GAMMA_ENDS[0],
+                "y1": GAMMA_ENDS[1],
+            }
+            layout["shapes"].append(
+                {"type": "rect", "layer": "below", "fillcolor": tint(BLUE, 0.7), "line": {"width": 0}} | place
+            )
         return drawn
 
     def ruled_out(before: Interview, after: Interview) -> list[Any]:
@@ -83,7 +97,13 @@ def interview(transitions: Sequence[Transition] = ("fare", "wait"), tolerance: N
         if question.about == "discount" and stage != (question.about, question.transition):
             notes = [_estimate(f"γ({question.transition})", after.discount(question.transition))]
         known = after.discount(stage[1]) if stage[0] == "discount" else tuple(map(after.reward, names))
-        key = answers if stage[0] == "order" else (after.anchors, now, known) if stage[0] != "done" else bool(after.anchors)
+        key = (
+            answers
+            if stage[0] == "order"
+            else (after.anchors, now, known)
+            if stage[0] != "done"
+            else bool(after.anchors)
+        )
         return Answer(_State(key, answers), ruled_out(before, after), " ".join(f"{note}." for note in notes))
 
     def turn(state: _State) -> Turn:
@@ -91,7 +111,9 @@ def interview(transitions: Sequence[Transition] = ("fare", "wait"), tolerance: N
         for panel in panels:
             panel.line([0, 0], GAMMA_ENDS, GREY, 1, "dot")
         if state.refusal or not isinstance(question := talk.now, Question):
-            ending = "That is all." if talk.anchors else "Everything is equally good, so the discount is unidentifiable."
+            ending = (
+                "That is all." if talk.anchors else "Everything is equally good, so the discount is unidentifiable."
+            )
             offer.dots([0.5], [1.3], GREY if state.refusal else GREEN, 24, "x" if state.refusal else "circle")
             offer.label((0.5, 0.6), "No reward gives these answers" if state.refusal else "No more questions", size=15)
             return Turn(laid_out(offer, panels), state.refusal or ending, {})
@@ -102,7 +124,11 @@ def interview(transitions: Sequence[Transition] = ("fare", "wait"), tolerance: N
             strip(offer, option, (0, 1), (top - 0.9, top - 0.05), colours, letters=46)
             offer.label((0, top - 0.47), name, INK, "left", 16)
         subject = "the empty history" if question.transition is None else spell_history((question.transition,))
-        purpose = {"order": "To find the best and the worst", "reward": f"To place {subject}", "discount": f"To find γ({subject})"}
+        purpose = {
+            "order": "To find the best and the worst",
+            "reward": f"To place {subject}",
+            "discount": f"To find γ({subject})",
+        }
         offers = {label: answered(talk, question, (*state.answers, answer)) for label, answer in ANSWERS.items()}
         sentence = f"{purpose[question.about]}: do you prefer A, {question.left}, or B, {question.right}?"
         return Turn(laid_out(offer, panels), sentence, offers)

@@ -28,7 +28,9 @@ def board(plan: Map, title: str = "") -> Panel:
     floor = set(plan.floor)
     walls = [[None if (row, column) in floor else 1 for column in range(plan.width)] for row in range(plan.height)]
     if len(floor) < plan.height * plan.width:
-        panel.heat(range(plan.width), range(plan.height), walls, colorscale=[[0, tint(GREY, 0.55)], [1, tint(GREY, 0.55)]])
+        panel.heat(
+            range(plan.width), range(plan.height), walls, colorscale=[[0, tint(GREY, 0.55)], [1, tint(GREY, 0.55)]]
+        )
     right, bottom = plan.width - 0.5, plan.height - 0.5
     lines = [p for x in range(plan.width + 1) for p in [(x - 0.5, -0.5), (x - 0.5, bottom), LIFT]]
     panel.path(lines + [p for y in range(plan.height + 1) for p in [(-0.5, y - 0.5), (right, y - 0.5), LIFT]], FAINT, 1)
@@ -59,7 +61,11 @@ def value_picture(
         title += f" (the first {MAX_BARS} states)" * (len(known) > MAX_BARS)
         panel = Panel(title, x=axis("state", type="category"), y=axis("value", *ends([0, *limits])))
         actions = [f", {policy[state]}" if policy and state in policy else "" for state in states]
-        panel.bars(names, values[shown], hover=[f"{n}: {show(values[s], 3)}{a}" for n, s, a in zip(names, shown, actions, strict=False)])
+        panel.bars(
+            names,
+            values[shown],
+            hover=[f"{n}: {show(values[s], 3)}{a}" for n, s, a in zip(names, shown, actions, strict=False)],
+        )
         return panel
 
     plan, cells = grid.map, [grid.cell(state) for state in states]

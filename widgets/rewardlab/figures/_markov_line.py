@@ -44,18 +44,36 @@ def markov_line(
         stems = [(a, end) for a, b, miss in zip(x, y, misses, strict=True) for end in (b, b - miss, None) if miss]
         panel.line([a for a, _ in stems], [b for _, b in stems], tint(ORANGE, 0.5), 1)
         panel.line(across, [reward + gamma * exact(end) for end in across], INK, 2)
-        names = [f"h = {spell_history(h)}: {show(a, 2)} becomes {show(b, 2)}" for h, a, b in zip(histories, x, y, strict=True)]
-        panel.dots(x, y, [BLUE if miss else GREEN for miss in misses], 11, ["circle" if m else "diamond" for m in misses], hover=names)
+        names = [
+            f"h = {spell_history(h)}: {show(a, 2)} becomes {show(b, 2)}"
+            for h, a, b in zip(histories, x, y, strict=True)
+        ]
+        panel.dots(
+            x,
+            y,
+            [BLUE if miss else GREEN for miss in misses],
+            11,
+            ["circle" if m else "diamond" for m in misses],
+            hover=names,
+        )
         panel.label((across[0], up[1]), f"the line: {show(reward)} + {show(gamma)} u(h)", side="below right")
 
         hits = misses.count(0)
-        finding = f"misses by as much as {show(max(map(abs, misses)), 2)}" if any(misses) else f"so these are the reward and discount of {transition}"
+        finding = (
+            f"misses by as much as {show(max(map(abs, misses)), 2)}"
+            if any(misses)
+            else f"so these are the reward and discount of {transition}"
+        )
         sentence = f"The line with r = {show(reward)} and γ = {show(gamma)} passes through {hits} of the {len(misses)} histories, and {finding}."
         return figure(panel, height=260), sentence
 
     return explore(
         draw,
         reward=Slider(sorted({k * unit for k in range(-10, 7)} | true_rewards), value=0, label="Intercept r"),
-        gamma=Slider(sorted({Fraction(k, 10) for k in range(11)} | {s for s in slopes if 0 <= s <= 1}), value=0.5, label="Slope γ"),
+        gamma=Slider(
+            sorted({Fraction(k, 10) for k in range(11)} | {s for s in slopes if 0 <= s <= 1}),
+            value=0.5,
+            label="Slope γ",
+        ),
         name=Choice(list(named), label="Driver"),
     )

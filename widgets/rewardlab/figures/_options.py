@@ -57,7 +57,9 @@ def option_predictions(task: Task | None = None, options: Mapping[Any, Option] |
     return explore(draw, name=Choice(list(named), label="Option"), gamma=gamma)
 
 
-def planning_sweeps(task: Task | None = None, options: Mapping[Any, Option] | None = None, sweeps: int = 14) -> Explorer:
+def planning_sweeps(
+    task: Task | None = None, options: Mapping[Any, Option] | None = None, sweeps: int = 14
+) -> Explorer:
     """Value iteration with the actions, and with the options alone. States that end an episode hold their values."""
     task, named = _model(task, options)
     bellman, models = Bellman(task), [option_model(task, option) for option in named.values()]

@@ -34,13 +34,17 @@ def reversal(sooner: Number = 100, later: Number = 110) -> Explorer:
         # Each prize in money of the earlier day, which keeps the two apart however long the delay.
         days = range(DAYS + 1)
         offer = [worth(large, d + 1) / worth(Fraction(1), d) for d in days]
-        curves = Panel("Worth on the earlier day", x=axis("delay in days", 0, DAYS), y=axis("dollars", *ends([large / 3, large])))
+        curves = Panel(
+            "Worth on the earlier day", x=axis("delay in days", 0, DAYS), y=axis("dollars", *ends([large / 3, large]))
+        )
         curves.line([0, DAYS], [small, small], ORANGE, name=f"${show(small)} then", legend=True)
         curves.line(days, offer, BLUE, name=f"${show(large)} a day later", legend=True)
         curves.line([0, DAYS], [offer[0]] * 2, tint(BLUE, 0.7), 1.5, "dash", name="the same, constant γ", legend=True)
         curves.dots([delay, delay], [small, offer[delay]], [ORANGE, BLUE], 13)
 
-        choice = "is torn" if now == then else f"takes ${show(small)} sooner" if now > then else f"waits for ${show(large)}"
+        choice = (
+            "is torn" if now == then else f"takes ${show(small)} sooner" if now > then else f"waits for ${show(large)}"
+        )
         turn = small / (large - small) - 1 / exact(kappa)
         crossing = f"The curves cross at a delay of {show(turn)} days." if turn > 0 else "The curves never cross."
         sentence = f"With κ = {show(kappa)} and a delay of {delay}, the driver {choice}: {show(now, 2)} against {show(then, 2)}. {crossing}"
@@ -56,7 +60,9 @@ def reversal(sooner: Number = 100, later: Number = 110) -> Explorer:
 def prefix_map(reward: Number = -1) -> Explorer:
     """Three lotteries before and after a transition with this `reward`, for slopes inside and outside [0, 1]."""
     r, before = exact(reward), {"A": 6, "B": 2, "C": -3}
-    low, high = ends([r + slope * u for slope in (Fraction(-1, 2), Fraction(3, 2)) for u in before.values()] + [*before.values()])
+    low, high = ends(
+        [r + slope * u for slope in (Fraction(-1, 2), Fraction(3, 2)) for u in before.values()] + [*before.values()]
+    )
 
     def draw(gamma: float) -> tuple[Figure, str]:
         after = [r + exact(gamma) * u for u in before.values()]

@@ -35,10 +35,18 @@ def pickup_bonus(task: Task | None = None) -> Explorer:
         doing = taxi_map.follow(town, best.policy)
         taxi_map.places(town)
 
-        chart = Panel("What it is paid", x=axis("pickup bonus", 0, LARGEST), y=axis("value", *ends(sum(lines.values(), []))))
+        chart = Panel(
+            "What it is paid", x=axis("pickup bonus", 0, LARGEST), y=axis("value", *ends(sum(lines.values(), [])))
+        )
         for (name, values), colour in zip(lines.items(), (BLUE, ORANGE), strict=True):
             chart.line([0, LARGEST], values, colour, name=name)
-            chart.label((LARGEST, values[1] if colour == ORANGE else values[0]), name, colour, "left", gap=20 if colour == ORANGE else 0)
+            chart.label(
+                (LARGEST, values[1] if colour == ORANGE else values[0]),
+                name,
+                colour,
+                "left",
+                gap=20 if colour == ORANGE else 0,
+            )
         chart.dots([bonus], [best.start_value], INK, 14)
         sentence = f"With a bonus of {show(bonus)}, the best policy {doing}. That is worth {show(best.start_value, 2)}."
         return figure(town, chart, height=200, widths=(1.6, 1), narrow=(190, 160)), sentence

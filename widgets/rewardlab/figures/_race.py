@@ -25,10 +25,17 @@ SHIFTS = {
     "odd days": ([], [1, 0]),
     "even days": ([], [0, 1]),
 }
-VERDICTS = {"better": "{0} is better", "worse": "{1} is better", "equal": "they are equally good", "incomparable": "neither is ever safely ahead: they are incomparable"}
+VERDICTS = {
+    "better": "{0} is better",
+    "worse": "{1} is better",
+    "equal": "they are equally good",
+    "incomparable": "neither is ever safely ahead: they are incomparable",
+}
 
 
-def race(task: Task | None = None, policies: Mapping[str, Policy] | None = None, steps: int = 20, gamma: float = 0.8) -> Explorer:
+def race(
+    task: Task | None = None, policies: Mapping[str, Policy] | None = None, steps: int = 20, gamma: float = 0.8
+) -> Explorer:
     """Vₙ − V′ₙ for named `policies`, taken two by two. The slider scales the task's discounts, so that the largest is γ."""
     if task is None:
         task, policies = streams(SHIFTS), {name: {"start": name} for name in SHIFTS}
@@ -44,14 +51,22 @@ def race(task: Task | None = None, policies: Mapping[str, Policy] | None = None,
         pay = Panel("Discounted pay at step n", x=axis("", 0.4, steps + 0.6), y=axis("pay", zeroline=True))
         for name, values, colour in zip(pair, (first, second), (BLUE, ORANGE), strict=True):
             pay.bars(n, np.diff(values), colour, name=name, legend=True)
-        lead = Panel(f"The lead of “{pair[0]}”", x=axis("steps n", 0.4, steps + 0.6), y=axis("Vₙ − V′ₙ", *ends([*gap, -1, 1]), zeroline=True))
+        lead = Panel(
+            f"The lead of “{pair[0]}”",
+            x=axis("steps n", 0.4, steps + 0.6),
+            y=axis("Vₙ − V′ₙ", *ends([*gap, -1, 1]), zeroline=True),
+        )
         lead.line(n, gap, GREY, 1)
         lead.dots(n, gap, [BLUE if g > 0 else ORANGE if g < 0 else GREY for g in gap], 10, name="lead")
         try:
-            verdict = VERDICTS[eventual_dominance(changed, *(policies[name] for name in pair))].format(*(f"“{p}”" for p in pair))
+            verdict = VERDICTS[eventual_dominance(changed, *(policies[name] for name in pair))].format(
+                *(f"“{p}”" for p in pair)
+            )
         except UndecidedError:
             verdict = "the order could not be decided"
         sentence = f"At γ = {show(gamma)} the lead after {steps} steps is {show(float(gap[-1]), 2)}. In the long run, {verdict}."
         return figure(pay, lead, stacked=True, narrow=(85, 140)), sentence
 
-    return explore(draw, pair=Choice(pairs, label="Race"), gamma=Slider(0.1, 1, step=0.05, value=gamma, label="Discount γ"))
+    return explore(
+        draw, pair=Choice(pairs, label="Race"), gamma=Slider(0.1, 1, step=0.05, value=gamma, label="Discount γ")
+    )

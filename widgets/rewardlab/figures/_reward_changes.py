@@ -47,7 +47,10 @@ def reward_changes(
 
     def ranking(worth: list[float]) -> str:
         ranked = sorted(zip(worth, policies, strict=True), reverse=True)
-        return " ".join(f"{'∼' if v == above else '≻'} {name}" for (v, name), (above, _) in zip(ranked, [ranked[0], *ranked], strict=False))[2:]
+        return " ".join(
+            f"{'∼' if v == above else '≻'} {name}"
+            for (v, name), (above, _) in zip(ranked, [ranked[0], *ranked], strict=False)
+        )[2:]
 
     def draw(change: str, c: float) -> tuple[Figure, str]:
         first, last = values(change, -3), values(change, 3)

@@ -54,7 +54,10 @@ def _job(task: Task, policy: Policy, start: State | None) -> tuple[Panel, str]:
     if not finishes(rows[-1]):
         return panel, f"the taxi {'picks the passenger up, and then ' * bool(loaded)}goes round in circles for ever"
     before, after = (sum(turn_cost(cab, policy[cab]) for cab in leg) for leg in (empty, loaded))
-    return panel, f"the taxi arrives facing {loaded[0].heading}, and its turns cost {show(before, 2)} before the pickup and {show(after, 2)} after"
+    return (
+        panel,
+        f"the taxi arrives facing {loaded[0].heading}, and its turns cost {show(before, 2)} before the pickup and {show(after, 2)} after",
+    )
 
 
 def soft_termination(task: Task | None = None, where: Where | None = None, start: State | None = None) -> Explorer:
@@ -71,9 +74,13 @@ def soft_termination(task: Task | None = None, where: Where | None = None, start
         chart = Panel(x=axis("the discount", -0.03, 1.03), y=axis(measure, *ends(scores)))
         chart.line(gammas, scores, INK, 1.5, name=measure)
         chart.dots([gamma], [scores[gammas.index(gamma)]], INK, 14)
-        return figure(town, chart, height=260, widths=(1.2, 1), narrow=(240, 140)), f"With a discount of {show(gamma)}, {story}."
+        return figure(
+            town, chart, height=260, widths=(1.2, 1), narrow=(240, 140)
+        ), f"With a discount of {show(gamma)}, {story}."
 
-    return explore(draw, gamma=Slider(gammas, label="Discount at the pickup" if is_taxi else "Discount of the chosen steps"))
+    return explore(
+        draw, gamma=Slider(gammas, label="Discount at the pickup" if is_taxi else "Discount of the chosen steps")
+    )
 
 
 def routes(tasks: Mapping[str, Task] | None = None, start: State | None = None) -> Explorer:

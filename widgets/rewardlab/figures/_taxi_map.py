@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rewardlab.explorer.drawing import Panel, blank
-from rewardlab.explorer.theme import BLUE, FAINT, GREY, INK, tint
+from rewardlab.explorer.theme import BLUE, FAINT, GREY, INK, ORANGE, tint
 from rewardlab.tasks.dynamics import Dynamics, State
 from rewardlab.worlds.small_taxi import START, taxi
 

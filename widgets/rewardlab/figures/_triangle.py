@@ -72,4 +72,8 @@ def triangle(
         sentence = f"Compared with {chosen}, the other lotteries are: {', '.join(counts)}."
         return figure(panel, height=330, narrow=[270]), sentence
 
-    return explore(draw, compare=Choice(named, label="Preference"), weights=Mixture(outcomes, value=(0.3, 0.5, 0.2), label="Your lottery"))
+    return explore(
+        draw,
+        compare=Choice(named, label="Preference"),
+        weights=Mixture(outcomes, value=(0.3, 0.5, 0.2), label="Your lottery"),
+    )

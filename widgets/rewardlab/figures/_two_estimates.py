@@ -37,7 +37,9 @@ def two_estimates(discount: Number = 0.9) -> Explorer:
         panel.line([gamma, gamma], [0, 2], GREEN, 1.5, "dot")
         panel.label((gamma, 2), "true", side="above", gap=0)
         span = f"from {show(ratio[0], 3)} to {show(ratio[1], 3)}" if once[0] else f"anywhere above {show(ratio[0], 3)}"
-        sentence = f"With a reward of {show(reward)}, the ratio puts the discount {span}. The scales give {show(weighed, 3)}."
+        sentence = (
+            f"With a reward of {show(reward)}, the ratio puts the discount {span}. The scales give {show(weighed, 3)}."
+        )
         return figure(panel, height=150), sentence
 
     return explore(draw, reward=Slider([0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001, 0], label="The reward"))

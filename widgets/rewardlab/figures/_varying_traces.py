@@ -31,7 +31,12 @@ def varying_traces(problem: Prediction | None = None) -> Explorer:
         ring = np.array([np.cos(angles), np.sin(angles)]) / np.sqrt(d)[:, None]
         colour = ORANGE if s > 1 else BLUE
 
-        plane = Panel("Errors of size 1, updated", x=axis(f"error in {one}", -2.6, 2.6), y=axis(f"error in {two}", -2, 2), square=True)
+        plane = Panel(
+            "Errors of size 1, updated",
+            x=axis(f"error in {one}", -2.6, 2.6),
+            y=axis(f"error in {two}", -2, 2),
+            square=True,
+        )
         plane.area(ring.T.round(3), GREY, 0.12)
         plane.line(*ring.round(3), GREY, 1.5)
         plane.line(*operator.times(ring).round(3), colour, 5)

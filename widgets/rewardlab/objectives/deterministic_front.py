@@ -23,7 +23,9 @@ MAX_STATES, MAX_NODES, SET_SIZE, SWEEPS = 500, 50_000, 200, 60
 def deterministic_points(task: Task, known: Floats, policies: list[Policy]) -> tuple[Floats, list[Policy]]:
     """The front, given some `known` points of it and their `policies`."""
     if len(task.states) > MAX_STATES:
-        raise ValueError(f"The deterministic front is limited to {MAX_STATES} states, and this world has {len(task.states):,}.")
+        raise ValueError(
+            f"The deterministic front is limited to {MAX_STATES} states, and this world has {len(task.states):,}."
+        )
     tree, fallback = _Tree(task), np.flatnonzero(choice_probabilities(task.world, policies[0]))
     points, policies, order = known.copy(), list(policies), count()
     units = np.where((size := abs(known).max(axis=0)) > 0, size, 1)

@@ -30,12 +30,16 @@ def pareto_winner(x: Any, y: Any) -> int:
 class Duels:
     """Every duel among named lotteries over outcomes. `margins[i][j]` is exact, and in the order of `names`."""
 
-    def __init__(self, lotteries: Mapping[str, Mapping[Any, Fraction]], winner: Callable[[Any, Any], int] = pareto_winner) -> None:
+    def __init__(
+        self, lotteries: Mapping[str, Mapping[Any, Fraction]], winner: Callable[[Any, Any], int] = pareto_winner
+    ) -> None:
         self.names, self.lotteries, self.winner = list(lotteries), list(lotteries.values()), winner
         if not self.names:
             raise ValueError("Give at least one policy, by name.")
         if (pairs := sum(len(a) * len(b) for a, b in combinations(self.lotteries, 2))) > MAX_PAIRS:
-            raise ValueError(f"These duels compare {pairs:,} pairs of outcomes, and the limit is {MAX_PAIRS:,}. Take fewer steps.")
+            raise ValueError(
+                f"These duels compare {pairs:,} pairs of outcomes, and the limit is {MAX_PAIRS:,}. Take fewer steps."
+            )
         self.margins = [[Fraction(0)] * len(self.names) for _ in self.names]
         for (i, a), (j, b) in combinations(enumerate(self.lotteries), 2):
             margin = sum((p * sum(q * winner(x, y) for y, q in b.items()) for x, p in a.items()), Fraction(0))
@@ -89,7 +93,10 @@ class Duels:
         """Learn a mixture from sampled duels alone, by exponential weights in self-play. One running average a round."""
         rng, n = np.random.default_rng(seed), len(self.names)
         outcomes = [list(lottery) for lottery in self.lotteries]
-        draws = [rng.choice(len(lottery), (rounds, 2), p=np.array(list(lottery.values()), float)) for lottery in self.lotteries]
+        draws = [
+            rng.choice(len(lottery), (rounds, 2), p=np.array(list(lottery.values()), float))
+            for lottery in self.lotteries
+        ]
         losses, played = np.zeros(n), np.empty((rounds, n))
         for t, rolls in enumerate(rng.random((rounds, 2))):
             rate = (np.log(n) / (n * (t + 1))) ** 0.5

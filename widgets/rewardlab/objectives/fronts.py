@@ -34,7 +34,9 @@ class Front:
 
     def __repr__(self) -> str:
         rows = ["  " + ", ".join(show(round(x, 4), 4) for x in point) for point in self.values[:12].tolist()]
-        return "\n".join([f"Front of {len(self):,} in ({', '.join(self.objectives)}):", *rows, *["  …"] * (len(self) > 12)])
+        return "\n".join(
+            [f"Front of {len(self):,} in ({', '.join(self.objectives)}):", *rows, *["  …"] * (len(self) > 12)]
+        )
 
 
 def pareto_front(task: Task, policies: str = "mixed") -> Front:

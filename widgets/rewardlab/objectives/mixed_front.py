@@ -33,7 +33,9 @@ def mixed_vertices(task: Task) -> tuple[Floats, list[Policy]]:
                 progress.update(len(chunk))
             corners = np.array([c for c in _corners(np.array(search.points)) if c.round(9).tobytes() not in checked])
             if len(search.points) > MAX_POINTS or len(corners) > MAX_CORNERS:
-                raise ValueError(f"The front has more than {MAX_POINTS:,} vertices or {MAX_CORNERS:,} faces, which is the limit.")
+                raise ValueError(
+                    f"The front has more than {MAX_POINTS:,} vertices or {MAX_CORNERS:,} faces, which is the limit."
+                )
     points = np.array(search.points)
     kept = list(pareto_optimal(points))
     for i in list(kept):
@@ -87,7 +89,9 @@ def _corners(points: Floats) -> Floats:
     # The coordinates are w₁ … w_{d−1} and t. Each row (a, b) means a·x + b ≤ 0.
     above = np.column_stack([points[:, :-1] - points[:, -1:], -np.ones(n), points[:, -1]])
     walls = np.vstack([-np.eye(d - 1, d + 1), [1] * (d - 1) + [0, -1], [0] * (d - 1) + [1, -top]])
-    found = HalfspaceIntersection(np.vstack([above, walls]), np.append(np.full(d - 1, 1 / d), top - 1), qhull_options="Qx Q12").intersections
+    found = HalfspaceIntersection(
+        np.vstack([above, walls]), np.append(np.full(d - 1, 1 / d), top - 1), qhull_options="Qx Q12"
+    ).intersections
     weights = np.column_stack([found[:, :-1], 1 - found[:, :-1].sum(axis=1)])[found[:, -1] < top - 0.5].clip(0)
     return np.asarray(weights[np.unique(weights.round(9), axis=0, return_index=True)[1]])
 
@@ -97,4 +101,6 @@ def _lead(point: Floats, others: Floats) -> float:
     d = len(point)
     behind = np.column_stack([others - point, np.ones(len(others))])
     bounds, tight = [(0, None)] * d + [(None, None)], {"primal_feasibility_tolerance": 1e-10}
-    return float(-linprog([0] * d + [-1], behind, np.zeros(len(others)), [[1] * d + [0]], [1], bounds, options=tight).fun)
+    return float(
+        -linprog([0] * d + [-1], behind, np.zeros(len(others)), [[1] * d + [0]], [1], bounds, options=tight).fun
+    )

@@ -12,7 +12,9 @@ TIE = 1e-9
 def as_points(values: ArrayLike) -> Floats:
     points = np.asarray(values, dtype=float)
     if points.ndim != 2 or not points.size:
-        raise ValueError(f"Give one row for each point and one column for each objective, not the shape {points.shape}.")
+        raise ValueError(
+            f"Give one row for each point and one column for each objective, not the shape {points.shape}."
+        )
     for i in np.flatnonzero(~np.isfinite(points).all(axis=1)):
         raise ValueError(f"Point {i} is {points[i]}, which is not all finite.")
     return points
@@ -41,7 +43,9 @@ def lorenz(values: ArrayLike) -> Floats:
 def lorenz_optimal(values: ArrayLike) -> Indices:
     """The points that are Pareto-optimal in their `lorenz` sums: no other is both as good and as fair."""
     sums = lorenz(values)
-    return np.flatnonzero(np.any([np.isclose(sums, best, rtol=TIE, atol=0).all(axis=1) for best in sums[pareto_optimal(sums)]], axis=0))
+    return np.flatnonzero(
+        np.any([np.isclose(sums, best, rtol=TIE, atol=0).all(axis=1) for best in sums[pareto_optimal(sums)]], axis=0)
+    )
 
 
 def lexicographic_best(values: ArrayLike) -> int:

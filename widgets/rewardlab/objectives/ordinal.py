@@ -40,7 +40,9 @@ def ordered_rewards(task: Task) -> Task:
     >>> ordered_rewards(one_choice({"low": [3], "high": [70]})).objectives
     {'level 1 or better': array([1., 1.]), 'level 2 or better': array([0., 1.])}
     """
-    return task.replace(objectives={f"level {k} or better": r for k, r in enumerate(decumulative(_indicators(task)), 1)})
+    return task.replace(
+        objectives={f"level {k} or better": r for k, r in enumerate(decumulative(_indicators(task)), 1)}
+    )
 
 
 def history_counts(task: Task, histories: Sequence[History]) -> Floats:
@@ -52,7 +54,9 @@ def history_counts(task: Task, histories: Sequence[History]) -> Floats:
     for t in (t for history in histories for t in history if t not in levels or levels[t].sum() > 1):
         raise ValueError(f"{t!r} is not a (state, action, next state) of this world with a single reward.")
     counts = [discounted_counts(sure(*history), discount) for history in histories]
-    return np.array([sum((float(c) * levels[t] for t, c in each.items()), np.zeros(len(indicators))) for each in counts]).T
+    return np.array(
+        [sum((float(c) * levels[t] for t, c in each.items()), np.zeros(len(indicators))) for each in counts]
+    ).T
 
 
 def ordered_histories(task: Task, histories: Sequence[History]) -> Task:
@@ -62,9 +66,17 @@ def ordered_histories(task: Task, histories: Sequence[History]) -> Task:
     """
     indicators, counts = _indicators(task), history_counts(task, histories)
     if counts.shape != (len(indicators),) * 2:
-        raise ValueError(f"The task has {len(indicators)} reward levels, so give as many histories, not {len(histories)}.")
+        raise ValueError(
+            f"The task has {len(indicators)} reward levels, so give as many histories, not {len(histories)}."
+        )
     if not (condition := np.linalg.cond(counts)) <= MAX_CONDITION:
-        fault = "singular" if condition > 1e14 else f"ill-conditioned (condition number {condition:.3g}, limit {MAX_CONDITION:g})"
-        raise ValueError(f"The histories' discounted counts are {fault}. Choose histories that differ more in what they earn.")
+        fault = (
+            "singular"
+            if condition > 1e14
+            else f"ill-conditioned (condition number {condition:.3g}, limit {MAX_CONDITION:g})"
+        )
+        raise ValueError(
+            f"The histories' discounted counts are {fault}. Choose histories that differ more in what they earn."
+        )
     rewards = decumulative(np.linalg.solve(counts, indicators))
     return task.replace(objectives={f"history {k} or better": r for k, r in enumerate(rewards, 1)})

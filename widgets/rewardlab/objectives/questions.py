@@ -78,7 +78,9 @@ def interactive_value_iteration(task: Task, prefer: Prefer, tolerance: float = 1
     It stops when no value moves by `tolerance` times the largest, for any plausible weights.
     """
     if can_loop(task):
-        raise ValueError("Interactive value iteration needs every policy to end or be discounted. Take a discount below 1.")
+        raise ValueError(
+            "Interactive value iteration needs every policy to end or be discounted. Take a discount below 1."
+        )
     world, payoff = task.world, Programme(task).payoff.T
     matrix, weights = world.by_choice(task.discount), Weights(payoff.shape[1], prefer)
     values = np.zeros((len(world.states), payoff.shape[1]))

@@ -96,7 +96,9 @@ class Interview:
             raise ValueError(f"The tolerance is {tolerance}, and must be below 1 and at least 1e-100.")
         self._steps = next(k for k in count() if Fraction(1, 2 ** (k + 1)) < delta)
         # A reward is a difference of two estimates, so the empty history gets what is left of the tolerance.
-        self._empty_steps = next(k for k in count() if Fraction(1, 2 ** (k + 1)) <= delta - Fraction(1, 2 ** (self._steps + 1)))
+        self._empty_steps = next(
+            k for k in count() if Fraction(1, 2 ** (k + 1)) <= delta - Fraction(1, 2 ** (self._steps + 1))
+        )
         self._level: dict[History, Interval] = {}
         self._sign: dict[Transition, int] = {}
         self._discount: dict[Transition, Interval] = {}
@@ -118,7 +120,9 @@ class Interview:
         """Where the reward of `t` must lie."""
         level, empty = self._level.get((t,), UNIT), self._level.get((), UNIT)
         low, high, sign = level.low - empty.high, level.high - empty.low, self._sign.get(t)
-        return Interval(max(low, Fraction(0)) if sign in (0, 1) else low, min(high, Fraction(0)) if sign in (0, -1) else high)
+        return Interval(
+            max(low, Fraction(0)) if sign in (0, 1) else low, min(high, Fraction(0)) if sign in (0, -1) else high
+        )
 
     def discount(self, t: Transition) -> Interval:
         """Where the discount of `t` must lie."""
@@ -131,7 +135,9 @@ class Interview:
             raise ElicitationError(asked, "A reward ranks any two lotteries, so none gives this answer")
         return asked.answer
 
-    def _bisect(self, known: dict[T, Interval], key: T, steps: int, above: Callable[[Fraction], Asking[int]]) -> Asking[None]:
+    def _bisect(
+        self, known: dict[T, Interval], key: T, steps: int, above: Callable[[Fraction], Asking[int]]
+    ) -> Asking[None]:
         for _ in range(steps):
             low, high = known.get(key, UNIT)
             if low < high:
@@ -156,13 +162,17 @@ class Interview:
                 strict |= answer != 0
             extremes.append(leader)
         if strict and extremes[0] == extremes[1]:
-            raise ElicitationError(Asked(sure(*other), sure(*leader), answer), "The answers go round in a circle, ending with")
+            raise ElicitationError(
+                Asked(sure(*other), sure(*leader), answer), "The answers go round in a circle, ending with"
+            )
         return (extremes[0], extremes[1]) if strict else None
 
     def _find_reward(self, history: History, best: Lottery, worst: Lottery) -> Asking[None]:
         t = history[0] if history else None
         steps = self._steps if history else self._empty_steps
-        yield from self._bisect(self._level, history, steps, lambda p: self._ask(sure(*history), mix(p, best, worst), "reward", t))
+        yield from self._bisect(
+            self._level, history, steps, lambda p: self._ask(sure(*history), mix(p, best, worst), "reward", t)
+        )
         low, high = self.reward(t)
         if history and low <= 0 <= high and low < high:
             sign = self._sign[t] = yield from self._ask(sure(t), sure(), "reward", t)
@@ -198,7 +208,9 @@ class Interview:
         return Elicited(rewards, {t: self.discount(t).middle for t in self.transitions}, self.queries)
 
 
-def next_question(transitions: Iterable[Transition], answers: Sequence[int | None], tolerance: Number = 1e-3) -> Question | Elicited:
+def next_question(
+    transitions: Iterable[Transition], answers: Sequence[int | None], tolerance: Number = 1e-3
+) -> Question | Elicited:
     """What to ask after `answers`, or the result if nothing is left to ask. To undo, drop the last answer.
 
     >>> next_question(["fare"], answers=[1])[:2]

@@ -60,6 +60,12 @@ def add_scripts(app: Sphinx, page: str, template: str, context: dict[str, Any], 
         app.add_js_file("explorer.js", loading_method="defer")
 
 
+def allow_parallel_reading(app: Sphinx) -> None:
+    """The table of contents loads this extension, which keeps no state and does not say so."""
+    if numbering := app.extensions.get("sphinx_multitoc_numbering"):
+        numbering.parallel_read_safe = True
+
+
 def write_assets(app: Sphinx) -> None:
     static = Path(app.outdir) / "_static"
     static.mkdir(parents=True, exist_ok=True)
@@ -82,9 +88,10 @@ def write_assets(app: Sphinx) -> None:
 def setup(app: Sphinx) -> dict[str, Any]:
     os.environ.update({RECORD: "1", "TQDM_DISABLE": "1", "OMP_NUM_THREADS": "1"})  # the kernels inherit these
     app.keep_going = True  # report every warning, then fail: a broken {eval} is only a warning
-    for module in ("myst_parser.sphinx_ext.main", "myst_nb.sphinx_"):  # each prints a screenful of its settings
+    for module in ("myst_parser.sphinx_ext.main", "myst_nb.sphinx_ext"):  # each prints a screenful of its settings
         logging.getLogger(module).logger.addFilter(lambda record: "ParserConfig" not in record.getMessage())
     app.add_css_file("explorer.css")
+    app.connect("builder-inited", allow_parallel_reading)
     app.connect("builder-inited", write_assets)
     app.connect("env-get-outdated", every_page)
     app.connect("doctree-read", report_failed_cells)

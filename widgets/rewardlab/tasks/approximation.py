@@ -35,7 +35,9 @@ def feature_matrix(world: Dynamics, features: Features) -> Floats:
     x = np.array([features(s) for s in world.states] if callable(features) else features, dtype=float)
     x = x[:, None] if x.ndim == 1 else x
     if x.ndim != 2 or len(x) != len(world.states):
-        raise ValueError(f"The features need one row for each of {len(world.states):,} states, but have shape {x.shape}.")
+        raise ValueError(
+            f"The features need one row for each of {len(world.states):,} states, but have shape {x.shape}."
+        )
     for s in np.flatnonzero(~np.isfinite(x).all(axis=1)):
         raise ValueError(f"The features of state {world.states[s]!r} are {x[s]}, which are not all finite.")
     return x

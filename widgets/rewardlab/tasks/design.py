@@ -97,7 +97,9 @@ def design_reward(
 
     def row(requirement: Requirement) -> Row:
         up, down = counts[id(requirement.better)], counts[id(requirement.worse)]
-        return Row({t: gap for t in up | down if (gap := up.get(t, Fraction(0)) - down.get(t, 0))}, requirement.relation)
+        return Row(
+            {t: gap for t in up | down if (gap := up.get(t, Fraction(0)) - down.get(t, 0))}, requirement.relation
+        )
 
     rows = list(map(row, wanted))
     plainest = next(({i: Fraction(1)} for i, r in enumerate(rows) if not r.terms and r.sense == ">"), None)
@@ -129,7 +131,9 @@ def exact_occupancy(task: Task, policy: Policy) -> dict[Any, Fraction]:
     transitions = list(world.transitions())
     for row, p in steps.items():
         visits = solved[seen[world.state[row]], n]
-        counts[transitions[row]] = counts.get(transitions[row], 0) + p * Fraction(int(visits.numerator), int(visits.denominator))
+        counts[transitions[row]] = counts.get(transitions[row], 0) + p * Fraction(
+            int(visits.numerator), int(visits.denominator)
+        )
     return counts
 
 
@@ -166,8 +170,12 @@ def _separating(task: Task, acceptable: Sequence[Policy], equal: bool) -> list[R
 
     others = dict.fromkeys(near for chosen in good for near in neighbours(chosen) if near not in good)
     if len(good) * len(others) > MAX_REQUIREMENTS:
-        raise ValueError(f"This goal makes {len(good) * len(others):,} comparisons, and the limit is {MAX_REQUIREMENTS:,}.")
-    bad = [{s: a for s, a in Choices(world, np.array(chosen)).items() if len(world.available(s)) > 1} for chosen in others]
+        raise ValueError(
+            f"This goal makes {len(good) * len(others):,} comparisons, and the limit is {MAX_REQUIREMENTS:,}."
+        )
+    bad = [
+        {s: a for s, a in Choices(world, np.array(chosen)).items() if len(world.available(s)) > 1} for chosen in others
+    ]
     ties = [Requirement(a, "=", b) for a, b in pairwise(good.values())] if equal else []
     return ties + [Requirement(a, ">", b) for a, b in product(good.values(), bad)]
 
@@ -175,7 +183,10 @@ def _separating(task: Task, acceptable: Sequence[Policy], equal: bool) -> list[R
 def _confirm(task: Task, wanted: Sequence[Requirement], acceptable: Sequence[Policy] | None, histories: bool) -> None:
     """Check the rounded reward again, by a route that shares nothing with the inequalities."""
     u, sides = utility_of(task), {id(side): side for r in wanted for side in (r.better, r.worse)}
-    value = {key: float(u(_as_lottery(side))) if histories else evaluate(task, side).start_value for key, side in sides.items()}
+    value = {
+        key: float(u(_as_lottery(side))) if histories else evaluate(task, side).start_value
+        for key, side in sides.items()
+    }
     gaps = [(value[id(r.better)] - value[id(r.worse)], r.relation) for r in wanted]
     noise = 1e-9 * max(map(abs, value.values()), default=0)
     holds = all(gap > 0 if relation == ">" else abs(gap) <= noise for gap, relation in gaps)

@@ -48,9 +48,13 @@ def eventual_dominance(task: Task, policy: Policy, other: Policy) -> str:
     if gap:
         return "better" if gap > 0 else "worse"
 
-    order = 1 + sum(int(reachable(Chain(task.world, p).matrix(task.discount), task.world.start > 0).sum()) for p in (policy, other))
+    order = 1 + sum(
+        int(reachable(Chain(task.world, p).matrix(task.discount), task.world.start > 0).sum()) for p in (policy, other)
+    )
     if order > MAX_STATES + 1:
-        raise UndecidedError(f"The limits do not settle it, and the policies visit over {MAX_STATES} states between them.")
+        raise UndecidedError(
+            f"The limits do not settle it, and the policies visit over {MAX_STATES} states between them."
+        )
     gaps = [a - b for a, b in zip(*(exact_values(task, p, 3 * order + 1) for p in (policy, other)), strict=True)]
     signs = lasting_signs(gaps[order:])  # by then, whatever dies out in finitely many steps has died
     return VERDICTS[1 in signs, -1 in signs]
@@ -101,7 +105,9 @@ def lasting_signs(terms: Sequence[Fraction], may_split: bool = True) -> set[int]
         return set()
     roots = sympy.Poly(q, sympy.Symbol("x")).sqf_part().nroots(n=50, maxsteps=2_000)
     radius = max(map(abs, roots))
-    turns = [float(sympy.arg(root) / (2 * sympy.pi)) for root in roots if abs(root) > radius * (1 - sympy.Float("1e-35", 50))]
+    turns = [
+        float(sympy.arg(root) / (2 * sympy.pi)) for root in roots if abs(root) > radius * (1 - sympy.Float("1e-35", 50))
+    ]
     if min(map(abs, turns)) > 1e-30:
         return {1, -1}  # with no positive root among the largest, a sequence changes sign for ever
     if len(turns) == 1:  # the sign of its generating function, p(z)/q(z), as z rises to its first pole

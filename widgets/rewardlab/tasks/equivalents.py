@@ -17,7 +17,10 @@ def state_based(task: Task) -> Task:
     their values, and the original policies work unchanged.
     """
     world, n = task.world, len(task.world)
-    into = [(s, a, ("via", row), p) for row, ((s, a, _), p) in enumerate(zip(world.transitions(), world.probability, strict=True))]
+    into = [
+        (s, a, ("via", row), p)
+        for row, ((s, a, _), p) in enumerate(zip(world.transitions(), world.probability, strict=True))
+    ]
     onward = [(("via", row), "go on", s2, 1) for row, (_, _, s2) in enumerate(world.transitions())]
     order = np.argsort(world.state, kind="stable")
     return Task(

@@ -61,7 +61,14 @@ def sample_rows(world: Dynamics, policy: Policy, steps: int, seed: int = 0) -> I
 
 
 def _experience(
-    task: Task, policy: Policy, x: Floats, behaviour: Policy | None, trace: PerRow, emphatic: bool, steps: int, seed: int
+    task: Task,
+    policy: Policy,
+    x: Floats,
+    behaviour: Policy | None,
+    trace: PerRow,
+    emphatic: bool,
+    steps: int,
+    seed: int,
 ) -> Iterator[tuple[Floats, Floats, float]]:
     """For each step: the eligibility trace e, the difference xₜ − γₜ₊₁xₜ₊₁, and the reward."""
     world, behaviour = task.world, policy if behaviour is None else behaviour
@@ -95,11 +102,15 @@ def td(
     """TD(λ), or emphatic TD, from the weights `start`. If they overflow, that is an `OverflowError`."""
     x = feature_matrix(task.world, features)
     if not step_size > 0 or np.shape(start) not in ((), x.shape[1:]):
-        raise ValueError(f"Give a positive step size, and one start or {x.shape[1]} of them, not {step_size} and {start}.")
+        raise ValueError(
+            f"Give a positive step size, and one start or {x.shape[1]} of them, not {step_size} and {start}."
+        )
     w, every = np.zeros(x.shape[1]) + np.asarray(start), -(-steps // MAX_POINTS)
     path = {0: w}
     with np.errstate(over="ignore", invalid="ignore"):
-        for n, (e, difference, reward) in enumerate(_experience(task, policy, x, behaviour, trace, emphatic, steps, seed), 1):
+        for n, (e, difference, reward) in enumerate(
+            _experience(task, policy, x, behaviour, trace, emphatic, steps, seed), 1
+        ):
             w = w + step_size * (reward - difference @ w) * e
             if n % every == 0 or n == steps:
                 path[n] = w
@@ -121,7 +132,9 @@ def lstd(
     x = feature_matrix(task.world, features)
     a, b, every = np.zeros((x.shape[1], x.shape[1])), np.zeros(x.shape[1]), -(-steps // 100)
     path = {0: b.copy()}
-    for n, (e, difference, reward) in enumerate(_experience(task, policy, x, behaviour, trace, emphatic, steps, seed), 1):
+    for n, (e, difference, reward) in enumerate(
+        _experience(task, policy, x, behaviour, trace, emphatic, steps, seed), 1
+    ):
         a += e[:, None] * difference
         b += e * reward
         if n % every == 0 or n == steps:

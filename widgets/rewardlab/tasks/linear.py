@@ -40,7 +40,9 @@ def accumulate(matrix: sparse.csr_array, b: Floats) -> Floats:
             if abs(system @ x - b / scale).max() <= 1e-13 * abs(x).max():
                 return np.asarray(x * scale)
         else:
-            raise ConvergenceError(f"A linear system in {n:,} states did not converge. Its discounts may be too near 1.")
+            raise ConvergenceError(
+                f"A linear system in {n:,} states did not converge. Its discounts may be too near 1."
+            )
     return np.asarray(splu(system.tocsc()).solve(b))
 
 

@@ -47,14 +47,22 @@ class ExactWorld:
     def _rows(self, state: State, action: Action) -> dict[int, Fraction]:
         """The probability of each row of one choice."""
         world, s = self.world, self.world.index(state)
-        rows = [i for i in self._order[self._bounds[s] : self._bounds[s + 1]].tolist() if world.actions[world.action[i]] == action]
+        rows = [
+            i
+            for i in self._order[self._bounds[s] : self._bounds[s + 1]].tolist()
+            if world.actions[world.action[i]] == action
+        ]
         if not rows:
-            raise ValueError(f"The policy takes {action!r} in state {state!r}, where the actions are {world.available(state)}.")
+            raise ValueError(
+                f"The policy takes {action!r} in state {state!r}, where the actions are {world.available(state)}."
+            )
         return _distribution({i: float(world.probability[i]) for i in rows}, "A choice's rows")
 
     def step(self, state: State, rule: Any) -> dict[int, Fraction]:
         """The probability of each row from `state`, under an action or {action: probability}."""
-        actions = _distribution(rule, f"The policy's chances in state {state!r}") if isinstance(rule, Mapping) else {rule: 1}
+        actions = (
+            _distribution(rule, f"The policy's chances in state {state!r}") if isinstance(rule, Mapping) else {rule: 1}
+        )
         return {row: p * q for action, p in actions.items() for row, q in self.rows(state, action).items()}
 
     def rule(self, policy: Policy | Remembering) -> Remembering:
@@ -87,7 +95,9 @@ def mixture_parts(policy: AnyPolicy) -> list[tuple[Fraction, Policy | Rememberin
     """The policies that one coin at the start picks among, with their weights."""
     if not isinstance(policy, Sequence):
         return [(Fraction(1), policy)]
-    weights = _distribution({i: in_unit_interval(w, "A policy's weight") for i, (w, _) in enumerate(policy)}, "The weights")
+    weights = _distribution(
+        {i: in_unit_interval(w, "A policy's weight") for i, (w, _) in enumerate(policy)}, "The weights"
+    )
     return [(w * inner, part) for i, w in weights.items() for inner, part in mixture_parts(policy[i][1])]
 
 
@@ -129,4 +139,6 @@ def utility_of(task: Task) -> MarkovUtility:
         terms = [exact(float(values[row])) for row in group]
         return sum(w * x for w, x in zip(weights, terms, strict=True)) / sum(weights) if any(weights) else terms[0]  # type: ignore[return-value]
 
-    return MarkovUtility(*({t: mean(values, group) for t, group in rows.items()} for values in (task.reward, task.discount)))
+    return MarkovUtility(
+        *({t: mean(values, group) for t, group in rows.items()} for values in (task.reward, task.discount))
+    )

@@ -30,7 +30,9 @@ class RewardMachine(NamedTuple):
     def _read(self, memory: Hashable, transition: Any) -> tuple[Hashable, Number]:
         result = self.step(memory, *transition)
         if not (isinstance(result, tuple) and len(result) == 2):
-            raise TypeError(f"With memory {memory!r}, on {transition!r}, step gave {result!r} and not (next memory, reward).")
+            raise TypeError(
+                f"With memory {memory!r}, on {transition!r}, step gave {result!r} and not (next memory, reward)."
+            )
         return result
 
     def product(self, task: Task) -> Task:

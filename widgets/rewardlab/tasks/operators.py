@@ -76,7 +76,9 @@ class LambdaOperator:
         else:
             raise ValueError(f"The weighting is {weighting!r}. Give 'stationary', 'emphasis', or one number a state.")
         if not weights.any():
-            raise ValueError("No state has any weight. Give some interest to a state that the behaviour keeps visiting.")
+            raise ValueError(
+                "No state has any weight. Give some interest to a state that the behaviour keeps visiting."
+            )
         return weights
 
     def norm(self, weights: Floats) -> float:
@@ -113,7 +115,11 @@ def emphasis(task: Task, policy: Policy, trace: PerRow = 0, behaviour: Policy | 
 
 
 def contraction(
-    task: Task, policy: Policy, trace: PerRow = 0, weighting: str | ArrayLike = "stationary", behaviour: Policy | None = None
+    task: Task,
+    policy: Policy,
+    trace: PerRow = 0,
+    weighting: str | ArrayLike = "stationary",
+    behaviour: Policy | None = None,
 ) -> float:
     """s_D: the most that one expected TD(λ) update can multiply an error by, over the states of positive weight.
 

@@ -63,6 +63,8 @@ def option_model(task: Task, option: Option) -> OptionModel:
     chain = Chain(world, option.policy)
     running = reachable(chain.matrix(earning.discount), earning.interest > 0)
     ends = np.unique(world.next_state[running[world.state] & (chain.flow * _stopping(world, option) > 0)])
-    arrival = [evaluate(arrival_task(world, option, world.states[s], task.discount), option.policy).values for s in ends]
+    arrival = [
+        evaluate(arrival_task(world, option, world.states[s], task.discount), option.policy).values for s in ends
+    ]
     reward = evaluate(earning, option.policy).values
     return OptionModel(earning.interest > 0, reward, ends, np.reshape(arrival, (len(ends), len(reward))).T)

@@ -29,7 +29,9 @@ class Bellman:
         world = self.world = task.world
         n, choices = len(world.states), len(world.choice_state)
         self.matrix = world.by_choice(task.discount)
-        self.reward = cancelled(*(np.bincount(world.choice, world.probability * r) for r in (task.reward, abs(task.reward))))
+        self.reward = cancelled(
+            *(np.bincount(world.choice, world.probability * r) for r in (task.reward, abs(task.reward)))
+        )
         self.leaks: Flags = np.bincount(world.choice, world.probability * (task.discount < 1)) > 0
         self.sums: Floats = self.matrix @ np.ones(n)
         self.first = np.searchsorted(world.choice_state, np.arange(n))
@@ -84,7 +86,9 @@ def _rounds() -> tqdm:
 
 
 def _policy_iteration(bellman: Bellman, discounted: bool) -> tuple[Floats, Indices, float]:
-    chosen, resting = (bellman.best(bellman.reward)[1], np.zeros(len(bellman.first), bool)) if discounted else _way_out(bellman)
+    chosen, resting = (
+        (bellman.best(bellman.reward)[1], np.zeros(len(bellman.first), bool)) if discounted else _way_out(bellman)
+    )
     for round_ in _rounds():
         # A state that rests in a loop of zero rewards is worth 0, until it finds something better.
         matrix = without_rows(bellman.matrix[chosen], resting) if resting.any() else bellman.matrix[chosen]
@@ -95,7 +99,11 @@ def _policy_iteration(bellman: Bellman, discounted: bool) -> tuple[Floats, Indic
         improves = top > values + (noise if discounted else noise + min(error, 1e-12 * abs(values).max()))
         if not improves.any():
             if discounted:  # now any greedy policy will do, so ties can go to the first action
-                return values, better, max(error, float((abs(top - values).max() + noise / 8) / (1 - bellman.sums.max())))
+                return (
+                    values,
+                    better,
+                    max(error, float((abs(top - values).max() + noise / 8) / (1 - bellman.sums.max()))),
+                )
             return values, chosen, error
         if round_ > MAX_ROUNDS:
             break

@@ -72,14 +72,18 @@ class Programme:
         policy = self._policy(result.x[:n])
         values = objective_values(self.task, policy)
         if abs(values - self.payoff @ result.x[:n]).max() > 1e-6 * max(unit, abs(values).max()):
-            raise EndlessLoopError("The best occupancy goes round a loop with no discount, which no policy both enters and leaves.")
+            raise EndlessLoopError(
+                "The best occupancy goes round a loop with no discount, which no policy both enters and leaves."
+            )
         return policy, values
 
     def _policy(self, y: Floats) -> dict[Any, Any]:
         world, shares = self.world, {state: {} for state in self.world.states}  # type: ignore[var-annotated]
         totals = np.bincount(world.choice_state, y.clip(0))[world.choice_state]
         for choice in np.flatnonzero(y > 1e-12 * totals.clip(1e-300)):
-            shares[world.states[world.choice_state[choice]]][world.actions[world.choice_action[choice]]] = float(y[choice] / totals[choice])
+            shares[world.states[world.choice_state[choice]]][world.actions[world.choice_action[choice]]] = float(
+                y[choice] / totals[choice]
+            )
         return {s: share if len(share) > 1 else next(iter(share or world.available(s))) for s, share in shares.items()}
 
 
@@ -102,7 +106,10 @@ def solve_constrained(task: Task, maximise: str, at_least: Mapping[str, float]) 
         raise ValueError(f"There is no objective {name!r}. The objectives are {names}.")
     for name in (name for name, floor in at_least.items() if not floor < np.inf):
         raise ValueError(f"The floor for {name!r} is {at_least[name]}, not a number that a value could reach.")
-    gain, floors = np.array([name == maximise for name in names], float), np.array([at_least.get(name, -np.inf) for name in names], float)
+    gain, floors = (
+        np.array([name == maximise for name in names], float),
+        np.array([at_least.get(name, -np.inf) for name in names], float),
+    )
     try:
         policy, values = programme.best(gain, floors)
     except InfeasibleError as error:

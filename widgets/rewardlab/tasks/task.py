@@ -42,7 +42,9 @@ class Task:
             raise TypeError("A task needs a reward, or a mapping of objectives, and not both.")
         self.world = world
         self._reward = None if reward is None else per_row(world, reward, "reward")
-        self.objectives = {name: per_row(world, given, f"{name!r} reward") for name, given in (objectives or {}).items()}
+        self.objectives = {
+            name: per_row(world, given, f"{name!r} reward") for name, given in (objectives or {}).items()
+        }
         self.discount = per_row(world, discount, "discount", within=(0, 1))
         self.interest = per_state(world, interest, "interest", within=(0, np.inf))
 
@@ -53,12 +55,16 @@ class Task:
     @property
     def reward(self) -> Floats:
         if self._reward is None:
-            raise ValueError(f"This task has the objectives {list(self.objectives)}. Use task.weighted(...) for one reward.")
+            raise ValueError(
+                f"This task has the objectives {list(self.objectives)}. Use task.weighted(...) for one reward."
+            )
         return self._reward
 
     def replace(self, **changes: Any) -> "Task":
         """The task in the same world with another `reward` or `objectives`, `discount` or `interest`."""
-        goal = {} if changes.keys() & {"reward", "objectives"} else {"reward": self._reward, "objectives": self.objectives}
+        goal = (
+            {} if changes.keys() & {"reward", "objectives"} else {"reward": self._reward, "objectives": self.objectives}
+        )
         return Task(self.world, **goal | {"discount": self.discount, "interest": self.interest} | changes)
 
     def weighted(self, weights: Mapping[str, Number] | ArrayLike) -> "Task":

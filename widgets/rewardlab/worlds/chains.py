@@ -38,7 +38,9 @@ def random_walk(states: int = 19) -> Task:
     """A fair walk from the middle. Stepping off an end pays −1 or 1, has discount 0, and leads back to the middle."""
     middle, steps = (states + 1) // 2, [(s, s + move) for s in range(1, states + 1) for move in (-1, 1)]
     exits = [(end > states) - (end < 1) for _, end in steps]
-    world = Dynamics([(s, "go", middle if off else end, 0.5) for (s, end), off in zip(steps, exits, strict=True)], {middle: 1})
+    world = Dynamics(
+        [(s, "go", middle if off else end, 0.5) for (s, end), off in zip(steps, exits, strict=True)], {middle: 1}
+    )
     return Task(world, reward=exits, discount=[off == 0 for off in exits])
 
 

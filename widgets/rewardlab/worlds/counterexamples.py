@@ -37,13 +37,19 @@ def coin_then_choice() -> Task:
     return Task(Dynamics(rows, start={"start": 1}), reward=[0, 1, 0, 0, 0, 1], discount=[1, 1, 1, 1, 0, 0])
 
 
-def one_choice(options: Mapping[str, Sequence[Any]], objectives: Sequence[str] | None = None, discount: float = 0) -> Task:
+def one_choice(
+    options: Mapping[str, Sequence[Any]], objectives: Sequence[str] | None = None, discount: float = 0
+) -> Task:
     """One state, "here", in which each action pays one of its listed outcomes, all equally likely.
 
     With `objectives`, an outcome is a tuple with one number for each.
     """
-    world = Dynamics([("here", name, "here", 1 / len(faces)) for name, faces in options.items() for _ in faces], {"here": 1})
+    world = Dynamics(
+        [("here", name, "here", 1 / len(faces)) for name, faces in options.items() for _ in faces], {"here": 1}
+    )
     paid = [face for faces in options.values() for face in faces]
     if objectives is None:
         return Task(world, reward=paid, discount=discount)
-    return Task(world, objectives={name: [face[i] for face in paid] for i, name in enumerate(objectives)}, discount=discount)
+    return Task(
+        world, objectives={name: [face[i] for face in paid] for i, name in enumerate(objectives)}, discount=discount
+    )

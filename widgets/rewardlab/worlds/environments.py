@@ -35,7 +35,9 @@ class _Puppet(NamedTuple):
 _PUPPETS = {
     "DeepSeaTreasure": _Puppet({"current_state": slice(2)}, ("treasure", "time")),
     "FruitTreeEnv": _Puppet({"current_state": slice(2)}, ("protein", "carbs", "fats", "vitamins", "minerals", "water")),
-    "ResourceGathering": _Puppet({"current_pos": slice(2), "has_gold": 2, "has_gem": 3}, ("enemy", "gold", "gem"), {0: 0.1, 0.5: 0.9}),
+    "ResourceGathering": _Puppet(
+        {"current_pos": slice(2), "has_gold": 2, "has_gem": 3}, ("enemy", "gold", "gem"), {0: 0.1, 0.5: 0.9}
+    ),
 }
 
 
@@ -60,13 +62,22 @@ def from_gymnasium(env: Any, discount: float = 0.99, start: Mapping[Any, float] 
         steps = list(_explored(core, puppet))
         start = start or {steps[0].state: 1}
     elif isinstance(getattr(core, "P", None), Mapping):
-        steps = [_Step(int(s), int(a), *entry) for s, actions in core.P.items() for a, entries in actions.items() for entry in entries]
+        steps = [
+            _Step(int(s), int(a), *entry)
+            for s, actions in core.P.items()
+            for a, entries in actions.items()
+            for entry in entries
+        ]
         steps = [step._replace(next_state=int(step.next_state)) for step in steps if step.probability]
         if start is None and not hasattr(core, "initial_state_distrib"):
-            raise ValueError(f"{type(core).__name__} does not publish where it starts. Pass start={{state: probability}}.")
+            raise ValueError(
+                f"{type(core).__name__} does not publish where it starts. Pass start={{state: probability}}."
+            )
         start = start or {s: float(p) for s, p in enumerate(core.initial_state_distrib) if p}
     else:
-        raise ValueError(f"{type(core).__name__} publishes no transition table (unwrapped.P). Write its rows for rl.Dynamics.")
+        raise ValueError(
+            f"{type(core).__name__} publishes no transition table (unwrapped.P). Write its rows for rl.Dynamics."
+        )
 
     for wrapper in _reward_wrappers(env):
         steps = [step._replace(reward=wrapper.reward(step.reward)) for step in steps]

@@ -85,7 +85,9 @@ def probability_weighting(value: Callable[[History], Number] = _total) -> Prefer
     def score(a: Lottery) -> Fraction:
         levels = sorted({exact(value(history)) for history in a})
         chances = [a.expect(lambda history: int(exact(value(history)) >= level)) for level in levels[1:]]  # noqa: B023
-        return levels[0] + sum((high - low) * p / (2 - p) for (low, high), p in zip(pairwise(levels), chances, strict=True))
+        return levels[0] + sum(
+            (high - low) * p / (2 - p) for (low, high), p in zip(pairwise(levels), chances, strict=True)
+        )
 
     return _scored("Allais-like", "A chance p of doing at least so well feels like p/(2 − p).", Utility(score))
 

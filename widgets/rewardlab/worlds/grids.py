@@ -61,7 +61,9 @@ def read_map(text: str) -> Map:
         for column, mark in enumerate(cells, start=1):
             if not (mark in "#." or mark.isalnum()):
                 raise ValueError(f"Line {number}, cell {column} of the map is {mark!r}. Use #, ., a letter or a digit.")
-    marks = {(row, column): mark for row, (_, cells) in enumerate(lines) for column, mark in enumerate(cells) if mark != "#"}
+    marks = {
+        (row, column): mark for row, (_, cells) in enumerate(lines) for column, mark in enumerate(cells) if mark != "#"
+    }
     return Map(len(lines), len(lines[0][1]), tuple(marks), {cell: mark for cell, mark in marks.items() if mark != "."})
 
 
@@ -90,7 +92,9 @@ def grid_world(text: str, slip: Number = 0, jumps: Mapping[str, str] | None = No
     return GridWorld(rows, {cell: 1 / len(starts) for cell in starts}, plan)
 
 
-def maze(text: str, exits: Mapping[str, Number] | None = None, step: Number = 0, discount: Number = 0.9, slip: Number = 0) -> Task:
+def maze(
+    text: str, exits: Mapping[str, Number] | None = None, step: Number = 0, discount: Number = 0.9, slip: Number = 0
+) -> Task:
     """An episodic task on a map. Leaving a cell in `exits` (by default `G`, for 1) pays, has discount 0, and leads to `S`.
 
     >>> from rewardlab import solve
@@ -100,7 +104,9 @@ def maze(text: str, exits: Mapping[str, Number] | None = None, step: Number = 0,
     prizes = {"G": 1} if exits is None else exits
     world = grid_world(text, slip, dict.fromkeys(prizes, "S"))
     prize = {cell: prizes[label] for cell, label in world.map.labels.items() if label in prizes}
-    return Task(world, reward=lambda s, a, s2: prize.get(s, step), discount=lambda s, a, s2: 0 if s in prize else discount)
+    return Task(
+        world, reward=lambda s, a, s2: prize.get(s, step), discount=lambda s, a, s2: 0 if s in prize else discount
+    )
 
 
 def gridworld() -> Task:

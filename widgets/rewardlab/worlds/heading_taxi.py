@@ -15,7 +15,9 @@ from rewardlab.tasks.policies import Policy
 from rewardlab.tasks.task import Task
 from rewardlab.worlds.grids import MOVES, GridWorld, beside, read_map
 
-MAP = read_map("R...G\n.....\n.....\n.....\nY..B.")._replace(fences=frozenset({(0, 1), (1, 1), (3, 0), (4, 0), (3, 2), (4, 2)}))
+MAP = read_map("R...G\n.....\n.....\n.....\nY..B.")._replace(
+    fences=frozenset({(0, 1), (1, 1), (3, 0), (4, 0), (3, 2), (4, 2)})
+)
 PLATFORMS = {name: cell for cell, name in MAP.labels.items()}
 TURN_COSTS = (0, 0.05, 0.2, 0.1)  # straight on, right, reverse, left
 
@@ -85,5 +87,9 @@ class Shift(NamedTuple):
 
 def taxi_shift(policy: Policy, steps: int = 100) -> Shift:
     """What a policy for the large taxi does in `steps` steps: exact expectations, with no discount."""
-    counts = [lambda cab, action, after: action == "pick up", lambda cab, action, after: action == "drop off", turn_cost]
+    counts = [
+        lambda cab, action, after: action == "pick up",
+        lambda cab, action, after: action == "drop off",
+        turn_cost,
+    ]
     return Shift(*(float(n_step_values(Task(_world(), reward=c, discount=1), policy, steps)[-1]) for c in counts))  # type: ignore[arg-type]

@@ -14,7 +14,9 @@ def deep_sea_treasure(kind: str = "concave", discount: float = 1) -> Task:
     """The objectives are "treasure" and "time", which is −1 a step. The figures are those of MO-Gymnasium's maps."""
     if kind not in TREASURES:
         raise ValueError(f"There is no map {kind!r}. The maps are {list(TREASURES)}.")
-    treasure = {(depth, column): value for column, (depth, value) in enumerate(zip(DEPTHS, TREASURES[kind], strict=True))}
+    treasure = {
+        (depth, column): value for column, (depth, value) in enumerate(zip(DEPTHS, TREASURES[kind], strict=True))
+    }
     water = [(row, column) for column, depth in enumerate((*DEPTHS, 11)) for row in range(depth)]
     steps = [(cell, move, beside(cell, move)) for cell in water for move in MOVES]
     rows = [(cell, move, end if end in water else (0, 0) if end in treasure else cell, 1) for cell, move, end in steps]

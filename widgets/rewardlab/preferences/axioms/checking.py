@@ -20,7 +20,13 @@ SEARCHES = {
 
 
 def check_axioms(
-    compare: Compare, transitions: Iterable[Transition], *, axioms: Iterable[str] = AXIOMS, seed: int = 0, effort: int = 200, steps: int | None = None
+    compare: Compare,
+    transitions: Iterable[Transition],
+    *,
+    axioms: Iterable[str] = AXIOMS,
+    seed: int = 0,
+    effort: int = 200,
+    steps: int | None = None,
 ) -> Report:
     """Search for violations of `axioms` by `compare`, on lotteries over short histories of `transitions`.
 

@@ -42,7 +42,9 @@ def narrow(side: Callable[[Fraction], int | None], steps: int) -> tuple[Fraction
 class Probe:
     """A preference, and a seeded supply of lotteries over its transitions. `effort` is about how many cases to try."""
 
-    def __init__(self, compare: Compare, transitions: Sequence[Transition], seed: str, effort: int, steps: int | None) -> None:
+    def __init__(
+        self, compare: Compare, transitions: Sequence[Transition], seed: str, effort: int, steps: int | None
+    ) -> None:
         self.compare, self.transitions, self.effort = compare, transitions, effort
         self.random, self.steps = random.Random(seed), steps
 

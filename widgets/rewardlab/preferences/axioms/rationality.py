@@ -37,7 +37,9 @@ def independence(probe: Probe) -> Cases:
         plain, c, p = probe.ask(*probe.pair(case // 2)), probe.lottery(case // 2), probe.weight()
         mixed = probe.ask(mix(p, plain.left, c), mix(p, plain.right, c))
         reason = f"The second is the first, with both sides given weight {spell(p)} and mixed with '{c}'."
-        yield Witness((plain, mixed), f"{reason} The answer should not change.") if mixed.answer != plain.answer else None
+        yield (
+            Witness((plain, mixed), f"{reason} The answer should not change.") if mixed.answer != plain.answer else None
+        )
 
 
 def continuity(probe: Probe) -> Cases:

@@ -32,7 +32,9 @@ class Root(NamedTuple):
         if len(self.coefficients) == 3:
             return self._surd()
         powers = reversed(list(enumerate(self.coefficients)))
-        terms = [f"{c if abs(c) != 1 or not k else '-' * (c < 0)}{'x' * (k > 0)}{f'^{k}' * (k > 1)}" for k, c in powers if c]
+        terms = [
+            f"{c if abs(c) != 1 or not k else '-' * (c < 0)}{'x' * (k > 0)}{f'^{k}' * (k > 1)}" for k, c in powers if c
+        ]
         return f"the root of {' + '.join(terms).replace('+ -', '- ')} nearest {float(self):.15g}"
 
     def _surd(self) -> str:
@@ -74,7 +76,9 @@ def solve_system(
     }
     command = [sys.executable, "-P", str(Path(__file__).with_name("z3_worker.py"))]
     try:
-        run = subprocess.run(command, input=json.dumps(problem), capture_output=True, text=True, timeout=seconds, check=True)
+        run = subprocess.run(
+            command, input=json.dumps(problem), capture_output=True, text=True, timeout=seconds, check=True
+        )
     except subprocess.TimeoutExpired:
         raise OutOfTime from None
     answer = json.loads(run.stdout)

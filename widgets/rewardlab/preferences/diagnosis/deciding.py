@@ -72,7 +72,9 @@ def settle(comparisons: Sequence[Comparison], discounting: Discounting, deadline
     raise OutOfTime
 
 
-def with_discounts(comparisons: Sequence[Comparison], discount: Mapping[str, Fraction], deadline: Deadline) -> Fit | Conflict:
+def with_discounts(
+    comparisons: Sequence[Comparison], discount: Mapping[str, Fraction], deadline: Deadline
+) -> Fit | Conflict:
     solution, multipliers = decide(reward_rows(comparisons, discount, deadline), deadline)
     return [comparisons[i] for i in multipliers] if multipliers else _fit(solution or {}, discount)
 

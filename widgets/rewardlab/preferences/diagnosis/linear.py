@@ -33,6 +33,8 @@ def discounted_counts(gap: Mapping[History, Fraction], discount: Mapping[Any, Fr
     return counts
 
 
-def reward_rows(comparisons: Sequence[Comparison], discount: Mapping[Any, Fraction], deadline: Deadline = NEVER) -> list[Row]:
+def reward_rows(
+    comparisons: Sequence[Comparison], discount: Mapping[Any, Fraction], deadline: Deadline = NEVER
+) -> list[Row]:
     """One row a comparison, in the rewards, for given discounts."""
     return [Row(discounted_counts(c.gap, discount), c.sense) for c in comparisons if deadline.left()]

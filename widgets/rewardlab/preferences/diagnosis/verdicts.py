@@ -51,7 +51,9 @@ class Diagnosis:
     def as_json(self) -> dict[str, Any]:
         """Plain data, with each number as exact text."""
         numbers = {"reward": self.reward, "discount": self.discount}
-        written = {key: None if values is None else {t: str(v) for t, v in values.items()} for key, values in numbers.items()}
+        written = {
+            key: None if values is None else {t: str(v) for t, v in values.items()} for key, values in numbers.items()
+        }
         return {"verdict": self.verdict, **written, "conflict": self.conflict, "explanation": self.explanation}
 
     def __repr__(self) -> str:
@@ -94,7 +96,9 @@ def read_discounting(discount: Number) -> Discounting:
     try:
         exact(discount)
     except ValueError:
-        raise ValueError(f"The discount is {discount!r}. Give 'transition', 'constant', or a number such as 0.9.") from None
+        raise ValueError(
+            f"The discount is {discount!r}. Give 'transition', 'constant', or a number such as 0.9."
+        ) from None
     return in_unit_interval(discount, "The discount")
 
 
@@ -144,7 +148,11 @@ def _cause(conflict: Conflict, discounting: Discounting, deadline: Deadline) -> 
     if multipliers := decide(utility_rows(conflict), deadline).multipliers:
         total = sum(map(abs, multipliers.values()))
         weights = ", ".join(f"{spell(abs(y) / total)} of line {conflict[i].line}" for i, y in multipliers.items())
-        mixed = f"mix {weights} (a tie may be read backwards), and" if min(multipliers.values()) < 0 else f"mix {weights}, and"
+        mixed = (
+            f"mix {weights} (a tie may be read backwards), and"
+            if min(multipliers.values()) < 0
+            else f"mix {weights}, and"
+        )
         return "expected utility", (
             f"This breaks expected utility (Axioms 1–4): {mixed * (len(conflict) > 1)} "
             "a lottery comes out strictly better than itself. No reward or memory can mend that."
@@ -156,4 +164,7 @@ def _cause(conflict: Conflict, discounting: Discounting, deadline: Deadline) -> 
         )
     if discounting == "constant" or not isinstance(settle(conflict, "constant", deadline), Fit):
         return "constant discount", "Only the constant discount is at fault: a discount for each transition fits them."
-    return "given discount", f"Only the given discount is at fault: a constant other than {spell(discounting)} fits them."
+    return (
+        "given discount",
+        f"Only the given discount is at fault: a constant other than {spell(discounting)} fits them.",
+    )
