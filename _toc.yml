@@ -17,6 +17,22 @@ parts:
       - file: book/discounting/10-options
       - file: book/discounting/11-traces-and-contraction
       - file: book/discounting/12-learning-with-emphasis
+  - caption: III. The limits of reward
+    chapters:
+      - file: book/limits/13-what-reward-cannot-express
+      - file: book/limits/14-the-designers-goals
+      - file: book/limits/15-constraints-and-risk
+  - caption: IV. Preferences and multiple objectives
+    chapters:
+      - file: book/objectives/16-pareto-fronts
+      - file: book/objectives/17-scalarisation
+      - file: book/objectives/18-objectives-as-preferences
+      - file: book/objectives/19-preferences-as-objectives
+      - file: book/objectives/20-regret-and-questions
+  - caption: V. Your own problem
+    chapters:
+      - file: book/practice/21-can-my-goal-be-a-reward
+      - file: book/practice/22-your-own-environment
   - caption: Reference
     chapters:
       - file: book/reference/explorer-kit

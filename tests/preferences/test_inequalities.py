@@ -4,7 +4,7 @@ from fractions import Fraction
 import pytest
 import z3
 
-from rewardlab.preferences.inequalities import NEVER, Row, _simplex, decide
+from rewardlab.preferences.inequalities import NEVER, Row, exact_decision, decide
 
 
 def solvable(rows):
@@ -15,7 +15,7 @@ def solvable(rows):
     return z3.Solver().check([{">": x > 0, ">=": x >= 0, "=": x == 0}[sense] for x, sense in sums]) == z3.sat
 
 
-@pytest.mark.parametrize("method", [decide, _simplex])
+@pytest.mark.parametrize("method", [decide, exact_decision])
 def test_one_of_the_two_alternatives_is_proved(method):
     rng, verdicts = random.Random(0), set()
     for _ in range(120):

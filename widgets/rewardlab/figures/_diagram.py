@@ -29,6 +29,7 @@ def graph(
     positions: Positions | None = None,
     title: str = "",
     sizes: Sequence[float] | None = None,
+    lit: Any = None,
 ) -> Panel:
     """Draw the rows in `edges`, each with (words, colour). States go round a circle, unless given `positions`."""
     if len(world) > MAX_ROWS:
@@ -59,7 +60,7 @@ def graph(
         if words:
             panel.label(_xy(middle), words, size=12, bgcolor=tint(PAPER, 0.9))
     across, up = zip(*map(_xy, at), strict=True)
-    panel.dots(across, up, tint(BLUE, 0.3), list(sizes or [34] * n))
+    panel.dots(across, up, [tint(ORANGE, 0.5) if s == lit else tint(BLUE, 0.3) for s in world.states], list(sizes or [34] * n))
     panel.words(across, up, [" ".join(map(str, s)) if isinstance(s, tuple) else s for s in world.states], INK, 12)
     return panel
 

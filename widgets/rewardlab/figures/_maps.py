@@ -11,7 +11,7 @@ from rewardlab.explorer.theme import BLUE, DIVERGING, FAINT, GREY, INK, SEQUENTI
 from rewardlab.figures._layout import ends
 from rewardlab.tasks.dynamics import Dynamics, Floats, State
 from rewardlab.tasks.policies import Chain
-from rewardlab.worlds.grids import MOVES, Cell, GridWorld, Map
+from rewardlab.worlds.grids import MOVES, Cell, GridWorld, Map, beside
 
 MAX_BARS = 60
 LIFT = (None, None)
@@ -114,3 +114,11 @@ def trail(panel: Panel, cells: Sequence[Any], colour: str = BLUE, offset: float 
     if len(points) > 1:
         panel.path(points[:-1], colour, 4, hover=[f"row {round(y)}, column {round(x)}" for x, y in points[:-1]])
         panel.arrow(points[-2], points[-1], colour, 3.5)
+
+
+def route_cells(world: GridWorld, rows: Sequence[int]) -> list[Cell]:
+    """The cells of a route. If its last move is onto a cell that is no state, such as a treasure, that cell ends it."""
+    cells, action = [world.cell(world.states[world.state[row]]) for row in rows], world.actions[world.action[rows[-1]]]
+    move = world.moves.get(action, action)
+    onto = beside(cells[-1], move) if move in MOVES else None
+    return cells + [onto] if onto in world.map.labels and onto not in map(world.cell, world.states) else cells  # type: ignore[list-item]

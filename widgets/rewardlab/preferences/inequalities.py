@@ -69,7 +69,7 @@ def decide(rows: Sequence[Row], deadline: Deadline = NEVER) -> Decision:
         return Decision(solution, None)
     if multipliers := quick_refutation(rows, deadline):
         return Decision(None, multipliers)
-    return _simplex(rows, deadline)
+    return exact_decision(rows, deadline)
 
 
 def quick_solution(rows: Sequence[Row], deadline: Deadline = NEVER) -> dict[Any, Fraction] | None:
@@ -106,7 +106,7 @@ def quick_refutation(rows: Sequence[Row], deadline: Deadline = NEVER) -> dict[in
     if found is None:
         return None
     used = sorted({columns[k][0] for k in np.flatnonzero(found > 0)})
-    multipliers = _simplex([rows[i] for i in used], deadline).multipliers
+    multipliers = exact_decision([rows[i] for i in used], deadline).multipliers
     return {used[k]: y for k, y in multipliers.items()} if multipliers else None
 
 
@@ -160,7 +160,7 @@ def _columns(rows: Sequence[Row]) -> Iterator[tuple[int, int]]:
     return ((i, sign) for i, row in enumerate(rows) for sign in ((1, -1) if row.sense == "=" else (1,)))
 
 
-def _simplex(rows: Sequence[Row], deadline: Deadline) -> Decision:
+def exact_decision(rows: Sequence[Row], deadline: Deadline = NEVER) -> Decision:
     """Look for the multipliers by the first phase of the simplex method, with Bland's rule so that it ends.
 
     If they exist it stops at a vertex, whose rows are an irreducible conflict. If not, its prices are a solution.

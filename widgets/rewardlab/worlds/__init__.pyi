@@ -22,3 +22,6 @@ from .small_taxi import taxi as taxi
 from .small_taxi import taxi_objectives as taxi_objectives
 from .small_taxi import taxi_policy as taxi_policy
 from .treasure import deep_sea_treasure as deep_sea_treasure
+from .counterexamples import three_ranks as three_ranks
+from .counterexamples import ratings as ratings
+from .small_taxi import take_turns as take_turns

@@ -37,6 +37,13 @@ def coin_then_choice() -> Task:
     return Task(Dynamics(rows, start={"start": 1}), reward=[0, 1, 0, 0, 0, 1], discount=[1, 1, 1, 1, 0, 0])
 
 
+def opposite_of_the_coin(history: Any, state: str) -> str:
+    """A policy with memory for `coin_then_choice`, whose return is always 1."""
+    if state == "choice":
+        return "take 1" if history[-1][0] == "paid 0" else "take 0"
+    return "toss" if state == "start" else "walk"
+
+
 def one_choice(
     options: Mapping[str, Sequence[Any]], objectives: Sequence[str] | None = None, discount: float = 0
 ) -> Task:
@@ -53,3 +60,14 @@ def one_choice(
     return Task(
         world, objectives={name: [face[i] for face in paid] for i, name in enumerate(objectives)}, discount=discount
     )
+
+
+def three_ranks() -> Task:
+    """Three places to wait for a fare. Each beats the next more often than not, and the last beats the first."""
+    return one_choice({"hotel": [2], "station": [1, 1, 4], "airport": [0, 3, 3]})
+
+
+def ratings(middle: float = 0.5) -> Task:
+    """Five driving styles, and how ten passengers rate each: poor (0), fair (`middle`) or good (1)."""
+    counts = {"fast": (5, 0, 5), "steady": (0, 10, 0), "brisk": (3, 5, 2), "jerky": (6, 1, 3), "sleepy": (2, 8, 0)}
+    return one_choice({name: [0] * poor + [middle] * fair + [1] * good for name, (poor, fair, good) in counts.items()})

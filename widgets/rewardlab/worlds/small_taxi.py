@@ -18,6 +18,7 @@ from rewardlab.arithmetic import Number, exact
 from rewardlab.preferences.lotteries import sure
 from rewardlab.preferences.utilities import ExpectedUtility, MarkovUtility
 from rewardlab.tasks.dynamics import Action, Dynamics, State
+from rewardlab.tasks.machines import RewardMachine
 from rewardlab.tasks.task import Task
 
 START = ("rank", "empty")
@@ -84,3 +85,14 @@ def taxi_objectives(discount: float = 1, risk: float = 0.2) -> Task:
     """One trip with two objectives: "time" is −1 a step, and "damage" is −1 a dent."""
     objectives = {"time": -1, "damage": lambda state, action, next_state: -(next_state[0] == "garage")}
     return taxi(discount, risk=risk).replace(objectives=objectives)
+
+
+def take_turns() -> RewardMachine:
+    """Fairness: a drop-off pays 10, but only if it was that passenger's turn. The memory is whose turn it is."""
+
+    def step(turn: str, state: Any, action: str, next_state: Any) -> tuple[str, int]:
+        if action == "drop off" and state[1] == turn:
+            return next(who for who in FARES if who != turn), 10
+        return turn, STEP
+
+    return RewardMachine("commuter", step)

@@ -1,0 +1,112 @@
+"""Fronts of two objectives: what randomising adds, what a cover keeps, and what weights can pick."""
+
+from typing import Any
+
+import numpy as np
+
+from rewardlab.arithmetic import show
+from rewardlab.explorer.controls import Choice, Slider
+from rewardlab.explorer.core import Explorer, explore
+from rewardlab.explorer.drawing import Panel, axis, figure
+from rewardlab.explorer.frames import Figure
+from rewardlab.explorer.theme import BLUE, GREEN, GREY, ORANGE
+from rewardlab.figures._layout import ends
+from rewardlab.figures._maps import board, grid_of, likeliest_route, route_cells, trail
+from rewardlab.objectives.fronts import Front, pareto_front
+from rewardlab.objectives.orders import epsilon_cover
+from rewardlab.tasks.dynamics import Floats
+from rewardlab.tasks.task import Task
+from rewardlab.worlds.treasure import deep_sea_treasure
+
+
+def _fronts(task: Task) -> tuple[Front, Front]:
+    if len(task.objectives) != 2:
+        raise ValueError(f"This figure needs two objectives, and the task has {len(task.objectives)}.")
+    return pareto_front(task, "deterministic"), pareto_front(task)
+
+
+def _plane(front: Front, title: str = "") -> Panel:
+    x, y = (axis(name, *ends(column, 0.1)) for name, column in zip(front.objectives, front.values.T, strict=True))
+    return Panel(title, x=x, y=y)
+
+
+def _named(point: Floats) -> str:
+    return f"({', '.join(show(round(x, 2)) for x in point.tolist())})"
+
+
+def front_and_mixture(task: Task | None = None) -> Explorer:
+    """A mixture that slides along the mixed front, and the deterministic optima that it dominates."""
+    plain, mixed = _fronts(task or deep_sea_treasure())
+
+    def draw(along: float) -> tuple[Figure, str]:
+        point = np.array([np.interp(along * (len(mixed) - 1), range(len(mixed)), column) for column in mixed.values.T])
+        gaps = (point - plain.values).round(9)
+        beaten = (gaps >= 0).all(axis=1) & gaps.any(axis=1)
+        panel, low = _plane(plain), [ends(column, 0.1)[0] for column in plain.values.T]
+        panel.box((low[0], point[0]), (low[1], point[1]), GREEN, 0.12)
+        panel.path(mixed.values, GREEN, 2, name="mixed front", legend=True)
+        panel.dots(*plain.values[~beaten].T, BLUE, 12, name="deterministic front", legend=True)
+        panel.dots(*plain.values[beaten].T, ORANGE, 13, "x", name="dominated by the mixture")
+        panel.dots(*point[:, None], GREEN, 20, "star", name="the mixture")
+        sentence = f"The mixture is worth {_named(point)}, and dominates {beaten.sum()} of the {len(plain)} deterministic optima."
+        return figure(panel, height=260), sentence
+
+    return explore(draw, along=Slider(0, 1, step=0.02, label="Along the mixed front"))
+
+
+def cover(task: Task | None = None) -> Explorer:
+    """An ε-cover of the deterministic front. An objective with negative values is measured from just below its worst."""
+    front, _ = _fronts(task or deep_sea_treasure())
+    worst = front.values.min(axis=0)
+    floor = np.where(worst < 0, np.floor(worst) - 1, 0)
+    names = tuple(f"{name} + {show(-f)}" if f else name for name, f in zip(front.objectives, floor.tolist(), strict=True))
+    front = Front(names, front.values - floor, front.policies)
+
+    def draw(epsilon: float) -> tuple[Figure, str]:
+        kept = front.values[epsilon_cover(front.values, epsilon)]
+        x, y = (axis(name, 0, 1.15 * top) for name, top in zip(names, front.values.max(axis=0), strict=True))
+        panel = Panel(x=x, y=y)
+        for point in kept:
+            panel.box((0, (1 + epsilon) * point[0]), (0, (1 + epsilon) * point[1]), BLUE, 0.1)
+        panel.dots(*front.values.T, GREY, 9, name="the front", legend=True)
+        panel.dots(*kept.T, BLUE, 16, "diamond", name="the cover", legend=True)
+        return figure(panel, height=240), f"With ε = {show(epsilon)}, {len(kept)} of the {len(front)} points cover them all."
+
+    return explore(draw, epsilon=Slider([0, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1, 2], value=0.05, label="Tolerance ε"))
+
+
+def weights_on_a_front(task: Task | None = None) -> Explorer:
+    """The deterministic optimum that a weight picks, by a weighted sum or by the larger weighted gap from the ideal."""
+    task = task or deep_sea_treasure()
+    front, grid = _fronts(task)[0], grid_of(task.world)
+    spans = np.where(np.ptp(front.values, axis=0) > 0, np.ptp(front.values, axis=0), 1)
+    gaps, weights = (front.values.max(axis=0) - front.values) / spans, Slider(0, 1, step=0.01, value=0.2, label=f"Weight on {front.objectives[0]}")
+    rules: dict[str, Any] = {"a weighted sum": np.sum, "the worse weighted gap": np.max}
+
+    def winner(rule: str, w: float) -> int:
+        return int(rules[rule](gaps * [w, 1 - w], axis=1).argmin())
+
+    ever = {rule: sorted({winner(rule, w) for w in weights.values}) for rule in rules}
+
+    def draw(rule: str, w: float) -> tuple[Figure, str]:
+        best, panel = winner(rule, w), _plane(front)
+        score = rules[rule](gaps[best] * [w, 1 - w])
+        ideal, reach = front.values.max(axis=0), spans * score / np.maximum([w, 1 - w], 1e-6)
+        if rules[rule] is np.sum:
+            level = [front.values[best] + side * spans * [1 - w, -w] for side in (-3, 3)]
+        else:
+            corner = np.maximum(ideal - reach, ideal - 3 * spans)
+            level = [(corner[0], ideal[1] + spans[1]), corner, (ideal[0] + spans[0], corner[1])]
+        panel.path(level, GREEN, 2)
+        panel.dots(*front.values.T, [BLUE if i in ever[rule] else GREY for i in range(len(front))], [12 if i in ever[rule] else 8 for i in range(len(front))], name="the front")
+        panel.dots(*front.values[best, :, None], ORANGE, 22, "star")
+        panels = [panel]
+        if grid:
+            start = grid.states[int(grid.start.argmax())]
+            rows = likeliest_route(grid, front.policies[best], start, lambda row: task.discount[row] == 0)
+            panels.append(board(grid.map))
+            trail(panels[-1], route_cells(grid, rows), ORANGE)
+        sentence = f"With the weight {show(w)}, the winner is {_named(front.values[best])}. Over all weights, {len(ever[rule])} of the {len(front)} points ever win."
+        return figure(*panels, height=260, narrow=[220, 250][: len(panels)]), sentence
+
+    return explore(draw, rule=Choice(list(rules), label="Score by"), w=weights)
