@@ -28,9 +28,16 @@ sphinx:
       - sphinx_copybutton
       - sphinx_design
       - sphinx_external_toc
+      - sphinx.ext.autodoc
       - rewardlab.publishing.extension
     include_patterns: ["book/**"] # or Sphinx crawls .venv
     language: en
+    default_role: literal # docstrings put code between single backticks
+    autodoc_typehints: none
+    autodoc_preserve_defaults: true
+    autodoc_inherit_docstrings: false
+    add_module_names: false
+    toc_object_entries: false
     nb_eval_name_regex: ".+"
     nb_execution_show_tb: true
     nb_ipywidgets_js: {} # these would come from a CDN

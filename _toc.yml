@@ -35,5 +35,11 @@ parts:
       - file: book/practice/22-your-own-environment
   - caption: Reference
     chapters:
+      - file: book/reference/notation
+      - file: book/reference/glossary
+      - file: book/reference/gallery
       - file: book/reference/explorer-kit
+      - file: book/reference/api
+      - file: book/reference/speed
+      - file: book/reference/notes-on-the-sources
       - file: book/reference/bibliography

@@ -4,7 +4,7 @@ from fractions import Fraction
 import pytest
 import z3
 
-from rewardlab.preferences.inequalities import NEVER, Row, exact_decision, decide
+from rewardlab.preferences.inequalities import NEVER, Row, decide, exact_decision
 
 
 def solvable(rows):

@@ -170,10 +170,10 @@ def figure(
 
     On a phone, or always if `stacked`, they go one above another, with the heights `narrow`.
     """
-    legend = any(trace["showlegend"] for panel in panels for trace in panel.traces)
+    legend = sum(trace["showlegend"] for panel in panels for trace in panel.traces)
     column = _column(panels, narrow or [min(height, 260)] * len(panels), legend)
     whole = column if stacked else _row(panels, widths or [1] * len(panels), height, legend)
-    whole = whole | {"meta": {"narrow": column}, "annotations": [], "showlegend": legend}
+    whole = whole | {"meta": {"narrow": column}, "annotations": [], "showlegend": legend > 0}
     whole["legend"] = {"yref": "container", "y": 1, "yanchor": "top", "itemclick": False, "itemdoubleclick": False}
     data = []
     for i, panel in enumerate(panels):
@@ -202,18 +202,18 @@ def _layout(domains: Sequence[tuple[list[float], list[float]]], height: int, **m
     return axes | {"height": height + margin["t"] + margin["b"], "margin": margin}
 
 
-def _row(panels: Sequence[Panel], widths: Sequence[float], height: int, legend: bool) -> Options:
+def _row(panels: Sequence[Panel], widths: Sequence[float], height: int, legend: int) -> Options:
     gaps = [0.0] + [0.11 if panel.y.get("visible", True) else 0.04 for panel in panels[1:]]
     domains, right = [], 0.0
     for gap, width in zip(gaps, widths, strict=True):
         left, right = right + gap, right + gap + width / sum(widths) * (1 - sum(gaps))
         domains.append(([left, right], [0.0, 1.0]))
-    top = (30 if any(panel.title for panel in panels) else 10) + 28 * legend
+    top = (30 if any(panel.title for panel in panels) else 10) + 28 * (legend > 0)
     bottom = max(panel._room(panel.x, 48) for panel in panels)
     return _layout(domains, height, l=panels[0]._room(panels[0].y, 56), r=12, t=top, b=bottom)
 
 
-def _column(panels: Sequence[Panel], heights: Sequence[int], legend: bool) -> Options:
+def _column(panels: Sequence[Panel], heights: Sequence[int], legend: int) -> Options:
     above = [32 if panel.title else 12 for panel in panels]
     below = [panel._room(panel.x, 50) for panel in panels]
     total = sum(heights) + sum(above[1:]) + sum(below[:-1])
@@ -222,4 +222,4 @@ def _column(panels: Sequence[Panel], heights: Sequence[int], legend: bool) -> Op
         domains.append(([0.0, 1.0], [(top - over - height) / total, (top - over) / total]))
         top -= over + height + under
     left = max(panel._room(panel.y, 50) for panel in panels)
-    return _layout(domains, total, l=left, r=10, t=above[0] + 50 * legend, b=below[-1])
+    return _layout(domains, total, l=left, r=10, t=above[0] + 22 * min(legend, 3), b=below[-1])

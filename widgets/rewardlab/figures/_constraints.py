@@ -21,7 +21,9 @@ from rewardlab.tasks.task import Task
 from rewardlab.worlds.counterexamples import coin_then_choice, opposite_of_the_coin, two_turns
 
 
-def constraint_flip(task: Task | None = None, policies: Mapping[str, Policy] | None = None, floor: Number = 0) -> Explorer:
+def constraint_flip(
+    task: Task | None = None, policies: Mapping[str, Policy] | None = None, floor: Number = 0
+) -> Explorer:
     """Maximise the first objective while the second reaches `floor`. The first two `policies` are each mixed with the third."""
     if task is None:
         task = two_turns()
@@ -44,19 +46,34 @@ def constraint_flip(task: Task | None = None, policies: Mapping[str, Policy] | N
         panel.label((across[1], up[1]), "feasible", INK, "below left")
         for name, start, now, rank, colour in zip(names, points, mixed, ranks, (BLUE, ORANGE), strict=False):
             panel.path([start, points[2]], colour, 1.5, "dot")
-            panel.dots(*now[:, None], colour, 24 if rank > min(ranks) else 13, "star" if rank > min(ranks) else "circle", name=f"{name}, mixed")
+            panel.dots(
+                *now[:, None],
+                colour,
+                24 if rank > min(ranks) else 13,
+                "star" if rank > min(ranks) else "circle",
+                name=f"{name}, mixed with {names[2]}",
+                legend=True,
+            )
         panel.dots(*points.T, GREY, 7)
         for name, point in zip(names, points, strict=True):
             panel.label(point, name, side="below left", size=15)
         better = ranks.index(max(ranks))
-        why = "only it is feasible" if ranks[0][0] != ranks[1][0] else f"it has more {goal}, {show(max(ranks)[1], 2)} against {show(min(ranks)[1], 2)}"
-        finding = "they are equally good" if ranks[0] == ranks[1] else f"the mixture with {names[better]} is better: {why}"
+        why = (
+            "only it is feasible"
+            if ranks[0][0] != ranks[1][0]
+            else f"it has more {goal}, {show(max(ranks)[1], 2)} against {show(min(ranks)[1], 2)}"
+        )
+        finding = (
+            "they are equally good" if ranks[0] == ranks[1] else f"the mixture with {names[better]} is better: {why}"
+        )
         return figure(panel, height=240), f"With weight {show(weight)} on {names[2]}, {finding}."
 
     return explore(draw, weight=Slider(0, 0.95, step=0.05, label=f"Mix both with {names[2]}"))
 
 
-def variance_penalty(task: Task | None = None, policies: Mapping[str, AnyPolicy] | None = None, steps: int = 3) -> Explorer:
+def variance_penalty(
+    task: Task | None = None, policies: Mapping[str, AnyPolicy] | None = None, steps: int = 3
+) -> Explorer:
     """The return distributions of named `policies`, and their mean less κ times their variance."""
     if task is None:
         task = coin_then_choice()
@@ -64,12 +81,19 @@ def variance_penalty(task: Task | None = None, policies: Mapping[str, AnyPolicy]
     if not policies:
         raise ValueError("With your own task, also give the policies to compare, by name.")
     chances: dict[str, Any] = {name: return_distribution(task, policy, steps) for name, policy in policies.items()}
-    lines = {name: (mean_variance(task, policy, steps, 0), mean_variance(task, policy, steps, 4)) for name, policy in policies.items()}
+    lines = {
+        name: (mean_variance(task, policy, steps, 0), mean_variance(task, policy, steps, 4))
+        for name, policy in policies.items()
+    }
 
     def draw(kappa: float) -> tuple[Figure, str]:
         scores: dict[str, Fraction] = {name: a + (b - a) * exact(kappa) / 4 for name, (a, b) in lines.items()}
         spread = Panel("Returns", x=axis("return"), y=axis("probability", 0, 1.05))
-        chart = Panel("Mean − κ · variance", x=axis("penalty κ", 0, 4), y=axis("", *ends(x for line in lines.values() for x in line)))
+        chart = Panel(
+            "Mean − κ · variance",
+            x=axis("penalty κ", 0, 4),
+            y=axis("", *ends(x for line in lines.values() for x in line)),
+        )
         for i, name in enumerate(scores):
             colour = HUES[i % len(HUES)]
             spread.bars(chances[name], chances[name].values(), colour, name=name, legend=True)

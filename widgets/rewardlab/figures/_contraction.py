@@ -69,7 +69,7 @@ def contraction(task: Task | None = None, policy: Policy | None = None) -> Explo
     gamma = Slider(
         sorted(g for g in gammas if g < 1 or can_end), value=largest if 0 < largest < 1 else 0.9, label="Discount γ"
     )
-    return explore(draw, gamma=gamma, trace=Slider(TRACES, label="Trace λ"))
+    return explore(draw, gamma=gamma, trace=Slider(TRACES, value=0.6, label="Trace λ"))
 
 
 def error_bound(task: Task | None = None, policy: Policy | None = None, features: Features | None = None) -> Explorer:

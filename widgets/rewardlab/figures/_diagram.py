@@ -13,9 +13,9 @@ from rewardlab.explorer.drawing import Panel, blank, figure
 from rewardlab.explorer.theme import BLUE, GREY, INK, ORANGE, PAPER, tint
 from rewardlab.tasks.dynamics import Dynamics
 from rewardlab.tasks.task import Task
-from rewardlab.worlds.chains import random_walk
+from rewardlab.worlds.counterexamples import stay_or_go
 
-MAX_ROWS, RADIUS = 80, 0.2
+MAX_ROWS = 80
 Positions = Mapping[Any, tuple[float, float]]
 
 
@@ -30,6 +30,7 @@ def graph(
     title: str = "",
     sizes: Sequence[float] | None = None,
     lit: Any = None,
+    radius: float = 0.2,
 ) -> Panel:
     """Draw the rows in `edges`, each with (words, colour). States go round a circle, unless given `positions`."""
     if len(world) > MAX_ROWS:
@@ -49,7 +50,7 @@ def graph(
             curve = a + out * (1 - np.exp(2j * np.pi * t))
         else:
             curve = a + (b - a) * (t + 1j * (0.35 + 0.65 * k) * t * (1 - t))
-        curves.append((curve[(abs(curve - a) > RADIUS) & (abs(curve - b) > RADIUS)], complex(curve[20]), words, colour))
+        curves.append((curve[(abs(curve - a) > radius) & (abs(curve - b) > radius)], complex(curve[20]), words, colour))
 
     extent = np.concatenate([at, *(curve for curve, *_ in curves)])
     x, y = (blank(part.min() - room, part.max() + room) for part, room in [(extent.real, 0.5), (extent.imag, 0.3)])
@@ -60,14 +61,19 @@ def graph(
         if words:
             panel.label(_xy(middle), words, size=12, bgcolor=tint(PAPER, 0.9))
     across, up = zip(*map(_xy, at), strict=True)
-    panel.dots(across, up, [tint(ORANGE, 0.5) if s == lit else tint(BLUE, 0.3) for s in world.states], list(sizes or [34] * n))
+    panel.dots(
+        across,
+        up,
+        [tint(ORANGE, 0.5) if s == lit else tint(BLUE, 0.3) for s in world.states],
+        list(sizes or [max(34, 9 + 7 * len(str(s))) for s in world.states]),
+    )
     panel.words(across, up, [" ".join(map(str, s)) if isinstance(s, tuple) else s for s in world.states], INK, 12)
     return panel
 
 
 def diagram(task: Task | None = None, positions: Positions | None = None) -> Explorer:
     """A still picture of a small task: each row with its probability (unless 1), reward (unless 0) and discount."""
-    task, edges = task or random_walk(3), {}
+    task, edges = task or stay_or_go(), {}
     for row, (state, action, _) in enumerate(task.world.transitions()):
         p, r, gamma = (float(column[row]) for column in (task.world.probability, task.reward, task.discount))
         words = (
@@ -78,7 +84,11 @@ def diagram(task: Task | None = None, positions: Positions | None = None) -> Exp
         edges[row] = "\n".join([*words, f"γ = {show(gamma)}"]), ORANGE if gamma == 0 else GREY
     panel = graph(task.world, edges, positions)
     ending = int((task.discount == 0).sum())
-    sentence = (
-        f"{len(task.states)} states and {len(task.world)} transitions, of which {ending} (in orange) have discount 0."
+    endings = f" A discount of 0, in orange, ends an episode on {ending} of them." * (ending > 0)
+    sentence = f"This task has {len(task.states)} states and {len(task.world)} transitions.{endings}"
+    return explore(
+        lambda: (
+            figure(panel, height=300 if len(task.states) > 2 else 170, narrow=[260 if len(task.states) > 2 else 130]),
+            sentence,
+        )
     )
-    return explore(lambda: (figure(panel, height=230, narrow=[200]), sentence))

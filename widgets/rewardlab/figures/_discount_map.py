@@ -63,7 +63,7 @@ def discount_map(task: Task | None = None, where: Where | None = None) -> Explor
         last: Any = world.states[world.state[rows[-1]]]
         if grid:
             cells = [grid.cell(world.states[world.state[row]]) for row in rows]
-            panel.path([(x, y - 0.14) for y, x in cells], tint(ORANGE, 0.35), 14)
+            panel.path([(x, y - 0.14) for y, x in cells], tint(ORANGE, 0.28), 12)
         place = grid.map.labels.get(grid.cell(last), last) if grid else last
         kind = "an episode ends there" if gamma == 0 else "the future goes on counting"
         sentence = f"At γ = {show(gamma)} {kind}. The start is worth {show(found.start_value, 2)}, and the best route leads to {place}."

@@ -23,7 +23,9 @@ CORNERS = np.array([[0.5, 0.866], [1, 0], [0, 0]])
 
 
 def _three(contest: Duels | None) -> Duels:
-    contest = contest or duels(three_ranks(), {name: {"here": name} for name in three_ranks().world.available("here")}, steps=1)
+    contest = contest or duels(
+        three_ranks(), {name: {"here": name} for name in three_ranks().world.available("here")}, steps=1
+    )
     if len(contest.names) != 3:
         raise ValueError(f"This figure needs three policies, not {len(contest.names)}.")
     return contest
@@ -41,7 +43,13 @@ def _simplex(contest: Duels) -> Panel:
         if (margin := contest.margins[i][j]) > 0:
             panel.arrow(CORNERS[i], CORNERS[j], GREY, 1.5, gap=8)
             middle = (CORNERS[i] + CORNERS[j]) / 2
-            panel.label(middle, f"by {show(margin, 2)}", GREY, "below" if middle[1] == 0 else "left" if middle[0] < 0.5 else "right", 12)
+            panel.label(
+                middle,
+                f"by {show(margin, 2)}",
+                GREY,
+                "below" if middle[1] == 0 else "left" if middle[0] < 0.5 else "right",
+                12,
+            )
     panel.dots(*CORNERS.T, INK, 8)
     for name, corner, side in zip(contest.names, CORNERS, ("above", "below", "below"), strict=True):
         panel.label(corner, name, side=side)
@@ -58,10 +66,20 @@ def duel_mixture(contest: Duels | None = None) -> Explorer:
         margins, plane = contest.against(weights), _simplex(contest)
         victors = [name for name, margin in margins.items() if margin < 0]
         plane.dots(*_place(weights)[:, None], ORANGE if victors else GREEN, 22, "star")
-        bars = Panel("The mixture's margin over", x=axis(type="category"), y=axis("", -size, size, zeroline=True, zerolinecolor=GREY))
+        bars = Panel(
+            "The mixture's margin over",
+            x=axis(type="category"),
+            y=axis("", -size, size, zeroline=True, zerolinecolor=GREY),
+        )
         bars.bars(margins, margins.values(), [ORANGE if m < 0 else BLUE for m in margins.values()], name="margin")
-        finding = f"loses to {listed(victors)}, by as much as {show(-min(margins.values()), 3)}" if victors else "loses to nobody"
-        return figure(plane, bars, height=230, widths=(1.3, 1), narrow=(210, 130)), f"The mixture ({', '.join(map(str, weights))}) {finding}."
+        finding = (
+            f"loses to {listed(victors)}, by as much as {show(-min(margins.values()), 3)}"
+            if victors
+            else "loses to nobody"
+        )
+        return figure(
+            plane, bars, height=230, widths=(1.3, 1), narrow=(210, 130)
+        ), f"The mixture ({', '.join(map(str, weights))}) {finding}."
 
     step = Fraction(1, units * -(-12 // units) if units <= 30 else 20)
     return explore(draw, weights=Mixture(contest.names, step, value=(1, 0, 0), label="Chance of following each policy"))
@@ -79,6 +97,8 @@ def duelling_bandit(contest: Duels | None = None, seed: int = 0) -> Explorer:
         plane.dots(*_place(path[rounds - 1])[:, None], BLUE, 12)
         worst = -float(min(contest.against(path[rounds - 1]).values()))
         shares = listed(percent(round(float(p), 2)) for p in path[rounds - 1])
-        return figure(plane, height=260), f"After {rounds:,} duels the average mixture is {shares}, and it can be beaten by {show(worst, 3)}."
+        return figure(
+            plane, height=260
+        ), f"After {rounds:,} duels the average mixture is {shares}, and it can be beaten by {show(worst, 3)}."
 
     return explore(draw, rounds=Slider([10, 30, 100, 300, 1_000, 3_000, 10_000, 30_000], label="Duels"))

@@ -59,7 +59,9 @@ def cover(task: Task | None = None) -> Explorer:
     front, _ = _fronts(task or deep_sea_treasure())
     worst = front.values.min(axis=0)
     floor = np.where(worst < 0, np.floor(worst) - 1, 0)
-    names = tuple(f"{name} + {show(-f)}" if f else name for name, f in zip(front.objectives, floor.tolist(), strict=True))
+    names = tuple(
+        f"{name} + {show(-f)}" if f else name for name, f in zip(front.objectives, floor.tolist(), strict=True)
+    )
     front = Front(names, front.values - floor, front.policies)
 
     def draw(epsilon: float) -> tuple[Figure, str]:
@@ -70,7 +72,9 @@ def cover(task: Task | None = None) -> Explorer:
             panel.box((0, (1 + epsilon) * point[0]), (0, (1 + epsilon) * point[1]), BLUE, 0.1)
         panel.dots(*front.values.T, GREY, 9, name="the front", legend=True)
         panel.dots(*kept.T, BLUE, 16, "diamond", name="the cover", legend=True)
-        return figure(panel, height=240), f"With ε = {show(epsilon)}, {len(kept)} of the {len(front)} points cover them all."
+        return figure(
+            panel, height=240
+        ), f"With ε = {show(epsilon)}, {len(kept)} of the {len(front)} points cover them all."
 
     return explore(draw, epsilon=Slider([0, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1, 2], value=0.05, label="Tolerance ε"))
 
@@ -80,7 +84,10 @@ def weights_on_a_front(task: Task | None = None) -> Explorer:
     task = task or deep_sea_treasure()
     front, grid = _fronts(task)[0], grid_of(task.world)
     spans = np.where(np.ptp(front.values, axis=0) > 0, np.ptp(front.values, axis=0), 1)
-    gaps, weights = (front.values.max(axis=0) - front.values) / spans, Slider(0, 1, step=0.01, value=0.2, label=f"Weight on {front.objectives[0]}")
+    gaps, weights = (
+        (front.values.max(axis=0) - front.values) / spans,
+        Slider(0, 1, step=0.01, value=0.2, label=f"Weight on {front.objectives[0]}"),
+    )
     rules: dict[str, Any] = {"a weighted sum": np.sum, "the worse weighted gap": np.max}
 
     def winner(rule: str, w: float) -> int:
@@ -91,14 +98,19 @@ def weights_on_a_front(task: Task | None = None) -> Explorer:
     def draw(rule: str, w: float) -> tuple[Figure, str]:
         best, panel = winner(rule, w), _plane(front)
         score = rules[rule](gaps[best] * [w, 1 - w])
-        ideal, reach = front.values.max(axis=0), spans * score / np.maximum([w, 1 - w], 1e-6)
+        ideal, reach = front.values.max(axis=0), spans * max(score, 1e-6) / np.maximum([w, 1 - w], 1e-9)
         if rules[rule] is np.sum:
             level = [front.values[best] + side * spans * [1 - w, -w] for side in (-3, 3)]
         else:
             corner = np.maximum(ideal - reach, ideal - 3 * spans)
             level = [(corner[0], ideal[1] + spans[1]), corner, (ideal[0] + spans[0], corner[1])]
         panel.path(level, GREEN, 2)
-        panel.dots(*front.values.T, [BLUE if i in ever[rule] else GREY for i in range(len(front))], [12 if i in ever[rule] else 8 for i in range(len(front))], name="the front")
+        panel.dots(
+            *front.values.T,
+            [BLUE if i in ever[rule] else GREY for i in range(len(front))],
+            [12 if i in ever[rule] else 8 for i in range(len(front))],
+            name="the front",
+        )
         panel.dots(*front.values[best, :, None], ORANGE, 22, "star")
         panels = [panel]
         if grid:

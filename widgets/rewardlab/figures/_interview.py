@@ -79,10 +79,10 @@ def interview(transitions: Sequence[Transition] = ("fare", "wait"), tolerance: N
         for t, panel in zip(names, panels, strict=True):
             if (r := after.reward(t)) != before.reward(t):
                 for x in [(R_ENDS[0], r.low - Fraction(1, 50)), (r.high + Fraction(1, 50), R_ENDS[1])]:
-                    panel.box(x, GAMMA_ENDS, PAPER, 0.8)
+                    panel.box(x, GAMMA_ENDS, PAPER, 1)
             if (gamma := after.discount(t)) != before.discount(t):
                 for y in [(GAMMA_ENDS[0], gamma.low - Fraction(1, 70)), (gamma.high + Fraction(1, 70), GAMMA_ENDS[1])]:
-                    panel.box(R_ENDS, y, PAPER, 0.8)
+                    panel.box(R_ENDS, y, PAPER, 1)
         return list(laid_out(Panel(x={}, y={}), panels)["data"])
 
     def answered(before: Interview, question: Question, answers: tuple[int, ...]) -> Answer:
@@ -110,6 +110,7 @@ def interview(transitions: Sequence[Transition] = ("fare", "wait"), tolerance: N
         talk, offer, panels = replay(state.answers), Panel(x=blank(-0.06, 1), y=blank(0, 2)), boxes()
         for panel in panels:
             panel.line([0, 0], GAMMA_ENDS, GREY, 1, "dot")
+            panel.path([(-1, 0), (1, 0), (1, 1), (-1, 1), (-1, 0)], tint(GREY, 0.4), 1)
         if state.refusal or not isinstance(question := talk.now, Question):
             ending = (
                 "That is all." if talk.anchors else "Everything is equally good, so the discount is unidentifiable."

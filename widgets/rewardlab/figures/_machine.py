@@ -49,12 +49,14 @@ def machine_run(task: Task | None = None, machine: RewardMachine | None = None, 
         state, memory = run[step - 1][2] if step else run[0][0]
         paid = [u[t] for t in run[:step]]
         edges = {row: (str(action), GREY) for row, action in enumerate(changes.values())}
-        memories = graph(automaton, edges, title="The memory", sizes=[62] * len(automaton.states), lit=memory)
+        memories = graph(
+            automaton, edges, title="The memory", sizes=[62] * len(automaton.states), lit=memory, radius=0.42
+        )
         if taxi_map.is_taxi(task.world):
             town = taxi_map.streets("The world")
             taxi_map.places(town, gap=12)
             town.dots(*zip(taxi_map.SPOTS[taxi_map.spot(state)], strict=True), ORANGE, 22, "square")
-            town.label((2.1, 1.95), f"on board: {state[1].replace('empty', 'nobody')}", size=12)
+            town.label((0.15, 1.95), f"on board: {state[1].replace('empty', 'nobody')}", side="right", size=12)
         else:
             town = Panel("The world", x=blank(-1, 1), y=blank(-1, 1))
             town.dots([0], [0], tint(BLUE, 0.3), 70)

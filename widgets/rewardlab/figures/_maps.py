@@ -37,7 +37,7 @@ def board(plan: Map, title: str = "") -> Panel:
     if plan.fences:
         panel.path([p for y, x in sorted(plan.fences) for p in [(x + 0.5, y - 0.5), (x + 0.5, y + 0.5), LIFT]], INK, 4)
     if plan.labels:
-        x, y = ([cell[i] - 0.3 for cell in plan.labels] for i in (1, 0))
+        x, y = ([cell[i] - 0.3 * (plan.width < 10) for cell in plan.labels] for i in (1, 0))
         panel.words(x, y, plan.labels.values(), textfont={"size": 13 if plan.width < 10 else 10, "weight": 700})
     return panel
 
@@ -80,7 +80,14 @@ def value_picture(
         words = [show(round(float(value), places), places) for value in values[known]]
         panel.words([x for _, x in cells], [y + (0.25 if policy else 0) for y, _ in cells], words, size=12)
     if policy:
-        moves = {grid.cell(s): grid.moves.get(policy[s], policy[s]) for s in states if s in policy}
+        steers = set(
+            world.state[world.next_state != world.next_state[np.unique(world.state, return_index=True)[1]][world.state]]
+        )
+        moves = {
+            grid.cell(s): grid.moves.get(policy[s], policy[s])
+            for s in states
+            if s in policy and world.index(s) in steers
+        }
         arrows(panel, moves, 0.17 if numbered else 0.3, -0.14 * numbered)
     return panel
 
@@ -112,8 +119,10 @@ def trail(panel: Panel, cells: Sequence[Any], colour: str = BLUE, offset: float 
     points = [(cell[1] + offset, cell[0] + offset) for cell in cells]
     points = [point for point, before in zip(points, [None, *points], strict=False) if point != before]
     if len(points) > 1:
-        panel.path(points[:-1], colour, 4, hover=[f"row {round(y)}, column {round(x)}" for x, y in points[:-1]])
-        panel.arrow(points[-2], points[-1], colour, 3.5)
+        (x0, y0), (x1, y1) = points[-2:]
+        hover = [f"row {round(y)}, column {round(x)}" for x, y in points]
+        panel.path([*points[:-1], (x0 + 0.4 * (x1 - x0), y0 + 0.4 * (y1 - y0))], colour, 3.5, hover=hover)
+        panel.arrow(points[-2], (x0 + 0.8 * (x1 - x0), y0 + 0.8 * (y1 - y0)), colour, 2.5)
 
 
 def route_cells(world: GridWorld, rows: Sequence[int]) -> list[Cell]:

@@ -27,7 +27,9 @@ def occupancy_plane(task: Task | None = None) -> Explorer:
     if [len(actions) for actions in forks.values()] != [2, 2]:
         raise ValueError(f"This figure needs exactly two states with two actions each, not {forks}.")
     policies = [dict(zip(forks, actions, strict=True)) for actions in product(*forks.values())]
-    names = [" ".join(map(str, policy.values())) for policy in policies]
+    names = [
+        (" " * (max(len(str(a)) for a in world.actions) > 1)).join(map(str, policy.values())) for policy in policies
+    ]
     axes = [[(s, a) == (state, actions[1]) for s, a, _ in world.transitions()] for state, actions in forks.items()]
     corners = np.array([np.array(axes) @ occupancy(task, policy) for policy in policies])
     size, centre = corners.max(), complex(*corners.mean(axis=0))
@@ -40,9 +42,15 @@ def occupancy_plane(task: Task | None = None) -> Explorer:
         spoilers = [names[i] for i in range(4) if i not in goal and values[i] >= bar]
 
         titles = [f"occupancy of {actions[1]}" for actions in forks.values()]
-        x, y = (axis(title, low - 0.35 * size, high + 0.35 * size) for title, low, high in zip(titles, corners.min(axis=0), corners.max(axis=0), strict=True))
+        x, y = (
+            axis(title, low - 0.35 * size, high + 0.35 * size)
+            for title, low, high in zip(titles, corners.min(axis=0), corners.max(axis=0), strict=True)
+        )
         plane = Panel(x=x, y=y, square=True)
-        offsets = [(bar + 9 * size * across + 9j * size * along) * direction for across, along in [(0, -1), (0, 1), (1, 1), (1, -1)]]
+        offsets = [
+            (bar + 9 * size * across + 9j * size * along) * direction
+            for across, along in [(0, -1), (0, 1), (1, 1), (1, -1)]
+        ]
         plane.area([(z.real, z.imag) for z in offsets], GREEN, 0.13)
         plane.path([(z.real, z.imag) for z in offsets[:2]], GREEN, 2)
         plane.path(corners[[0, 1, 3, 2, 0]], GREY, 1.5)
@@ -50,11 +58,21 @@ def occupancy_plane(task: Task | None = None) -> Explorer:
         plane.arrow((centre.real, centre.imag), (tip.real, tip.imag), GREEN, 2.5)
         for i, name in enumerate(names):
             colour, symbol = (BLUE, "star") if i in goal else (ORANGE, "x") if name in spoilers else (GREY, "circle")
-            plane.dots(*corners[i, :, None], colour, 19 if i in goal else 13, symbol, hover=[f"{name}: {values[i]:.2f}"])
+            plane.dots(
+                *corners[i, :, None], colour, 19 if i in goal else 13, symbol, hover=[f"{name}: {values[i]:.2f}"]
+            )
             plane.label(corners[i], name, INK, "above" if i % 2 else "below", gap=10)
         wanted = listed(f"“{names[i]}”" for i in goal)
-        result = f"is not realised: it does not beat {listed(f'“{name}”' for name in spoilers)}" if spoilers else "is realised"
+        result = (
+            f"is not realised: it does not beat {listed(f'“{name}”' for name in spoilers)}"
+            if spoilers
+            else "is realised"
+        )
         sentence = f"With the reward pointing at {degrees}°, the goal of {wanted} {result}."
         return figure(graph(world, labels), plane, height=240, widths=(1, 1.3), narrow=(150, 210)), sentence
 
-    return explore(draw, goal=Choice(GOALS, label="Acceptable"), degrees=Slider(0, 355, step=5, value=20, label="Reward", text=lambda d: f"{d}°"))
+    return explore(
+        draw,
+        goal=Choice(GOALS, label="Acceptable"),
+        degrees=Slider(0, 355, step=5, value=20, label="Reward", text=lambda d: f"{d}°"),
+    )

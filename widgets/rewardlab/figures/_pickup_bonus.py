@@ -39,6 +39,8 @@ def pickup_bonus(task: Task | None = None) -> Explorer:
             "What it is paid", x=axis("pickup bonus", 0, LARGEST), y=axis("value", *ends(sum(lines.values(), [])))
         )
         for (name, values), colour in zip(lines.items(), (BLUE, ORANGE), strict=True):
+            if colour == ORANGE and "set down" not in best.policy.values():
+                continue  # the loop is a surprise until the taxi finds it
             chart.line([0, LARGEST], values, colour, name=name)
             chart.label(
                 (LARGEST, values[1] if colour == ORANGE else values[0]),

@@ -86,7 +86,7 @@ def soft_termination(task: Task | None = None, where: Where | None = None, start
 def routes(tasks: Mapping[str, Task] | None = None, start: State | None = None) -> Explorer:
     """The best route from `start` for each of the named `tasks`."""
     tasks = tasks or {
-        "soft": large_taxi(0.3),
+        "soft 0.3": large_taxi(0.3),
         "state-based": large_taxi(0, state_based=True),
         **{f"constant {gamma}": large_taxi(gamma, gamma) for gamma in (0.1, 0.5, 0.8, 0.99)},
     }

@@ -45,19 +45,31 @@ def middle_level(task: Task | None = None, policies: Mapping[str, Policy] | None
     def draw(middle: float) -> tuple[Figure, str]:
         worth = (values @ [middle, 1 - middle]).round(9)
         winners = np.flatnonzero(worth == worth.max())
-        plane = Panel("What the order alone shows", x=axis("middle level or better", *ends(values[:, 0], 0.2)), y=axis("top level", *ends(values[:, 1], 0.25)))
+        plane = Panel(
+            "What the order alone shows",
+            x=axis("middle level or better", *ends(values[:, 0], 0.2)),
+            y=axis("top level", *ends(values[:, 1], 0.25)),
+        )
         lines = Panel("Value", x=axis("the middle level", 0, 1.35, tickvals=[0, 0.5, 1]), y=axis("", low, high))
         plane.path([values[winners[0]] + side * high * np.array([1 - middle, -middle]) for side in (-3, 3)], GREEN, 2)
         lines.line([middle, middle], [low, high], GREEN, 2)
         for i, (name, height) in enumerate(zip(names, apart(values[:, 0], (high - low) / 13), strict=True)):
             colour = ORANGE if i in winners else BLUE if i in alive else GREY
-            plane.dots(*values[i, :, None], colour, 20 if i in winners else 11, "star" if i in winners else "circle" if i in alive else "x", name=name)
+            plane.dots(
+                *values[i, :, None],
+                colour,
+                20 if i in winners else 11,
+                "star" if i in winners else "circle" if i in alive else "x",
+                name=name,
+            )
             plane.label(values[i], name, side="above", size=12, gap=8)
             lines.line([0, 1], values[i, ::-1], colour, 2, "solid" if i in alive else "dot")
             lines.label((1, height), name, INK, "right", 12, gap=3)
         out = [name for i, name in enumerate(names) if i not in alive]
         sentence = f"With the middle level at {show(middle)}, the best is {listed(names[i] for i in winners)}."
-        return figure(plane, lines, height=230, narrow=(200, 190)), sentence + (f" The order alone rules out {listed(out)}." if out else "")
+        return figure(plane, lines, height=230, narrow=(200, 190)), sentence + (
+            f" The order alone rules out {listed(out)}." if out else ""
+        )
 
     return explore(draw, middle=Slider(0.05, 0.95, step=0.05, value=0.2, label="The middle level"))
 
@@ -78,7 +90,10 @@ def regret(task: Task | None = None, policies: Mapping[str, Policy] | None = Non
 
     def draw(mixture: tuple[Any, ...]) -> tuple[Figure, str]:
         mixed = np.array(mixture, dtype=float) @ alone
-        panel = Panel(x=axis(f"weight on “{next(iter(task.objectives))}”", 0, 1), y=axis("regret", -0.02 * alone.max(), 1.1 * alone.max()))
+        panel = Panel(
+            x=axis(f"weight on “{next(iter(task.objectives))}”", 0, 1),
+            y=axis("regret", -0.02 * alone.max(), 1.1 * alone.max()),
+        )
         for i, name in enumerate(points):
             panel.line(w, alone[i], HUES[i], 1.5, "dot", name=name, legend=True)
         panel.area([*zip(w, mixed, strict=True), (1, 0), (0, 0)], GREY, 0.18)
@@ -88,7 +103,9 @@ def regret(task: Task | None = None, policies: Mapping[str, Policy] | None = Non
         sentence = f"This mixture's worst regret is {show(round(mixed.max(), 3))}. The least for any one of these policies is {show(round(alone.max(axis=1).min(), 3))}."
         return figure(panel, height=230), sentence
 
-    return explore(draw, mixture=Mixture(points, value=[1] + [0] * (len(points) - 1), label="Chance of following each policy"))
+    return explore(
+        draw, mixture=Mixture(points, value=[1] + [0] * (len(points) - 1), label="Chance of following each policy")
+    )
 
 
 class _Unanswered(Exception):
@@ -110,7 +127,9 @@ def questions(task: Task | None = None, epsilon: float | None = 0) -> Dialogue:
             for (name, vector), colour in zip(shown.items(), (BLUE, ORANGE), strict=False):
                 panel.bars(names, vector, colour, name=name, legend=True)
         else:
-            panel = Panel(x=axis(names[0], *ends(front.values[:, 0])), y=axis(names[1], *ends(front.values[:, 1], 0.15)))
+            panel = Panel(
+                x=axis(names[0], *ends(front.values[:, 0])), y=axis(names[1], *ends(front.values[:, 1], 0.15))
+            )
             panel.dots(*front.values.T, GREY, 8, name="candidates")
             for (name, vector), colour in zip(shown.items(), (BLUE, ORANGE), strict=False):
                 panel.dots(*vector[:, None], colour, 17)
@@ -130,7 +149,15 @@ def questions(task: Task | None = None, epsilon: float | None = 0) -> Dialogue:
         except _Unanswered as question:
             a, b = question.args
             offers = {"A is as good or better": Answer((*answers, True)), "B is better": Answer((*answers, False))}
-            return Turn(picture({"A": a, "B": b}), f"Question {len(answers) + 1}: A has {words(a)}, and B has {words(b)}. Which?", offers)
-        return Turn(picture({"yours": chosen.values}), f"Your best policy has {words(chosen.values)}. Questions asked: {chosen.queries}.", {})
+            return Turn(
+                picture({"A": a, "B": b}),
+                f"Question {len(answers) + 1}: A has {words(a)}, and B has {words(b)}. Which?",
+                offers,
+            )
+        return Turn(
+            picture({"yours": chosen.values}),
+            f"Your best policy has {words(chosen.values)}. Questions asked: {chosen.queries}.",
+            {},
+        )
 
     return Dialogue(turn, ())

@@ -41,8 +41,8 @@ def weight_paths(
     reach = 5 * max(abs(first).max(), abs(td_fixed_point(*problem, weighting="emphasis").weights).max())
 
     def draw(shift: float) -> tuple[Figure, str]:
-        d = (1 - shift) * usual + shift * emphatic / emphatic.sum()
-        point = td_fixed_point(*problem, weighting=d)
+        point = td_fixed_point(*problem, weighting=(1 - shift) * usual + shift * emphatic)
+        d = point.state_weights / point.state_weights.sum()
         path, shown = point.path(first, step_size, steps), np.linspace(0, steps, 61).astype(int)
         paths = Panel(
             "The features' weights", x=axis("expected updates", 0, steps), y=axis("", -reach, reach, zeroline=True)
@@ -68,7 +68,7 @@ def weight_paths(
         return figure(*panels, height=230, widths=(1, 1.3)[-len(panels) :], narrow=(190, 180)[-len(panels) :]), sentence
 
     return explore(
-        draw, shift=Slider([k / 10 for k in range(8)] + [0.8, 0.85, 0.9, 0.95, 0.98, 0.99, 1], label="Towards emphasis")
+        draw, shift=Slider([0, 0.002, 0.005, 0.01, 0.015, 0.02, 0.03, 0.05, 0.1, 0.2, 0.5, 1], label="Towards emphasis")
     )
 
 
@@ -91,15 +91,15 @@ def sampled_paths(problem: Prediction | None = None, steps: int = 300, runs: int
         panel.line(
             range(0, steps + 1, 5), expected[::5].clip(-50, 50), INK, 2.5, "dash", name="expected updates", legend=True
         )
-        finals = [float(run.weights[0]) for run in samples]
+        finals = [round(run.weights[0], 3) for run in samples]
         sentence = (
-            f"After {steps} steps of size {show(step_size)}, expected updates reach {expected[-1]:.3g}, "
-            f"and the {runs} runs lie between {min(finals):.3g} and {max(finals):.3g}."
+            f"After {steps} steps of size {show(step_size)}, expected updates reach {show(round(expected[-1], 3))}, "
+            f"and the {runs} runs lie between {show(min(finals))} and {show(max(finals))}."
         )
         return figure(panel, height=220), sentence
 
     return explore(
         draw,
         emphatic=Choice({"TD": False, "emphatic TD": True}, label="Method"),
-        step_size=Slider([0.001, 0.002, 0.005, 0.01, 0.02, 0.05], value=0.01, label="Step size α"),
+        step_size=Slider([0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2], value=0.01, label="Step size α"),
     )

@@ -7,7 +7,9 @@ from .chains import two_states as two_states
 from .counterexamples import alternation as alternation
 from .counterexamples import coin_then_choice as coin_then_choice
 from .counterexamples import one_choice as one_choice
+from .counterexamples import ratings as ratings
 from .counterexamples import stay_or_go as stay_or_go
+from .counterexamples import three_ranks as three_ranks
 from .counterexamples import two_turns as two_turns
 from .grids import grid_world as grid_world
 from .grids import gridworld as gridworld
@@ -18,10 +20,8 @@ from .human_choices import allais_problems as allais_problems
 from .rooms import four_rooms as four_rooms
 from .rooms import hallway_options as hallway_options
 from .small_taxi import driver as driver
+from .small_taxi import take_turns as take_turns
 from .small_taxi import taxi as taxi
 from .small_taxi import taxi_objectives as taxi_objectives
 from .small_taxi import taxi_policy as taxi_policy
 from .treasure import deep_sea_treasure as deep_sea_treasure
-from .counterexamples import three_ranks as three_ranks
-from .counterexamples import ratings as ratings
-from .small_taxi import take_turns as take_turns

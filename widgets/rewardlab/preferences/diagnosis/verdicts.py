@@ -138,7 +138,7 @@ def _no(conflict: Conflict, discounting: Discounting, deadline: Deadline) -> Dia
     conflict = sorted(conflict, key=lambda c: c.line)
     claim = f"Lines {', '.join(str(c.line) for c in conflict[:-1])} and {conflict[-1].line} cannot all hold"
     claim = {1: f"Line {conflict[0].line} cannot hold", 2: claim.replace(" all ", " both ")}.get(len(conflict), claim)
-    spare = " Without any one of them, the rest can." if irreducible else " Time ran out while making this set smaller."
+    spare = " Any smaller set of them can." if irreducible else " Time ran out while making this set smaller."
     explanation = f"{claim}.{spare * (len(conflict) > 1)} {reason}"
     return Diagnosis("no", explanation, lines=conflict, breaks=breaks, irreducible=irreducible)
 
