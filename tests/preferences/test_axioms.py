@@ -8,7 +8,8 @@ from rewardlab.preferences.axioms.findings import AXIOMS
 from tests.strategies import markov_utilities
 
 # By argument. An expected utility keeps 1–4 and 8. Whatever depends only on differences of expected totals keeps 5–7,
-# and whatever depends only on expected totals keeps 5. Adding a sure amount changes no ranking by variance or weighting.
+# and whatever depends only on expected totals keeps 5. Adding a sure amount changes no ranking by variance or
+# weighting.
 KNOWN = {
     "Markov": ({6, 7}, False),
     "twice shy": ({5, 6, 7}, False),

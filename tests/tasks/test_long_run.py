@@ -1,4 +1,6 @@
-"""Histories, occupancy, averages, eventual dominance and equivalent tasks, each against another route to the same number."""
+"""Histories, occupancy, averages, eventual dominance and equivalent tasks, each against another route to the same
+number.
+"""
 
 from fractions import Fraction
 

@@ -14,12 +14,13 @@ from numbers import Real
 from typing import Any, TypeAlias
 
 from markupsafe import escape
+from numpy.typing import NDArray
 
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREY, INK, PAPER, SEQUENTIAL, tint
 
 Options: TypeAlias = dict[str, Any]
-Point: TypeAlias = Sequence[Any]
+Point: TypeAlias = Sequence[Any] | NDArray[Any]
 
 
 def text(words: object) -> str:
@@ -107,6 +108,11 @@ class Panel:
         """Markers. `colour`, `size` and `symbol` are one value, or a list with one a point."""
         marker = {"color": colour, "size": size, "symbol": symbol, "opacity": 1, "line": {"color": PAPER, "width": 1.5}}
         self._mark(x, y, {"mode": "markers", "marker": marker, "cliponaxis": False}, options)
+
+    def points(self, points: Iterable[Point], *style: Any, **options: Any) -> None:
+        """`dots`, for a list of (x, y)."""
+        pairs = list(points)
+        self.dots([x for x, _ in pairs], [y for _, y in pairs], *style, **options)
 
     def bars(self, x: Iterable[Any], y: Iterable[Any], colour: Any = BLUE, **options: Any) -> None:
         self._mark(x, y, {"type": "bar", "marker": {"color": colour, "line": {"width": 0}}}, options)

@@ -191,4 +191,7 @@ class TypedView(ipywidgets.VBox):
 
     def _respond(self) -> None:
         for respond in (lambda text: "Working…", self._answer):
-            self.output.value = f'<pre role="status" style="white-space: pre-wrap; line-height: 1.4">{escape(respond(self.box.value))}</pre>'
+            self.output.value = (
+                '<pre role="status" style="white-space: pre-wrap; line-height: '
+                f'1.4">{escape(respond(self.box.value))}</pre>'
+            )

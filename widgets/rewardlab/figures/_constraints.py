@@ -24,7 +24,10 @@ from rewardlab.worlds.counterexamples import coin_then_choice, opposite_of_the_c
 def constraint_flip(
     task: Task | None = None, policies: Mapping[str, Policy] | None = None, floor: Number = 0
 ) -> Explorer:
-    """Maximise the first objective while the second reaches `floor`. The first two `policies` are each mixed with the third."""
+    """Maximise the first objective while the second reaches `floor`.
+
+    The first two `policies` are each mixed with the third.
+    """
     if task is None:
         task = two_turns()
         policies = {
@@ -46,15 +49,15 @@ def constraint_flip(
         panel.label((across[1], up[1]), "feasible", INK, "below left")
         for name, start, now, rank, colour in zip(names, points, mixed, ranks, (BLUE, ORANGE), strict=False):
             panel.path([start, points[2]], colour, 1.5, "dot")
-            panel.dots(
-                *now[:, None],
+            panel.points(
+                [now],
                 colour,
                 24 if rank > min(ranks) else 13,
                 "star" if rank > min(ranks) else "circle",
                 name=f"{name}, mixed with {names[2]}",
                 legend=True,
             )
-        panel.dots(*points.T, GREY, 7)
+        panel.points(points, GREY, 7)
         for name, point in zip(names, points, strict=True):
             panel.label(point, name, side="below left", size=15)
         better = ranks.index(max(ranks))

@@ -33,7 +33,10 @@ def _model(task: Task | None, policy: Policy | None) -> tuple[Task, Policy]:
 
 
 def contraction(task: Task | None = None, policy: Policy | None = None) -> Explorer:
-    """s_D for `policy` (by default, uniform). The γ slider scales all the task's discounts, so that the largest is γ."""
+    """s_D for `policy` (by default, uniform).
+
+    The γ slider scales all the task's discounts, so that the largest is γ.
+    """
     task, policy = _model(task, policy)
     largest, on_map, shape = float(task.discount.max()), taxi_map.is_taxi(task.world), discount_shape(task)
     d = stationary_distribution(task.world, policy)

@@ -27,7 +27,10 @@ sure > 0.33 more + 0.66 sure + 0.01 ()
 
 
 def discount_strip(text: str = HOLE, on: int = 2) -> Explorer:
-    """Which of the discounts 0, 1/40, …, 1 fit the chosen lines of `text`, each decided exactly. The first `on` start on."""
+    """Which of the discounts 0, 1/40, …, 1 fit the chosen lines of `text`, each decided exactly.
+
+    The first `on` start on.
+    """
     lines = read_comparisons(text)
     if len(lines) > MAX_LINES:
         raise ValueError(

@@ -66,7 +66,10 @@ def discount_map(task: Task | None = None, where: Where | None = None) -> Explor
             panel.path([(x, y - 0.14) for y, x in cells], tint(ORANGE, 0.28), 12)
         place = grid.map.labels.get(grid.cell(last), last) if grid else last
         kind = "an episode ends there" if gamma == 0 else "the future goes on counting"
-        sentence = f"At γ = {show(gamma)} {kind}. The start is worth {show(found.start_value, 2)}, and the best route leads to {place}."
+        sentence = (
+            f"At γ = {show(gamma)} {kind}. The start is worth {show(found.start_value, 2)}, "
+            f"and the best route leads to {place}."
+        )
         return figure(panel, height=270, narrow=[200]), sentence
 
     return explore(draw, gamma=Slider(gammas, value=0, label=label))

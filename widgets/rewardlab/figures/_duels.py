@@ -24,7 +24,7 @@ CORNERS = np.array([[0.5, 0.866], [1, 0], [0, 0]])
 
 def _three(contest: Duels | None) -> Duels:
     contest = contest or duels(
-        three_ranks(), {name: {"here": name} for name in three_ranks().world.available("here")}, steps=1
+        three_ranks(), {str(name): {"here": name} for name in three_ranks().world.available("here")}, steps=1
     )
     if len(contest.names) != 3:
         raise ValueError(f"This figure needs three policies, not {len(contest.names)}.")
@@ -50,7 +50,7 @@ def _simplex(contest: Duels) -> Panel:
                 "below" if middle[1] == 0 else "left" if middle[0] < 0.5 else "right",
                 12,
             )
-    panel.dots(*CORNERS.T, INK, 8)
+    panel.points(CORNERS, INK, 8)
     for name, corner, side in zip(contest.names, CORNERS, ("above", "below", "below"), strict=True):
         panel.label(corner, name, side=side)
     return panel
@@ -65,7 +65,7 @@ def duel_mixture(contest: Duels | None = None) -> Explorer:
     def draw(weights: tuple[Fraction, ...]) -> tuple[Figure, str]:
         margins, plane = contest.against(weights), _simplex(contest)
         victors = [name for name, margin in margins.items() if margin < 0]
-        plane.dots(*_place(weights)[:, None], ORANGE if victors else GREEN, 22, "star")
+        plane.points([_place(weights)], ORANGE if victors else GREEN, 22, "star")
         bars = Panel(
             "The mixture's margin over",
             x=axis(type="category"),
@@ -92,9 +92,9 @@ def duelling_bandit(contest: Duels | None = None, seed: int = 0) -> Explorer:
 
     def draw(rounds: int) -> tuple[Figure, str]:
         plane = _simplex(contest)
-        plane.dots(*_place(contest.optimal_mixture.values())[:, None], GREEN, 20, "star")
+        plane.points([_place(contest.optimal_mixture.values())], GREEN, 20, "star")
         plane.path((path[np.unique(np.geomspace(1, rounds, 80).astype(int)) - 1] @ CORNERS).round(3), BLUE, 1.5)
-        plane.dots(*_place(path[rounds - 1])[:, None], BLUE, 12)
+        plane.points([_place(path[rounds - 1])], BLUE, 12)
         worst = -float(min(contest.against(path[rounds - 1]).values()))
         shares = listed(percent(round(float(p), 2)) for p in path[rounds - 1])
         return figure(

@@ -45,17 +45,23 @@ def front_and_mixture(task: Task | None = None) -> Explorer:
         panel, low = _plane(plain), [ends(column, 0.1)[0] for column in plain.values.T]
         panel.box((low[0], point[0]), (low[1], point[1]), GREEN, 0.12)
         panel.path(mixed.values, GREEN, 2, name="mixed front", legend=True)
-        panel.dots(*plain.values[~beaten].T, BLUE, 12, name="deterministic front", legend=True)
-        panel.dots(*plain.values[beaten].T, ORANGE, 13, "x", name="dominated by the mixture")
-        panel.dots(*point[:, None], GREEN, 20, "star", name="the mixture")
-        sentence = f"The mixture is worth {_named(point)}, and dominates {beaten.sum()} of the {len(plain)} deterministic optima."
+        panel.points(plain.values[~beaten], BLUE, 12, name="deterministic front", legend=True)
+        panel.points(plain.values[beaten], ORANGE, 13, "x", name="dominated by the mixture")
+        panel.points([point], GREEN, 20, "star", name="the mixture")
+        sentence = (
+            f"The mixture is worth {_named(point)}, and dominates {beaten.sum()} of the {len(plain)} "
+            "deterministic optima."
+        )
         return figure(panel, height=260), sentence
 
     return explore(draw, along=Slider(0, 1, step=0.02, label="Along the mixed front"))
 
 
 def cover(task: Task | None = None) -> Explorer:
-    """An ε-cover of the deterministic front. An objective with negative values is measured from just below its worst."""
+    """An ε-cover of the deterministic front.
+
+    An objective with negative values is measured from just below its worst.
+    """
     front, _ = _fronts(task or deep_sea_treasure())
     worst = front.values.min(axis=0)
     floor = np.where(worst < 0, np.floor(worst) - 1, 0)
@@ -70,8 +76,8 @@ def cover(task: Task | None = None) -> Explorer:
         panel = Panel(x=x, y=y)
         for point in kept:
             panel.box((0, (1 + epsilon) * point[0]), (0, (1 + epsilon) * point[1]), BLUE, 0.1)
-        panel.dots(*front.values.T, GREY, 9, name="the front", legend=True)
-        panel.dots(*kept.T, BLUE, 16, "diamond", name="the cover", legend=True)
+        panel.points(front.values, GREY, 9, name="the front", legend=True)
+        panel.points(kept, BLUE, 16, "diamond", name="the cover", legend=True)
         return figure(
             panel, height=240
         ), f"With ε = {show(epsilon)}, {len(kept)} of the {len(front)} points cover them all."
@@ -105,20 +111,23 @@ def weights_on_a_front(task: Task | None = None) -> Explorer:
             corner = np.maximum(ideal - reach, ideal - 3 * spans)
             level = [(corner[0], ideal[1] + spans[1]), corner, (ideal[0] + spans[0], corner[1])]
         panel.path(level, GREEN, 2)
-        panel.dots(
-            *front.values.T,
+        panel.points(
+            front.values,
             [BLUE if i in ever[rule] else GREY for i in range(len(front))],
             [12 if i in ever[rule] else 8 for i in range(len(front))],
             name="the front",
         )
-        panel.dots(*front.values[best, :, None], ORANGE, 22, "star")
+        panel.points([front.values[best]], ORANGE, 22, "star")
         panels = [panel]
         if grid:
             start = grid.states[int(grid.start.argmax())]
             rows = likeliest_route(grid, front.policies[best], start, lambda row: task.discount[row] == 0)
             panels.append(board(grid.map))
             trail(panels[-1], route_cells(grid, rows), ORANGE)
-        sentence = f"With the weight {show(w)}, the winner is {_named(front.values[best])}. Over all weights, {len(ever[rule])} of the {len(front)} points ever win."
+        sentence = (
+            f"With the weight {show(w)}, the winner is {_named(front.values[best])}. Over all weights, "
+            f"{len(ever[rule])} of the {len(front)} points ever win."
+        )
         return figure(*panels, height=260, narrow=[220, 250][: len(panels)]), sentence
 
     return explore(draw, rule=Choice(list(rules), label="Score by"), w=weights)

@@ -38,6 +38,9 @@ def listed(items: Iterable[object]) -> str:
 
 
 def discount_shape(task: Task) -> Floats:
-    """The task's discounts, scaled so that the largest is 1. A γ slider multiplies these, and so keeps episodes' ends."""
+    """The task's discounts, scaled so that the largest is 1.
+
+    A γ slider multiplies these, and so keeps episodes' ends.
+    """
     largest = task.discount.max()
     return task.discount / largest if largest else np.ones(len(task.world))

@@ -21,7 +21,9 @@ from rewardlab.worlds.small_taxi import take_turns, taxi
 
 
 def machine_run(task: Task | None = None, machine: RewardMachine | None = None, steps: int = 16) -> Explorer:
-    """The best deterministic policy for `machine`'s reward that sees only the state, and the best that also sees the memory."""
+    """The best deterministic policy for `machine`'s reward that sees only the state, and the best that also sees
+    the memory.
+    """
     if task is not None and machine is None:
         raise ValueError("With your own task, also give a reward machine.")
     task, machine = task or taxi(0.95, dropoff_discount=0.95, risk=0), machine or take_turns()
@@ -55,14 +57,17 @@ def machine_run(task: Task | None = None, machine: RewardMachine | None = None, 
         if taxi_map.is_taxi(task.world):
             town = taxi_map.streets("The world")
             taxi_map.places(town, gap=12)
-            town.dots(*zip(taxi_map.SPOTS[taxi_map.spot(state)], strict=True), ORANGE, 22, "square")
+            town.points([taxi_map.SPOTS[taxi_map.spot(state)]], ORANGE, 22, "square")
             town.label((0.15, 1.95), f"on board: {state[1].replace('empty', 'nobody')}", side="right", size=12)
         else:
             town = Panel("The world", x=blank(-1, 1), y=blank(-1, 1))
             town.dots([0], [0], tint(BLUE, 0.3), 70)
             town.label((0, 0), state, INK)
         prizes = ", ".join(show(r) for r in paid if r > 0) or "none"
-        sentence = f"After step {step} the memory is “{memory}”. Positive rewards so far: {prizes}. This policy is worth {show(value, 2)}."
+        sentence = (
+            f"After step {step} the memory is “{memory}”. Positive rewards so far: {prizes}. "
+            f"This policy is worth {show(value, 2)}."
+        )
         return figure(town, memories, height=200, widths=(1.4, 1), narrow=(185, 120)), sentence
 
     return explore(draw, sees=Choice(list(runs), label="The taxi sees"), step=Slider(0, steps, label="Step"))

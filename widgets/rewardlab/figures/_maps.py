@@ -129,5 +129,5 @@ def route_cells(world: GridWorld, rows: Sequence[int]) -> list[Cell]:
     """The cells of a route. If its last move is onto a cell that is no state, such as a treasure, that cell ends it."""
     cells, action = [world.cell(world.states[world.state[row]]) for row in rows], world.actions[world.action[rows[-1]]]
     move = world.moves.get(action, action)
-    onto = beside(cells[-1], move) if move in MOVES else None
-    return cells + [onto] if onto in world.map.labels and onto not in map(world.cell, world.states) else cells  # type: ignore[list-item]
+    onto = [beside(cells[-1], move)] if move in MOVES else []
+    return cells + [cell for cell in onto if cell in world.map.labels and cell not in map(world.cell, world.states)]

@@ -58,13 +58,16 @@ def markov_line(
         )
         panel.label((across[0], up[1]), f"the line: {show(reward)} + {show(gamma)} u(h)", side="below right")
 
-        hits = misses.count(0)
+        hits = misses.count(Fraction(0))
         finding = (
             f"misses by as much as {show(max(map(abs, misses)), 2)}"
             if any(misses)
             else f"so these are the reward and discount of {transition}"
         )
-        sentence = f"The line with r = {show(reward)} and γ = {show(gamma)} passes through {hits} of the {len(misses)} histories, and {finding}."
+        sentence = (
+            f"The line with r = {show(reward)} and γ = {show(gamma)} passes through {hits} of the {len(misses)} "
+            f"histories, and {finding}."
+        )
         return figure(panel, height=260), sentence
 
     return explore(

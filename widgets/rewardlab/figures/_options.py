@@ -83,7 +83,10 @@ def planning_sweeps(
                 reached = [grid.cell(task.states[s]) for s in np.flatnonzero(values[n])]
                 picture.dots([x for _, x in reached], [y for y, _ in reached], size=7)
         counts = [np.count_nonzero(values[n]) for values in (plain, long)]
-        sentence = f"After sweep {n}, single steps have given a value to {counts[0]} of the {len(start)} states, and options to {counts[1]}."
+        sentence = (
+            f"After sweep {n}, single steps have given a value to {counts[0]} of the {len(start)} states, "
+            f"and options to {counts[1]}."
+        )
         return figure(*pictures, height=290, narrow=(250, 250)), sentence
 
     return explore(draw, n=Slider(0, sweeps, label="Sweeps"))

@@ -58,9 +58,7 @@ def occupancy_plane(task: Task | None = None) -> Explorer:
         plane.arrow((centre.real, centre.imag), (tip.real, tip.imag), GREEN, 2.5)
         for i, name in enumerate(names):
             colour, symbol = (BLUE, "star") if i in goal else (ORANGE, "x") if name in spoilers else (GREY, "circle")
-            plane.dots(
-                *corners[i, :, None], colour, 19 if i in goal else 13, symbol, hover=[f"{name}: {values[i]:.2f}"]
-            )
+            plane.points([corners[i]], colour, 19 if i in goal else 13, symbol, hover=[f"{name}: {values[i]:.2f}"])
             plane.label(corners[i], name, INK, "above" if i % 2 else "below", gap=10)
         wanted = listed(f"“{names[i]}”" for i in goal)
         result = (

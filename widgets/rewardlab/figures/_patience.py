@@ -47,7 +47,10 @@ def reversal(sooner: Number = 100, later: Number = 110) -> Explorer:
         )
         turn = small / (large - small) - 1 / exact(kappa)
         crossing = f"The curves cross at a delay of {show(turn)} days." if turn > 0 else "The curves never cross."
-        sentence = f"With κ = {show(kappa)} and a delay of {delay}, the driver {choice}: {show(now, 2)} against {show(then, 2)}. {crossing}"
+        sentence = (
+            f"With κ = {show(kappa)} and a delay of {delay}, the driver {choice}: "
+            f"{show(now, 2)} against {show(then, 2)}. {crossing}"
+        )
         return figure(today, curves, height=220, widths=(1, 1.6), narrow=(170, 190)), sentence
 
     return explore(

@@ -36,7 +36,9 @@ def pickup_bonus(task: Task | None = None) -> Explorer:
         taxi_map.places(town)
 
         chart = Panel(
-            "What it is paid", x=axis("pickup bonus", 0, LARGEST), y=axis("value", *ends(sum(lines.values(), [])))
+            "What it is paid",
+            x=axis("pickup bonus", 0, LARGEST),
+            y=axis("value", *ends(v for line in lines.values() for v in line)),
         )
         for (name, values), colour in zip(lines.items(), (BLUE, ORANGE), strict=True):
             if colour == ORANGE and "set down" not in best.policy.values():

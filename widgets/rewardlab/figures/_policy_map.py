@@ -21,7 +21,10 @@ GAMMAS = [0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.99, 0.999]
 
 
 def policy_map(task: Task | None = None) -> Explorer:
-    """Arrows and values on the world's map, if it has one. The slider scales the discounts, so that the largest is γ."""
+    """Arrows and values on the world's map, if it has one.
+
+    The slider scales the discounts, so that the largest is γ.
+    """
     task = task or maze("S....\n.....\n.xxx.\n..G..", {"G": 1, "x": -1}, slip=0.3)
     shape, world = discount_shape(task), task.world
     live = np.bincount(world.state, shape) > 0
@@ -39,7 +42,8 @@ def policy_map(task: Task | None = None) -> Explorer:
         loss = found.values - Bellman(task.replace(discount=gamma * shape)).worth(found.values)[patient]
         differ = int((loss > 1e-7 * abs(found.values)).sum())
         sentence = (
-            f"At γ = {show(gamma)} the start is worth {show(found.start_value, 3)}. In {differ} of the {len(live):,} states, "
+            f"At γ = {show(gamma)} the start is worth {show(found.start_value, 3)}. "
+            f"In {differ} of the {len(live):,} states, "
             f"the action that is best at γ = {GAMMAS[-1]} is a mistake."
         )
         return figure(panel, height=300, narrow=[280]), sentence

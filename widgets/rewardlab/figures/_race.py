@@ -36,7 +36,10 @@ VERDICTS = {
 def race(
     task: Task | None = None, policies: Mapping[str, Policy] | None = None, steps: int = 20, gamma: float = 0.8
 ) -> Explorer:
-    """Vₙ − V′ₙ for named `policies`, taken two by two. The slider scales the task's discounts, so that the largest is γ."""
+    """Vₙ − V′ₙ for named `policies`, taken two by two.
+
+    The slider scales the task's discounts, so that the largest is γ.
+    """
     if task is None:
         task, policies = streams(SHIFTS), {name: {"start": name} for name in SHIFTS}
     if not policies or len(policies) % 2:
@@ -64,7 +67,10 @@ def race(
             )
         except UndecidedError:
             verdict = "the order could not be decided"
-        sentence = f"At γ = {show(gamma)} the lead after {steps} steps is {show(float(gap[-1]), 2)}. In the long run, {verdict}."
+        sentence = (
+            f"At γ = {show(gamma)} the lead after {steps} steps is {show(float(gap[-1]), 2)}. In the long run, "
+            f"{verdict}."
+        )
         return figure(pay, lead, stacked=True, narrow=(85, 140)), sentence
 
     return explore(

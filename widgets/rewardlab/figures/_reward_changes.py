@@ -23,7 +23,9 @@ AMOUNTS = Slider(-3, 3, step=0.25, value=0, label="Amount c")
 def reward_changes(
     task: Task | None = None, policies: Mapping[str, Policy] | None = None, potential: PerState | None = None
 ) -> Explorer:
-    """The start values of named `policies`, as the reward is scaled by 1 + c/4, shifted by c, or shaped by c·`potential`."""
+    """The start values of named `policies`, as the reward is scaled by 1 + c/4, shifted by c, or shaped by
+    c·`potential`.
+    """
     if task is not None and policies is None:
         raise ValueError("With your own task, also give the policies to rank, by name.")
     task = task or taxi()

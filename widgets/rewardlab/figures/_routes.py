@@ -56,7 +56,8 @@ def _job(task: Task, policy: Policy, start: State | None) -> tuple[Panel, str]:
     before, after = (sum(turn_cost(cab, policy[cab]) for cab in leg) for leg in (empty, loaded))
     return (
         panel,
-        f"the taxi arrives facing {loaded[0].heading}, and its turns cost {show(before, 2)} before the pickup and {show(after, 2)} after",
+        f"the taxi arrives facing {loaded[0].heading}, "
+        f"and its turns cost {show(before, 2)} before the pickup and {show(after, 2)} after",
     )
 
 

@@ -76,7 +76,7 @@ def require_taxi(world: Dynamics) -> None:
 def follow(panel: Panel, policy: Mapping[Any, Any]) -> str:
     """Paint what a deterministic policy does from the start, and return it in words."""
     if policy[START] == "wait":
-        panel.dots(*zip(SPOTS["empty"], strict=True), tint(ORANGE, 0.6), 34)
+        panel.points([SPOTS["empty"]], tint(ORANGE, 0.6), 34)
         return "waits at the rank for ever"
     who = policy[START].removeprefix("pick up ")
     route = policy["rank", who]

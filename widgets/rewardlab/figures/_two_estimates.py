@@ -15,7 +15,9 @@ CELLS = 2**10
 
 
 def two_estimates(discount: Number = 0.9) -> Explorer:
-    """The range of discounts that ten bisections leave, for a transition with this `discount` and a shrinking reward."""
+    """The range of discounts that ten bisections leave, for a transition with this `discount` and a shrinking
+    reward.
+    """
     gamma = exact(discount)
 
     def cell(value: Fraction) -> tuple[Fraction, Fraction]:
@@ -32,7 +34,7 @@ def two_estimates(discount: Number = 0.9) -> Explorer:
         panel.box((0, 1), (0, 2.3), INK, 0.05)
         rows = [("by the ratio u(t·t)/u(t) − 1", ratio, ORANGE, 1.2), ("by the scales", cell(weighed), BLUE, 0.2)]
         for name, (low, high), colour, y in rows:
-            panel.box((low - Fraction(1, 150), min(high, 3) + Fraction(1, 150)), (y, y + 0.45), colour, 0.85)
+            panel.box((low - Fraction(1, 150), min(high, Fraction(3)) + Fraction(1, 150)), (y, y + 0.45), colour, 0.85)
             panel.label((-1.1, y + 0.45), name, side="above right", gap=2)
         panel.line([gamma, gamma], [0, 2], GREEN, 1.5, "dot")
         panel.label((gamma, 2), "true", side="above", gap=0)

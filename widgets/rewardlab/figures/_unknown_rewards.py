@@ -53,10 +53,10 @@ def middle_level(task: Task | None = None, policies: Mapping[str, Policy] | None
         lines = Panel("Value", x=axis("the middle level", 0, 1.35, tickvals=[0, 0.5, 1]), y=axis("", low, high))
         plane.path([values[winners[0]] + side * high * np.array([1 - middle, -middle]) for side in (-3, 3)], GREEN, 2)
         lines.line([middle, middle], [low, high], GREEN, 2)
-        for i, (name, height) in enumerate(zip(names, apart(values[:, 0], (high - low) / 13), strict=True)):
+        for i, (name, height) in enumerate(zip(names, apart(values[:, 0].tolist(), (high - low) / 13), strict=True)):
             colour = ORANGE if i in winners else BLUE if i in alive else GREY
-            plane.dots(
-                *values[i, :, None],
+            plane.points(
+                [values[i]],
                 colour,
                 20 if i in winners else 11,
                 "star" if i in winners else "circle" if i in alive else "x",
@@ -100,7 +100,10 @@ def regret(task: Task | None = None, policies: Mapping[str, Policy] | None = Non
         panel.line(w, mixed, INK, 3, name="your mixture", legend=True)
         worst = np.flatnonzero(mixed >= mixed.max() - 1e-12)[[0, -1]]
         panel.dots(w[worst], mixed[worst], INK, 14)
-        sentence = f"This mixture's worst regret is {show(round(mixed.max(), 3))}. The least for any one of these policies is {show(round(alone.max(axis=1).min(), 3))}."
+        sentence = (
+            f"This mixture's worst regret is {show(round(mixed.max(), 3))}. "
+            f"The least for any one of these policies is {show(round(alone.max(axis=1).min(), 3))}."
+        )
         return figure(panel, height=230), sentence
 
     return explore(
@@ -113,7 +116,9 @@ class _Unanswered(Exception):
 
 
 def questions(task: Task | None = None, epsilon: float | None = 0) -> Dialogue:
-    """Answer for yourself: a knock-out over the ε-cover of the mixed front, or with None, interactive value iteration."""
+    """Answer for yourself: a knock-out over the ε-cover of the mixed front, or with None, interactive value
+    iteration.
+    """
     task = task or deep_sea_treasure("convex")
     names = list(task.objectives)
     front = None if epsilon is None else pareto_front(task).cover(epsilon) if epsilon else pareto_front(task)
@@ -130,9 +135,9 @@ def questions(task: Task | None = None, epsilon: float | None = 0) -> Dialogue:
             panel = Panel(
                 x=axis(names[0], *ends(front.values[:, 0])), y=axis(names[1], *ends(front.values[:, 1], 0.15))
             )
-            panel.dots(*front.values.T, GREY, 8, name="candidates")
+            panel.points(front.values, GREY, 8, name="candidates")
             for (name, vector), colour in zip(shown.items(), (BLUE, ORANGE), strict=False):
-                panel.dots(*vector[:, None], colour, 17)
+                panel.points([vector], colour, 17)
                 panel.label(vector, name, side="above right", size=15)
         return figure(panel, height=220)
 

@@ -38,8 +38,8 @@ def varying_traces(problem: Prediction | None = None) -> Explorer:
             square=True,
         )
         plane.area(ring.T.round(3), GREY, 0.12)
-        plane.line(*ring.round(3), GREY, 1.5)
-        plane.line(*operator.times(ring).round(3), colour, 5)
+        plane.path(ring.T.round(3), GREY, 1.5)
+        plane.path(operator.times(ring).T.round(3), colour, 5)
 
         growth = (x.T * d @ operator.times(x) / (x.T * d @ x)).item()  # of the one weight, under ΠT
         weights = growth ** np.arange(ROUNDS + 1)

@@ -78,7 +78,9 @@ class _Tree:
         return (self.payoff[choice] + self._ahead(self.matrix[choice]) for choice in self.choices[s])
 
     def _ahead(self, weights: Floats) -> Floats:
-        """Optimistic values for going on from states with these weights: a set for the heaviest, the ideal for the rest."""
+        """Optimistic values for going on from states with these weights: a set for the heaviest, the ideal for the
+        rest.
+        """
         s = int(weights.argmax())
         return np.asarray(weights @ self.ideal + weights[s] * (self.sets[s] - self.ideal[s]))
 

@@ -90,7 +90,10 @@ class Duels:
         return {name: weights[i] / sum(weights.values()) for i, name in enumerate(self.names)}
 
     def bandit(self, rounds: int = 5_000, seed: int = 0) -> Floats:
-        """Learn a mixture from sampled duels alone, by exponential weights in self-play. One running average a round."""
+        """Learn a mixture from sampled duels alone, by exponential weights in self-play.
+
+        One running average a round.
+        """
         rng, n = np.random.default_rng(seed), len(self.names)
         outcomes = [list(lottery) for lottery in self.lotteries]
         draws = [

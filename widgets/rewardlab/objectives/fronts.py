@@ -72,7 +72,9 @@ def ideal_point(task: Task) -> Floats:
 
 
 def solve_lexicographic(task: Task, order: Sequence[str] | None = None) -> tuple[Policy, Floats]:
-    """A policy that is best at the start for the first objective, then among those for the second, and so on; and its values."""
+    """A policy that is best at the start for the first objective, then among those for the second, and so on; and
+    its values.
+    """
     programme, names = Programme(task), list(task.objectives)
     for name in {*(order or ())} - {*names}:
         raise ValueError(f"There is no objective {name!r}. The objectives are {names}.")

@@ -1,8 +1,8 @@
 """The vertices of the front over all policies, by linear support: no policy is ever listed.
 
 The best weighted value, max of w·J over policies, is convex and piecewise linear in the weights w. The points found so
-far give a lower envelope of it. If the two agree at every corner of the envelope, they agree everywhere. If not, planning
-at that corner gives a new point.
+far give a lower envelope of it. If the two agree at every corner of the envelope, they agree everywhere. If not,
+planning at that corner gives a new point.
 """
 
 import numpy as np
@@ -13,6 +13,7 @@ from tqdm import tqdm
 from rewardlab.objectives.orders import pareto_optimal
 from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.evaluation import evaluate
+from rewardlab.tasks.linear import Flags
 from rewardlab.tasks.planning import can_loop, solve
 from rewardlab.tasks.policies import Policy
 from rewardlab.tasks.programme import Programme
@@ -60,7 +61,7 @@ class _Search:
     def _values(self, policy: Policy) -> Floats:
         return np.array([evaluate(self.task.replace(reward=r), policy).values for r in self.task.objectives.values()]).T
 
-    def _known_best(self, corners: Floats) -> Floats:
+    def _known_best(self, corners: Floats) -> Flags:
         """Where the best of the policies met already obeys the Bellman equation, so that there is no need to plan."""
         if self.loops or not self.bank or len(self.bank) * len(self.task.states) > BANK:
             return np.zeros(len(corners), dtype=bool)

@@ -77,7 +77,7 @@ def epsilon_cover(values: ArrayLike, epsilon: float) -> Indices:
     left = np.arange(len(front))
     while len(left):  # cover the first point left, by the candidate that covers the most others
         candidates = np.flatnonzero(((1 + epsilon) * points >= points[left[0]]).all(axis=1))
-        covered = ((1 + epsilon) * points[candidates, None] >= points[left]).all(axis=2)
+        covered = np.asarray(((1 + epsilon) * points[candidates, None] >= points[left]).all(axis=2))
         best = covered.sum(axis=1).argmax()
         chosen.append(front[candidates[best]])
         left = left[~covered[best]]

@@ -1,4 +1,5 @@
-"""Preferences as objectives: when only an order is known, each unknown gap becomes an objective (Weng 2016, section 4.1).
+"""Preferences as objectives: when only an order is known, each unknown gap becomes an objective (Weng 2016, section
+4.1).
 
 Rewards take unknown levels x₁ < … < x_d. If N counts how often each level is earned, discounted, then the value is
 x·N = Δx·N↓, where Δx holds x₁ and the gaps, and N↓ counts each level *or better*. The formulas are reconstructed.
@@ -78,5 +79,5 @@ def ordered_histories(task: Task, histories: Sequence[History]) -> Task:
         raise ValueError(
             f"The histories' discounted counts are {fault}. Choose histories that differ more in what they earn."
         )
-    rewards = decumulative(np.linalg.solve(counts, indicators))
+    rewards = decumulative(np.asarray(np.linalg.solve(counts, indicators), dtype=float))
     return task.replace(objectives={f"history {k} or better": r for k, r in enumerate(rewards, 1)})

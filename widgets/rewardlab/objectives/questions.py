@@ -1,4 +1,5 @@
-"""Finding someone's best policy by asking which of two value vectors they prefer (Weng 2016, section 4.2, reconstructed).
+"""Finding someone's best policy by asking which of two value vectors they prefer (Weng 2016, section 4.2,
+reconstructed).
 
 Their weights are unknown. Each answer cuts the set of weights that are still plausible, and a question is asked only
 when that set does not settle it. `prefer(u, v)` answers True if u is at least as good as v.

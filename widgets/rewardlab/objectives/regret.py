@@ -1,7 +1,8 @@
 """The policy to take when the weights are unknown (Weng 2016, section 4.2, reconstructed).
 
-A policy's regret for weights w is how much better another policy is. It is convex in w, so over the simplex it is largest
-at a single objective. Minimax regret is therefore the least Chebyshev distance from the ideal point: one linear programme.
+A policy's regret for weights w is how much better another policy is. It is convex in w, so over the simplex it is
+largest at a single objective. Minimax regret is therefore the least Chebyshev distance from the ideal point: one
+linear programme.
 """
 
 from dataclasses import dataclass

@@ -1,6 +1,7 @@
 """Recovering a reward and a discount from comparisons alone.
 
-1. A tournament finds the best A and the worst B among the single transitions and the empty history. They are put 1 apart.
+1. A tournament finds the best A and the worst B among the single transitions and the empty history. They are put 1
+   apart.
 2. Bisection finds the p at which each is as good as pA + (1 − p)B. A reward is its transition's p, less that of ().
 3. If that leaves a reward's sign in doubt, one more question settles it.
 4. Bisection on the guess in Axiom 5's lotteries, for A and B, finds each discount, whatever the reward is.

@@ -101,8 +101,8 @@ def td_fixed_point(
     """The fixed point of TD(λ), or with `weighting="emphasis"` of emphatic TD.
 
     >>> from rewardlab.worlds import theta_to_two_theta
-    >>> td_fixed_point(*theta_to_two_theta()).A.round(3), td_fixed_point(*theta_to_two_theta(), weighting="emphasis").A.round(3)
-    (array([[-0.2]]), array([[3.4]]))
+    >>> [td_fixed_point(*theta_to_two_theta(), weighting=w).A.round(3) for w in ("stationary", "emphasis")]
+    [array([[-0.2]]), array([[3.4]])]
     """
     operator, x = LambdaOperator(task, policy, trace), feature_matrix(task.world, features)
     d = operator.weights(weighting, policy if behaviour is None else behaviour)

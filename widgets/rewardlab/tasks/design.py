@@ -56,7 +56,10 @@ class Design:
             return "Yes: the reward of .task realises this goal, as planning confirms."
         reason = "No reward can tell these apart: they take the same transitions, with the same discounted weights."
         if len(self.conflict) > 1:
-            reason = f"Mixed with the weights {', '.join(map(spell, self.weights))}, the two sides are worth the same under any reward."
+            reason = (
+                f"Mixed with the weights {', '.join(map(spell, self.weights))}, "
+                "the two sides are worth the same under any reward."
+            )
         return "\n".join([textwrap.fill(f"No. {reason}", 76), *(f"  {requirement}" for requirement in self.conflict)])
 
 
@@ -71,8 +74,8 @@ def design_reward(
     """Find a reward for the task's world and discount. Its own reward is ignored. Give one of three kinds of goal.
 
     `acceptable` lists deterministic policies, each of which must beat every other deterministic policy from the
-    start. With `equal`, they must also tie. `order` lists policies, best first. `trajectories` lists histories (tuples of
-    (state, action, next state)) or lotteries, best first. For a partial order, give a list of such lists.
+    start. With `equal`, they must also tie. `order` lists policies, best first. `trajectories` lists histories
+    (tuples of (state, action, next state)) or lotteries, best first. For a partial order, give a list of such lists.
 
     >>> from rewardlab.worlds import alternation
     >>> design_reward(alternation(), acceptable=[{0: "a", 1: "d"}, {0: "b", 1: "c"}]).verdict

@@ -35,7 +35,7 @@ def eventual_dominance(task: Task, policy: Policy, other: Policy) -> str:
     >>> eventual_dominance(task, {"start": "swing"}, {"start": "still"})
     'incomparable'
     """
-    if np.array_equal(*(choice_probabilities(task.world, p) for p in (policy, other))):
+    if np.array_equal(choice_probabilities(task.world, policy), choice_probabilities(task.world, other)):
         return "equal"
     gap = 0.0
     if (task.discount == 1).all():

@@ -150,6 +150,10 @@ class Dynamics:
         matrix.eliminate_zeros()
         return matrix
 
+    def expect(self, values: NDArray[Any]) -> Floats:
+        """For each choice, the mean of `values` over its rows."""
+        return np.bincount(self.choice, self.probability * values).astype(float, copy=False)
+
     def starts(self) -> dict[State, float]:
         """The start, as the mapping that it was given as."""
         return {self.states[s]: float(self.start[s]) for s in np.flatnonzero(self.start)}

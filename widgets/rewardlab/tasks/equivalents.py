@@ -13,8 +13,8 @@ from rewardlab.tasks.task import Task
 def state_based(task: Task) -> Task:
     """An equivalent task whose discount depends only on the state entered (White 2017, Theorem 2).
 
-    Each row gets a state ("via", row) in the middle, which carries its discount. The original states come first and keep
-    their values, and the original policies work unchanged.
+    Each row gets a state ("via", row) in the middle, which carries its discount. The original states come first and
+    keep their values, and the original policies work unchanged.
     """
     world, n = task.world, len(task.world)
     into = [
@@ -42,7 +42,8 @@ def from_observations(world: Dynamics, utility: MarkovUtility) -> Task:
 def as_observations(task: Task, policy: Policy) -> tuple[Task, Policy]:
     """The task and policy for an agent that observes its last step, so that r and γ depend on the observation alone.
 
-    An observation is (row just taken, state reached), with None for the row at the start. Each reward comes one step late.
+    An observation is (row just taken, state reached), with None for the row at the start. Each reward comes one step
+    late.
     """
     world = task.world
     leaving: dict[Any, list[tuple[Any, Any, float]]] = {state: [] for state in world.states}

@@ -32,7 +32,10 @@ class Solution:
     error_bound: float
 
     def __repr__(self) -> str:
-        return f"Solution(start value {show(self.start_value, 4)}, {len(self.values):,} state{'s' * (len(self.values) > 1)})"
+        return (
+            f"Solution(start value {show(self.start_value, 4)}, "
+            f"{len(self.values):,} state{'s' * (len(self.values) > 1)})"
+        )
 
 
 def evaluate(task: Task, policy: Policy, tolerance: float = TOLERANCE) -> Solution:
@@ -54,7 +57,10 @@ def cancelled(total: Floats, size: Floats) -> Floats:
 
 
 def chain_values(world: Dynamics, matrix: sparse.csr_array, reward: Floats, leaks: Flags) -> tuple[Floats, float]:
-    """The solution of v = reward + matrix·v, and a bound on its error. A state `leaks` if its step may be discounted."""
+    """The solution of v = reward + matrix·v, and a bound on its error.
+
+    A state `leaks` if its step may be discounted.
+    """
     if not leaks.all():
         loop = closed_classes(matrix, leaks)
         for state in np.flatnonzero((loop >= 0) & (reward != 0)):

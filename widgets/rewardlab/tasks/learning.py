@@ -13,6 +13,7 @@ from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -73,7 +74,7 @@ def _experience(
     """For each step: the eligibility trace e, the difference xₜ − γₜ₊₁xₜ₊₁, and the reward."""
     world, behaviour = task.world, policy if behaviour is None else behaviour
     wanted, taken = Chain(world, policy).flow, Chain(world, behaviour).flow
-    for row in np.flatnonzero((wanted > 0) & (taken == 0)):
+    for row in np.flatnonzero((wanted > 0) & (taken == 0)).tolist():
         raise ValueError(f"The policy can take {world.describe(row)}, and the behaviour never does.")
     rho, lam = wanted / np.where(taken > 0, taken, 1), per_row(world, trace, "trace", within=(0, 1))
     e, inherited, gamma_before, lam_before = np.zeros(x.shape[1]), 0.0, 0.0, 0.0
@@ -103,7 +104,7 @@ def td(
     x = feature_matrix(task.world, features)
     if not step_size > 0 or np.shape(start) not in ((), x.shape[1:]):
         raise ValueError(
-            f"Give a positive step size, and one start or {x.shape[1]} of them, not {step_size} and {start}."
+            f"Give a positive step size, and one start or {x.shape[1]} of them, not {step_size} and {start!r}."
         )
     w, every = np.zeros(x.shape[1]) + np.asarray(start), -(-steps // MAX_POINTS)
     path = {0: w}
@@ -131,7 +132,7 @@ def lstd(
     """LSTD(λ), or ELSTD. While the sampled system has many solutions, it takes the shortest."""
     x = feature_matrix(task.world, features)
     a, b, every = np.zeros((x.shape[1], x.shape[1])), np.zeros(x.shape[1]), -(-steps // 100)
-    path = {0: b.copy()}
+    path: dict[int, Any] = {0: b.copy()}
     for n, (e, difference, reward) in enumerate(
         _experience(task, policy, x, behaviour, trace, emphatic, steps, seed), 1
     ):

@@ -67,7 +67,7 @@ def closed_classes(matrix: sparse.csr_array, leaks: Flags | None = None) -> Indi
     is_open[label[steps.row[label[steps.row] != label[steps.col]]]] = True
     if leaks is not None:
         is_open[label[leaks]] = True
-    return np.where(is_open, -1, np.cumsum(~is_open) - 1)[label]
+    return np.asarray(np.where(is_open, -1, np.cumsum(~is_open) - 1)[label])
 
 
 def reachable(matrix: sparse.csr_array, sources: Flags) -> Flags:

@@ -1,6 +1,7 @@
 """Where a policy spends its time, and what it earns there: over n steps, discounted, and in the long run.
 
-Long-run figures are averages over time, so they exist for periodic chains too, and for chains with several closed classes.
+Long-run figures are averages over time, so they exist for periodic chains too, and for chains with several closed
+classes.
 """
 
 from dataclasses import dataclass
@@ -53,7 +54,10 @@ def stationary_distribution(world: Dynamics, policy: Policy) -> Floats:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class LongRun:
-    """With no discount, n steps from a state earn about n·`gain` + `bias`. The `start_` figures average over the start."""
+    """With no discount, n steps from a state earn about n·`gain` + `bias`.
+
+    The `start_` figures average over the start.
+    """
 
     gain: Floats
     bias: Floats

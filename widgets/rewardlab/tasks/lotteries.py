@@ -23,13 +23,13 @@ MAX_HISTORIES, MAX_STEPS, MAX_TRANSITIONS = 100_000, 10_000, 5_000_000
 def _simple(number: float) -> Fraction:
     """The fraction behind a computed float, such as 1 − 0.7 or 0.33333333333333337."""
     near = Fraction(number).limit_denominator(10**4)
-    return near if abs(near - number) <= 1e-14 * abs(number) else exact(number)
+    return near if abs(float(near) - number) <= 1e-14 * abs(number) else exact(number)
 
 
 def _distribution(chances: Mapping[Any, Any], what: str) -> dict[Any, Fraction]:
     found = {key: _simple(p) if isinstance(p, float) else exact(p) for key, p in chances.items() if exact(p, what)}
     total = sum(found.values())
-    if abs(total - 1) > SUM_TOLERANCE or min(found.values()) < 0:
+    if abs(float(total) - 1) > SUM_TOLERANCE or min(found.values()) < 0:
         raise ValueError(f"{what} must be probabilities that sum to 1, but they are {dict(chances)}.")
     return {key: p / total for key, p in found.items()}
 
@@ -137,7 +137,8 @@ def utility_of(task: Task) -> MarkovUtility:
     def mean(values: Any, group: list[int]) -> Fraction:
         weights = [_simple(float(task.world.probability[row])) for row in group]
         terms = [exact(float(values[row])) for row in group]
-        return sum(w * x for w, x in zip(weights, terms, strict=True)) / sum(weights) if any(weights) else terms[0]  # type: ignore[return-value]
+        return sum(w * x for w, x in zip(weights, terms, strict=True)) / sum(weights) if any(weights) else terms[0]  #
+        type: ignore[return-value]
 
     return MarkovUtility(
         *({t: mean(values, group) for t, group in rows.items()} for values in (task.reward, task.discount))

@@ -61,4 +61,5 @@ class RewardMachine(NamedTuple):
             if len(states) > MAX_STATES:
                 raise ValueError(f"The product has more than {MAX_STATES:,} states. Does the memory grow without end?")
         interest = [task.interest[world.index(state)] for state, _ in states]
-        return Task(Dynamics(rows, start), reward=rewards, discount=task.discount[origins], interest=interest)  # type: ignore[arg-type]
+        return Task(Dynamics(rows, start), reward=rewards, discount=task.discount[origins], interest=interest)  #
+        type: ignore[arg - type]

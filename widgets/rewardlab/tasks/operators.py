@@ -2,7 +2,8 @@
 
     T v = r^λ + P^λ v,    r^λ = (I − P_γλ)⁻¹ r_π,    P^λ = (I − P_γλ)⁻¹ (P_γ − P_γλ).
 
-P^λ is dense even when the world is sparse, so it is applied through sparse LU factors and never formed unless asked for.
+P^λ is dense even when the world is sparse, so it is applied through sparse LU factors and never formed unless asked
+for.
 """
 
 from typing import Any
@@ -84,7 +85,7 @@ class LambdaOperator:
     def norm(self, weights: Floats) -> float:
         """‖P^λ‖ in the norm with these weights. It is infinite if a state with weight borrows from one with none."""
         kept, n = np.flatnonzero(weights > 0), len(weights)
-        lent = self.lent(1.0 * (weights > 0))
+        lent = self.lent((weights > 0).astype(float))
         if (lent[weights == 0] > 1e-12).any():
             return np.inf
         if not lent.any():

@@ -29,10 +29,8 @@ class Bellman:
         world = self.world = task.world
         n, choices = len(world.states), len(world.choice_state)
         self.matrix = world.by_choice(task.discount)
-        self.reward = cancelled(
-            *(np.bincount(world.choice, world.probability * r) for r in (task.reward, abs(task.reward)))
-        )
-        self.leaks: Flags = np.bincount(world.choice, world.probability * (task.discount < 1)) > 0
+        self.reward = cancelled(world.expect(task.reward), world.expect(abs(task.reward)))
+        self.leaks: Flags = world.expect(task.discount < 1) > 0
         self.sums: Floats = self.matrix @ np.ones(n)
         self.first = np.searchsorted(world.choice_state, np.arange(n))
         self._width = choices // n if choices == n * len(world.actions) else 0
@@ -55,7 +53,8 @@ def solve(task: Task, tolerance: float = TOLERANCE, method: str = "auto") -> Sol
     """A best policy, and values within `tolerance` times the largest of the best values, or else an error.
 
     If some choice is wholly undiscounted, `error_bound` is for the values of the policy returned, and no change of one
-    action gains more than rounding. A loop that gains for ever, or a costly one with no way out, is an `EndlessLoopError`.
+    action gains more than rounding. A loop that gains for ever, or a costly one with no way out, is an
+    `EndlessLoopError`.
 
     >>> from rewardlab.worlds import taxi
     >>> solve(taxi()).policy["rank", "tourist"]

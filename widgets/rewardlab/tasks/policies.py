@@ -31,7 +31,7 @@ class Choices(Mapping[State, Action]):
 
     def __getitem__(self, state: State) -> Action:
         try:
-            return self.world.actions[self.world.choice_action[self.chosen[self.world.index(state)]]]
+            return self.world.actions[int(self.world.choice_action[self.chosen[self.world.index(state)]])]
         except ValueError:
             raise KeyError(state) from None
 

@@ -44,7 +44,7 @@ class Programme:
     def __init__(self, task: Task) -> None:
         world = self.world = task.world
         self.task, choices = task, len(world.choice_state)
-        self.payoff = np.array([np.bincount(world.choice, world.probability * r) for r in objective_rows(task)])
+        self.payoff = np.array([world.expect(r) for r in objective_rows(task)])
         leaving = sparse.csr_array((np.ones(choices), (world.choice_state, np.arange(choices))))
         self._flow = leaving - world.by_choice(task.discount).T
 

@@ -13,7 +13,8 @@ from rewardlab.tasks.task import Task
 def return_distribution(task: Task, policy: AnyPolicy, steps: int) -> dict[Any, Fraction]:
     """The probability of each discounted return over `steps` steps. With objectives, a return is a tuple.
 
-    Policies are as for `histories`. Paths that agree on state, discount and return are merged, so this goes much further.
+    Policies are as for `histories`. Paths that agree on state, discount and return are merged, so this goes much
+    further.
 
     >>> from rewardlab.worlds import taxi, taxi_policy
     >>> return_distribution(taxi(discount=1), taxi_policy("shortcut"), steps=50)

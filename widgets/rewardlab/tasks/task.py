@@ -62,10 +62,11 @@ class Task:
 
     def replace(self, **changes: Any) -> "Task":
         """The task in the same world with another `reward` or `objectives`, `discount` or `interest`."""
-        goal = (
+        goal: dict[str, Any] = (
             {} if changes.keys() & {"reward", "objectives"} else {"reward": self._reward, "objectives": self.objectives}
         )
-        return Task(self.world, **goal | {"discount": self.discount, "interest": self.interest} | changes)
+        kept: dict[str, Any] = {"discount": self.discount, "interest": self.interest}
+        return Task(self.world, **goal | kept | changes)
 
     def weighted(self, weights: Mapping[str, Number] | ArrayLike) -> "Task":
         """The task whose reward is a weighted sum of the objectives. Weights go by name, or in order."""

@@ -18,14 +18,20 @@ def two_states(discount: float = 0.99) -> Prediction:
 
 
 def theta_to_two_theta(discount: float = 0.9, right: float = 0.5) -> Prediction:
-    """The policy always goes right, to state 2. The behaviour does with probability `right` (Sutton, Mahmood and White 2016)."""
+    """The policy always goes right, to state 2.
+
+    The behaviour does with probability `right` (Sutton, Mahmood and White 2016).
+    """
     world = Dynamics([(s, action, s2, 1) for s in (1, 2) for action, s2 in [("left", 1), ("right", 2)]], start={1: 1})
     behaviour = {s: {"left": 1 - right, "right": right} for s in (1, 2)}
     return Prediction(Task(world, reward=0, discount=discount), {1: "right", 2: "right"}, [1, 2], behaviour)
 
 
 def baird(discount: float = 0.99) -> Prediction:
-    """Baird's star, as Sutton and Barto (2018) give it. The policy always goes to state 7, and the behaviour anywhere."""
+    """Baird's star, as Sutton and Barto (2018) give it.
+
+    The policy always goes to state 7, and the behaviour anywhere.
+    """
     states = range(1, 8)
     rows = [row for s in states for row in [*((s, "scatter", s2, 1 / 6) for s2 in range(1, 7)), (s, "centre", 7, 1)]]
     features = np.column_stack([np.diag([2] * 6 + [1]), [1] * 6 + [2]])
@@ -45,7 +51,10 @@ def random_walk(states: int = 19) -> Task:
 
 
 def streams(rewards: Mapping[str, tuple[Sequence[Number], Sequence[Number]]], discount: Number = 1) -> Task:
-    """One choice, at "start", among named streams of rewards. Each is (the first few, those that then repeat for ever)."""
+    """One choice, at "start", among named streams of rewards.
+
+    Each is (the first few, those that then repeat for ever).
+    """
     rows, paid = [], []
     for name, (first, repeated) in rewards.items():
         if not repeated:

@@ -141,6 +141,7 @@ def _world(core: Any, rows: list[Any], start: Mapping[Any, float]) -> Dynamics:
         return GridWorld(rows, start, plan, dict(enumerate(["north", "east", "south", "west"])))
     if kind == "DeepSeaTreasure":
         cells = {(int(row), int(column)): value for (row, column), value in np.ndenumerate(core.sea_map) if value >= 0}
-        plan = Map(*core.sea_map.shape, tuple(cells), {cell: f"{value:g}" for cell, value in cells.items() if value})
+        height, width = core.sea_map.shape
+        plan = Map(height, width, tuple(cells), {cell: f"{value:g}" for cell, value in cells.items() if value})
         return GridWorld(rows, start, plan, dict(enumerate(["north", "south", "west", "east"])))
     return Dynamics(rows, start)

@@ -1,4 +1,5 @@
-"""Grid worlds from a typed map: `#` is a wall, `.` is floor, `S` is a start, and any other letter or digit names a cell.
+"""Grid worlds from a typed map: `#` is a wall, `.` is floor, `S` is a start, and any other letter or digit names a
+cell.
 
 A state is (row, column), from the top left. Spaces between cells are optional.
 """
@@ -95,7 +96,9 @@ def grid_world(text: str, slip: Number = 0, jumps: Mapping[str, str] | None = No
 def maze(
     text: str, exits: Mapping[str, Number] | None = None, step: Number = 0, discount: Number = 0.9, slip: Number = 0
 ) -> Task:
-    """An episodic task on a map. Leaving a cell in `exits` (by default `G`, for 1) pays, has discount 0, and leads to `S`.
+    """An episodic task on a map.
+
+    Leaving a cell in `exits` (by default `G`, for 1) pays, has discount 0, and leads to `S`.
 
     >>> from rewardlab import solve
     >>> solve(maze("S . G", discount=0.5)).start_value

@@ -92,4 +92,4 @@ def taxi_shift(policy: Policy, steps: int = 100) -> Shift:
         lambda cab, action, after: action == "drop off",
         turn_cost,
     ]
-    return Shift(*(float(n_step_values(Task(_world(), reward=c, discount=1), policy, steps)[-1]) for c in counts))  # type: ignore[arg-type]
+    return Shift(*(float(n_step_values(Task(_world(), reward=c, discount=1), policy, steps)[-1]) for c in counts))

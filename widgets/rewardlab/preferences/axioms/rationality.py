@@ -63,7 +63,8 @@ def _missing_tie(probe: Probe, upper: Asked, lower: Asked) -> Witness | None:
         at, near = against(end), against(end + inward * Fraction(1, 10**6))
         if near.answer == -inward == against(end + inward * Fraction(1, 10**700)).answer:
             reason = (
-                f"The answer jumps at the weight {spell(end)} with no tie, and still does 700 decimal places closer in. "
+                f"The answer jumps at the weight {spell(end)} with no tie, "
+                "and still does 700 decimal places closer in. "
                 "Finitely many questions cannot rule out a tie closer still."
             )
             return Witness((upper, lower, at, near), reason)

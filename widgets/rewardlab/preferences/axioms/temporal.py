@@ -44,7 +44,7 @@ def _no_single_discount(probe: Probe, t: Transition, pairs: Sequence[Asked]) -> 
                 yield Witness(
                     (pair, now), f"The second line has {weighed} for the pair in the first. They should {should}."
                 )
-            elif pair.answer == 1 and (g, now.answer) in [(0, -1), (1, 1)]:
+            elif pair.answer == 1 and ((g == 0 and now.answer == -1) or (g == 1 and now.answer == 1)):
                 need = f"It needs a discount {NEEDS[now.answer]} {g}."
                 yield Witness((pair, now), f"The second line has {weighed} for the pair in the first. {need}")
             elif pair.answer == 1 and lead.answer is not None and now.answer != lead.answer:
