@@ -3,7 +3,10 @@
 import re
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
 
+import rewardlab as rl
 from rewardlab.publishing.sources import pages
 
 PAGES = [page.with_suffix(".html") for page in pages()]
@@ -35,10 +38,21 @@ def test_a_page_works_offline(site, visit, path):
             assert len(seen) > 1, f"{handle.get_attribute('data-name')} changes nothing"
             handle.evaluate("(handle, start) => { handle.value = start; handle.oninput() }", start)
 
+    check_access(page)
+
+
+def check_access(page):
+    found = Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]
+    serious = {
+        v["id"]: [n["html"][:150] for n in v["nodes"][:3]] for v in found if v["impact"] in ("serious", "critical")
+    }
+    assert not serious
+
 
 @every_page
-def test_a_page_fits_a_phone(site, visit, path):
-    page = visit(site / path, viewport={"width": 375, "height": 700})
+def test_a_page_fits_a_phone_in_the_dark(site, visit, path):
+    page = visit(site / path, viewport={"width": 375, "height": 700}, color_scheme="dark")
+    check_access(page)
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
     for explorer in page.locator(".rl-explorer").all():
         assert explorer.evaluate("explorer => explorer.scrollWidth <= explorer.clientWidth")
@@ -62,3 +76,40 @@ def test_figures_follow_the_books_theme(site, visit):
     page = visit(site / "book/index.html", color_scheme="light")
     page.evaluate("document.documentElement.dataset.theme = 'dark'")
     page.wait_for_function("document.querySelector('.rl-plot')._fullLayout.paper_bgcolor == '#191e25'")
+
+
+@every_page
+def test_a_page_holds_at_most_two_megabytes_of_frames(site, path):
+    assert sum(map(len, re.findall(r'class="rl-recording">([^<]*)', (site / path).read_text()))) <= 2_000_000
+
+
+def test_the_page_asks_what_the_kernel_would_and_undoes(site, visit):
+    page, dialogue = visit(site / "book/preferences/06-recovering-reward.html"), rl.figures.interview()
+    explorer, u, given = (
+        page.locator(".rl-dialogue"),
+        rl.MarkovUtility({"fare": 7, "wait": -3}, {"fare": 0, "wait": 0.7}),
+        [],
+    )
+    labels = {1: "A is better", 0: "Equally good", -1: "B is better"}
+
+    def compare(a, b):
+        given.append(labels[u.compare(a, b)])
+        explorer.get_by_role("button", name=given[-1]).press("Enter")
+        expect(explorer.get_by_role("status")).to_have_text(dialogue.frame(*given).sentence)
+        return u.compare(a, b)
+
+    found = rl.elicit(compare, u.transitions, 1 / 16)
+    assert (
+        f"γ(fare) = 0. γ(wait) = {rl.show(found.discount['wait'], 3)} ±" in explorer.get_by_role("status").inner_text()
+    )
+    assert len(given) <= 18
+    explorer.get_by_role("button", name="Undo").click()
+    expect(explorer.get_by_role("status")).to_have_text(dialogue.frame(*given[:-1]).sentence)
+
+
+def test_proofs_unfold_for_printing(site, visit):
+    page = visit(site / "book/preferences/02-rationality-axioms.html")
+    proof = page.get_by_text("Now assume the axioms.")
+    assert not proof.evaluate("p => p.checkVisibility()")
+    page.emulate_media(media="print")
+    assert proof.evaluate("p => p.checkVisibility()")

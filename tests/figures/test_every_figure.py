@@ -1,11 +1,13 @@
 """Every explorer of the package, on the book's own model, over its whole grid."""
 
+import inspect
 import re
 
 import plotly.graph_objects as go
 import pytest
 
 import rewardlab as rl
+from rewardlab.publishing.sources import ROOT
 
 
 def every_frame(explorer):
@@ -14,7 +16,7 @@ def every_frame(explorer):
     return [frame for frame, _ in explorer.turns().values()]
 
 
-@pytest.mark.parametrize("name", rl.figures.__all__)
+@pytest.mark.parametrize("name", sorted({*rl.figures.__all__} - {"diagnosis_box"}))
 def test_whole_grid(name):
     explorer = getattr(rl.figures, name)()
     frames = every_frame(explorer)
@@ -25,3 +27,20 @@ def test_whole_grid(name):
     assert len(frames) == 1 or len({sentence for _, sentence in frames}) > 1
     for figure, _ in (frames[0], frames[len(frames) // 2], frames[-1]):
         go.Figure(figure)  # plotly's own validation, which plain dictionaries skip
+
+
+def test_the_text_box_answers_in_lab_and_keeps_text_as_text():
+    view = rl.figures.diagnosis_box().view
+    assert "breaks expected utility" in view.output.value
+    for text, answer in [("a < b", "Yes."), ("<b>", "Line 1")]:
+        view.box.value = text
+        view.button.click()
+        assert answer in view.output.value
+        assert "<b>" not in view.output.value
+
+
+def test_the_gallery_page_lists_every_figure_with_its_arguments():
+    listed = dict(re.findall(r"^\| `(\w+)\((.*?)\)`", (ROOT / "book/reference/gallery.md").read_text(), re.MULTILINE))
+    assert set(listed) == set(rl.figures.__all__)
+    for name, arguments in listed.items():
+        assert set(arguments.split(", ")) <= set(inspect.signature(getattr(rl.figures, name)).parameters)

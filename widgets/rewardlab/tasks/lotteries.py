@@ -1,5 +1,6 @@
 """A policy as a lottery over histories, in exact arithmetic. A transition here is (state, action, next state)."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import cache
@@ -23,7 +24,7 @@ MAX_HISTORIES, MAX_STEPS, MAX_TRANSITIONS = 100_000, 10_000, 5_000_000
 def _simple(number: float) -> Fraction:
     """The fraction behind a computed float, such as 1 − 0.7 or 0.33333333333333337."""
     near = Fraction(number).limit_denominator(10**4)
-    return near if abs(float(near) - number) <= 1e-14 * abs(number) else exact(number)
+    return near if math.isclose(near, number, rel_tol=1e-14) else exact(number)
 
 
 def _distribution(chances: Mapping[Any, Any], what: str) -> dict[Any, Fraction]:
@@ -137,8 +138,8 @@ def utility_of(task: Task) -> MarkovUtility:
     def mean(values: Any, group: list[int]) -> Fraction:
         weights = [_simple(float(task.world.probability[row])) for row in group]
         terms = [exact(float(values[row])) for row in group]
-        return sum(w * x for w, x in zip(weights, terms, strict=True)) / sum(weights) if any(weights) else terms[0]  #
-        type: ignore[return-value]
+        total = sum((w * x for w, x in zip(weights, terms, strict=True)), Fraction(0))
+        return total / sum(weights) if any(weights) else terms[0]
 
     return MarkovUtility(
         *({t: mean(values, group) for t, group in rows.items()} for values in (task.reward, task.discount))

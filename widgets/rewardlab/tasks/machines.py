@@ -47,7 +47,8 @@ class RewardMachine(NamedTuple):
         for row in np.flatnonzero(world.probability).tolist():
             leaving[transitions[row][0]].append(row)
         start = {(state, self.start): p for state, p in world.starts().items()}
-        states, seen, rows, rewards, origins = list(start), set(start), [], [], []
+        states, seen, rows, origins = list(start), set(start), [], []
+        rewards: list[Any] = []
         for state, memory in states:
             for row in leaving[state]:
                 next_memory, reward = self._read(memory, transitions[row])
@@ -61,5 +62,4 @@ class RewardMachine(NamedTuple):
             if len(states) > MAX_STATES:
                 raise ValueError(f"The product has more than {MAX_STATES:,} states. Does the memory grow without end?")
         interest = [task.interest[world.index(state)] for state, _ in states]
-        return Task(Dynamics(rows, start), reward=rewards, discount=task.discount[origins], interest=interest)  #
-        type: ignore[arg - type]
+        return Task(Dynamics(rows, start), reward=rewards, discount=task.discount[origins], interest=interest)

@@ -25,10 +25,9 @@ def stay_or_go(discount: float = 0.5) -> Task:
 def two_turns() -> Task:
     """Left or right, twice. Each of the four histories has a total of pay and of safety."""
     totals = {"LL": (1, -1), "LR": (0, -1), "RL": (1, -1), "RR": (0, 1)}
-    rows = [("start", turn, turn, 1) for turn in "LR"] + [(first, second, "start", 1) for first, second in totals]  #
-    type: ignore[str-unpack] objectives = {name: [0, 0, *(total[i] for total in totals.values())] for i, name in
-    enumerate(["pay", "safety"])} return Task(Dynamics(rows, start={"start": 1}), objectives=objectives, discount=[1,
-    1, 0, 0, 0, 0])
+    rows = [("start", turn, turn, 1) for turn in "LR"] + [(name[0], name[1], "start", 1) for name in totals]
+    objectives = {name: [0, 0, *(total[i] for total in totals.values())] for i, name in enumerate(["pay", "safety"])}
+    return Task(Dynamics(rows, start={"start": 1}), objectives=objectives, discount=[1, 1, 0, 0, 0, 0])
 
 
 def coin_then_choice() -> Task:
