@@ -40,6 +40,7 @@ parts:
       - file: book/reference/gallery
       - file: book/reference/explorer-kit
       - file: book/reference/api
+      - file: book/reference/teaching
       - file: book/reference/speed
       - file: book/reference/notes-on-the-sources
       - file: book/reference/bibliography

@@ -1,7 +1,6 @@
 """The built site and a browser, for the tests that need them."""
 
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +8,8 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 from playwright.sync_api import sync_playwright
+
+from tests.browser.driving import CHROMIUM, launch
 
 
 @pytest.fixture(scope="session")
@@ -27,12 +28,11 @@ def site(tmp_path_factory, worker_id):
 
 @pytest.fixture(scope="module")
 def browser():
-    program = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-    if not program:
+    if not CHROMIUM:
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
         stop("Chromium is not on PATH. Install it, or name a Chrome program in $CHROMIUM, to run the browser tests.")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
+        yield launch(playwright)
 
 
 @pytest.fixture

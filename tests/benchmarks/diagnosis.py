@@ -8,7 +8,7 @@ from rewardlab import Table, diagnose
 from tests.benchmarks.random_comparisons import KINDS, random_comparisons
 
 
-def shares(transitions=(3, 10, 30), lines=(10, 50, 200), seeds=3):
+def diagnosis(transitions=(3, 10, 30), lines=(10, 50, 200), seeds=3):
     rows = []
     for n, m in product(transitions, lines):
         found, seconds = [], []
@@ -21,7 +21,3 @@ def shares(transitions=(3, 10, 30), lines=(10, 50, 200), seeds=3):
     return Table(
         ["transitions", "lines", "yes", "no", "unknown", "irreducible", "median s", "longest s"], rows, places=2
     )
-
-
-if __name__ == "__main__":
-    print(shares())

@@ -1,18 +1,9 @@
 """Explorers in a real JupyterLab, started by `rewardlab lab`."""
 
-import json
-import os
-import subprocess
-import sys
-import time
-from pathlib import Path
-
-import nbformat
 import pytest
-from nbformat.v4 import new_code_cell, new_notebook
 from playwright.sync_api import expect
 
-from rewardlab.publishing.refresh import METADATA
+from tests.browser.driving import PATIENCE, open_notebook, run, running_lab, write_notebook
 
 ODD = "a<b & </script> $1 and $2"
 CELLS = [
@@ -23,46 +14,17 @@ explorer = rl.explore(draw, n=rl.Slider(0, 3, step=0.1, label="{ODD}"), presets=
 explorer""",
     "rl.figures.triangle()",
 ]
-PATIENCE = 120_000
 
 
 @pytest.fixture(scope="module")
 def server(browser, tmp_path_factory):
-    """The address of a JupyterLab with its own settings, and no reason to call out."""
-    home = tmp_path_factory.mktemp("lab")
-    folders = {
-        f"JUPYTER{name}_DIR": str(home / name) for name in ("_RUNTIME", "_CONFIG", "LAB_SETTINGS", "LAB_WORKSPACES")
-    }
-    quiet = ["--LabApp.news_url=", "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
-    options = ["--LabApp.expose_app_in_browser=True", "--LabApp.extension_manager=readonly", "--ip=127.0.0.1", *quiet]
-    command = [Path(sys.executable).with_name("rewardlab"), "lab", home / "notes", "--no-open", "--", *options]
-    with (home / "log").open("w") as log:
-        process = subprocess.Popen(command, env=os.environ | folders, stdout=log, stderr=log)
-    try:
-        deadline = time.monotonic() + PATIENCE / 1000
-        while "is running at" not in (home / "log").read_text():
-            assert process.poll() is None, (home / "log").read_text()
-            assert time.monotonic() < deadline, (home / "log").read_text()
-            time.sleep(0.2)
-        info = json.loads(next((home / "_RUNTIME").glob("jpserver-*.json")).read_text())
-        nbformat.write(
-            new_notebook(cells=list(map(new_code_cell, CELLS)), metadata=METADATA), home / "notes/mine.ipynb"
-        )
-        yield lambda name: f"{info['url']}lab/tree/{name}?token={info['token']}&reset"
-    finally:
-        process.terminate()
-        process.wait()
-
-
-def run(page, command):
-    page.evaluate("command => { window.jupyterapp.commands.execute(command) }", command)
+    with running_lab(home := tmp_path_factory.mktemp("lab")) as address:
+        write_notebook(home / "notes/mine.ipynb", CELLS)
+        yield address
 
 
 def open_and_run(browser, url):
-    page = browser.new_page(viewport={"width": 1300, "height": 1600})
-    page.set_default_timeout(PATIENCE)
-    page.goto(url)
-    page.wait_for_function("window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'")
+    page = open_notebook(browser, url)
     run(page, "notebook:run-all-cells")
     return page
 
@@ -117,3 +79,11 @@ def test_a_chapter_renders_in_lab(browser, server):
     page = open_and_run(browser, server("preferences/03-temporal-indifference.ipynb"))
     expect(page.locator(".rl-explorer [role=status]").first).to_contain_text("too low", timeout=PATIENCE)
     expect(page.get_by_text("The shortcut is better than doing nothing by 4.976")).to_be_attached(timeout=PATIENCE)
+
+
+def test_a_dialogue_in_lab(browser, server):
+    page = open_and_run(browser, server("preferences/06-recovering-reward.ipynb"))
+    dialogue = page.locator(".rl-dialogue")
+    for button, words in [("A is better", "A, fare, or B, wait"), ("Undo", "A, fare, or B, ()")]:
+        dialogue.get_by_role("button", name=button).click()
+        expect(dialogue.get_by_role("status")).to_contain_text(words, timeout=PATIENCE)

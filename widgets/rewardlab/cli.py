@@ -3,6 +3,7 @@
 import json
 import sys
 import webbrowser
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import distribution
@@ -18,7 +19,10 @@ app = typer.Typer(
     no_args_is_help=True,
 )
 
-EXTRAS = {"book": ["jupyter_book", "jupyterlab", "jupyterlab_myst", "sphinx-mathjax-offline", "z3", "mo_gymnasium"]}
+EXTRAS = {
+    "book": ["jupyter_book", "jupyterlab", "jupyterlab_myst", "sphinx-mathjax-offline", "z3", "mo_gymnasium"],
+    "classroom": ["nbgrader"],
+}
 NoOpen = Annotated[bool, typer.Option("--no-open", help="Do not open a browser.")]
 
 
@@ -114,6 +118,60 @@ def diagnose(
     except (OSError, ValueError) as error:
         fail(error, 2)
     typer.echo(json.dumps(found.as_json(), ensure_ascii=False, indent=2) if as_json else found)
+
+
+course = typer.Typer(help="Hand out assignments, and grade them.", no_args_is_help=True)
+app.add_typer(course, name="course")
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The course's folder.")]
+Name = Annotated[str, typer.Argument(help="The assignment: ps0 to ps6, or one of your own.")]
+
+
+@course.command()
+def init(folder: Folder) -> None:
+    """Make a private course folder, with sources that you can edit."""
+    require("classroom")
+    from rewardlab.classroom.course import Course
+
+    with reported(ValueError):
+        typer.echo(f"The sources are in {Course.create(folder).folder / 'source'}. They hold the solutions.")
+
+
+@course.command()
+def release(folder: Folder, name: Name) -> None:
+    """Write the students' version of an assignment."""
+    require("classroom")
+    from rewardlab.classroom.course import Course
+
+    with reported(ValueError):
+        typer.echo(f"Hand out {Course(folder).release(name)}")
+
+
+@course.command()
+def grade(
+    folder: Folder,
+    name: Name,
+    submissions: Annotated[Path, typer.Argument(exists=True, help="A folder, or a zip from Canvas or Moodle.")],
+    roster: Annotated[Path | None, typer.Option(metavar="FILE", help="The class list, as CSV.")] = None,
+    student: Annotated[str | None, typer.Option(metavar="ID", help="Grade this student again, and no other.")] = None,
+    seconds: Annotated[float, typer.Option(min=1, help="How long one cell may run.")] = 60,
+    unconfined: Annotated[
+        bool, typer.Option("--unconfined", help="Let student code reach your files and network.")
+    ] = False,
+) -> None:
+    """Grade what is new, and write the grades and the feedback. Run it again after marking the written answers."""
+    require("classroom")
+    from rewardlab.classroom import grading
+    from rewardlab.classroom.course import Course
+
+    with reported(ValueError):
+        options = {"student": student, "confined": not unconfined, "seconds": seconds}
+        report = grading.grade(Course(folder), name, submissions, roster, **options)  # type: ignore[arg-type]
+    for row in (row for row in report.rows if row["status"] == "needs attention"):
+        typer.echo(f"Needs attention: {row['file']!r}: {row['note']!r}")
+    if report.set_aside:
+        typer.echo(f"You had edited the grades file, so it is kept as {report.set_aside}")
+    counts = Counter(row["status"] for row in report.rows)
+    typer.echo(f"{report.file}: {', '.join(f'{n} {status}' for status, n in counts.items())}")
 
 
 @app.command()

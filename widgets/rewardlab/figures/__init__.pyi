@@ -26,6 +26,7 @@ from ._patience import prefix_map as prefix_map
 from ._patience import reversal as reversal
 from ._pickup_bonus import pickup_bonus as pickup_bonus
 from ._policy_map import policy_map as policy_map
+from ._poll import poll as poll
 from ._race import race as race
 from ._reward_changes import reward_changes as reward_changes
 from ._route_choice import route_choice as route_choice

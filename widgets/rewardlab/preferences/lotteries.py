@@ -61,6 +61,10 @@ class Lottery(Mapping[History, Fraction]):
         """
         return Lottery((prefix + history, p) for history, p in self.items())
 
+    def minus(self, other: "Lottery") -> dict[History, Fraction]:
+        """This lottery's probabilities less the other's, where they differ."""
+        return {h: gap for h in [*self, *other] if (gap := self.get(h, Fraction(0)) - other.get(h, 0))}
+
     def expect(self, value: Callable[[History], Number]) -> Fraction:
         """The expectation of `value(history)`."""
         return sum((p * exact(value(history), "A history's value") for history, p in self.items()), Fraction(0))

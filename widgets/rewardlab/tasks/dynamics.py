@@ -143,7 +143,7 @@ class Dynamics:
             yield self.states[s], self.actions[a], self.states[n]
 
     def by_choice(self, factor: Floats | float = 1) -> sparse.csr_array:
-        """Σ Pr(s′|s, a)·factor, choice by next state."""
+        """The sum of probability times `factor`, choice by next state."""
         shape, small = (len(self.choice_state), len(self.states)), np.int32 if len(self) < 2**31 else np.intp
         places = self.choice.astype(small), self.next_state.astype(small)
         matrix = sparse.csr_array((self.probability * factor, places), shape=shape)

@@ -32,9 +32,7 @@ class Comparison(NamedTuple):
     @property
     def gap(self) -> dict[History, Fraction]:
         """The better side's probabilities less the worse side's, where they differ."""
-        better, worse = (self.right, self.left) if "<" in self.relation else (self.left, self.right)
-        gaps = {h: better.get(h, Fraction(0)) - worse.get(h, 0) for h in [*better, *worse]}
-        return {h: gap for h, gap in gaps.items() if gap}
+        return self.right.minus(self.left) if "<" in self.relation else self.left.minus(self.right)
 
     @property
     def sense(self) -> str:

@@ -1,0 +1,5 @@
+import timeit
+
+
+def best_seconds(action, repeat=3):
+    return min(timeit.repeat(action, number=1, repeat=repeat))

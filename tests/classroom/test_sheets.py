@@ -1,0 +1,57 @@
+"""The assignments' own solutions, run here without confinement because they are ours."""
+
+import nbformat
+import pytest
+
+from rewardlab.classroom.course import SOURCES
+from rewardlab.classroom.marking import is_automatic
+from rewardlab.classroom.sheets.sheet import CheckFailed
+
+NAMES = [f"ps{n}" for n in range(7)]
+
+
+def solved(name, student):
+    """The variables after a whole run, and the checks."""
+    cells, variables = nbformat.read(SOURCES / f"{name}.ipynb", 4).cells, {"STUDENT": student}
+    for cell in cells:
+        if cell.cell_type == "code" and not cell.source.startswith("STUDENT"):
+            exec(cell.source.partition("### BEGIN HIDDEN")[0], variables)
+    return variables, [cell.source for cell in cells if is_automatic(cell)]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_model_solution_passes_for_many_ids(name, capsys):
+    for n in range(6):
+        _, checks = solved(name, f"s{n}")
+        assert capsys.readouterr().out.count("Correct.") == len(checks)
+
+
+@pytest.mark.parametrize(
+    ("name", "answers", "check"),
+    [
+        ("ps1", ["second", "second_witness"], 3),
+        ("ps3", ["gamma"], 0),
+        ("ps3", ["text"], 2),
+        ("ps4", ["problem", "trace"], 1),
+        ("ps5", ["actions"], 0),
+        ("ps6", ["task", "policies"], 1),
+    ],
+)
+def test_a_neighbours_answer_fails(name, answers, check):
+    (mine, checks), (theirs, _) = solved(name, "s1"), solved(name, "s2")
+    with pytest.raises(CheckFailed):
+        exec(checks[check], mine | {answer: theirs[answer] for answer in answers})
+
+
+def test_checks_say_what_is_wrong():
+    sheet = (variables := solved("ps2", "s1")[0])["sheet"]
+    with pytest.raises(CheckFailed, match="when answer number 1 was false"):
+        sheet.check_careful_search(variables["search"])
+    sheet = solved("ps3", "s1")[0]["sheet"]
+    with pytest.raises(CheckFailed, match="fits too"):
+        sheet.check_comparisons(f"{sheet.driver.transitions[2]} > ()")
+    with pytest.raises(CheckFailed, match="should be a str, and it is a list"):
+        sheet.check_comparisons([])
+    sheet = solved("ps5", "s1")[0]["sheet"]
+    with pytest.raises(CheckFailed, match="pays rightly, but is not smallest"):
+        sheet.check_machine(sheet.rule())

@@ -1,0 +1,1 @@
+"""Assignments: the checks that students run, and the release, collection and grading that instructors do."""

@@ -1,0 +1,72 @@
+"""Axioms: preferences that break an assigned axiom and keep the earlier ones."""
+
+from fractions import Fraction
+from itertools import pairwise
+from typing import Any
+
+from rewardlab.arithmetic import in_unit_interval
+from rewardlab.classroom.sheets.sheet import Sheet, check, of_kind, require
+from rewardlab.preferences.axioms.checking import check_axioms
+from rewardlab.preferences.axioms.findings import AXIOMS
+from rewardlab.preferences.lotteries import Compare, Lottery, answered, mix, sure, temporal_lotteries
+from rewardlab.preferences.utilities import ExpectedUtility
+
+WITNESSES = {1: "A B", 2: "A B C", 3: "A B C p", 5: "t A B C D g", 6: "t A B", 7: "t A B C D p"}
+
+
+class Axioms(Sheet):
+    def _draw(self) -> None:
+        self.transitions = self._names(3)
+        self.chance = Fraction(self._between(1, 19), 20)
+        self.first, self.second, self.third = self._between(1, 2), 2 * self._between(1, 2) + 1, self._between(6, 7)
+
+    @check
+    def check_tie(self, utility: Any) -> None:
+        u, (best, middle, worst) = of_kind(utility, ExpectedUtility, "The answer"), map(sure, self.transitions)
+        require(u(best) > u(worst), f"'{best}' should be better than '{worst}'.")
+        found = (u(middle) - u(worst)) / (u(best) - u(worst))
+        require(found == self.chance, f"'{middle}' ties with the gamble at {found}, and should at {self.chance}.")
+
+    @check
+    def check_gamble(self, as_gamble: Any) -> None:
+        best, middle, worst = map(sure, self.transitions)
+        u = ExpectedUtility(dict(zip([*best, *middle, *worst], (Fraction(1), self.chance, Fraction(0)),
+        strict=True)).__getitem__) for a in (middle, mix(0.3, best, middle), mix(0.5, worst, mix(0.1, best, middle))):
+        found = of_kind(as_gamble(a, self.transitions, self.chance), Lottery, "The result") require({*found} <=
+        {*best, *worst}, f"For '{a}' you gave '{found}', which is not only the best and worst.") require(u(found) ==
+        u(a), f"For '{a}' you gave '{found}', which is worth {u(found)} and not {u(a)}.")
+
+    @check
+    def check_breaks(self, axiom: int, compare: Compare, witness: Any) -> None:
+        for better, worse in pairwise(self.transitions):
+            require(compare(sure(better), sure(worse)) == 1, f"Your preference should rank '{better}' above '{worse}'.")
+        for finding in check_axioms(compare, self.transitions, axioms=AXIOMS[: axiom - 1]).values():
+            require(finding.status == "not_found", f"An earlier axiom should hold. {finding}")
+        parts = WITNESSES[axiom].split()
+        require(isinstance(witness, tuple) and len(witness) == len(parts), f"Give the witness ({', '.join(parts)}).")
+        given = dict(zip(parts, witness, strict=True))
+        for name in set("ABCD") & {*given}:
+            of_kind(given[name], Lottery, name)
+        _replay(axiom, compare, given)
+
+
+def _replay(axiom: int, compare: Compare, given: dict[str, Any]) -> None:
+    a, b, c, d, t = (given.get(name, sure()) for name in "ABCDt")
+    p = in_unit_interval(given.get("p", given.get("g", 0.5)), "The weight")
+    pairs = {
+        1: [(a, b)],
+        2: [(a, b), (b, c), (a, c)],
+        3: [(a, b), (mix(p, a, c), mix(p, b, c))],
+        5: [(a, b), (c, d), temporal_lotteries(t, a, b, p), temporal_lotteries(t, c, d, p)],
+        6: [(a, b), (a.after(t), b.after(t))],
+        7: [(mix(p, a, c), mix(p, b, d)), (mix(p, a.after(t), c), mix(p, b.after(t), d))],
+    }[axiom]
+    asked = [answered(left, right, compare(left, right)) for left, right in pairs]
+    answers = [each.answer for each in asked]
+    broken = {
+        1: answers == [None],
+        2: [answer in (0, 1) for answer in answers] == [True, True, False],
+        3: 0 < p < 1 and answers[0] != answers[-1],
+        5: answers[:2] == [1, 1] and len({*answers[2:]}) == 2,
+    }.get(axiom, answers[0] != answers[-1])
+    require(broken, f"These answers do not break Axiom {axiom}:\n" + "\n".join(f"  {each}" for each in asked))

@@ -1,0 +1,74 @@
+"""Elicitation: a reward and a discount, within a budget, when one answer may be false."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+from rewardlab.classroom.sheets.sheet import Sheet, check, close, require
+from rewardlab.preferences.lotteries import Lottery, sure
+from rewardlab.preferences.utilities import MarkovUtility
+
+TOLERANCE = 1 / 64
+
+
+class _Witness:
+    """Answers by `truth`, except at question number `lie`, and counts."""
+
+    def __init__(self, truth: Callable[..., int], budget: int, lie: int = 0) -> None:
+        self._truth, self._budget, self._lie, self._asked = truth, budget, lie, 0
+
+    def __call__(self, *question: Any) -> int:
+        self._asked += 1
+        require(self._asked <= self._budget, f"You asked more than {self._budget} questions{_when(self._lie)}.")
+        answer = self._truth(*question)
+        return (-answer or 1) if self._asked == self._lie else answer
+
+
+def _when(lie: int) -> str:
+    return f", when answer number {lie} was false" if lie else ", when every answer was true"
+
+
+class Elicitation(Sheet):
+    def _draw(self) -> None:
+        self.transitions = self._names(4)
+        self.best, self.worst = self.transitions[0], self.transitions[-1]
+        zero, *levels = (Fraction(self._between(1, 96), 97) for _ in range(3))
+        rewards = {t: level - zero for t, level in zip(self.transitions, [Fraction(1), *levels, Fraction(0)],
+        strict=True)} self._driver = MarkovUtility(rewards, {t: Fraction(self._between(1, 96), 97) for t in rewards})
+
+    def _check_search(self, search: Any, budget: int, lies: range) -> None:
+        for target in [*self._driver.discount.values(), Fraction(1, 997), Fraction(996, 997)]:
+            for lie in lies:
+                found = search(_Witness(lambda x, target=target: (target > x) - (target < x), budget, lie))
+                require(close(found, target, TOLERANCE / 2), f"You found {found} for {float(target):.4f}{_when(lie)}.")
+
+    @check
+    def check_search(self, search: Any) -> None:
+        self._check_search(search, 6, range(1))
+
+    @check
+    def check_question(self, question: Any) -> None:
+        for t, gamma in self._driver.discount.items():
+            for guess, side in [(gamma / 2, 1), (gamma, 0), ((1 + gamma) / 2, -1)]:
+                pair = question(t, sure(self.best), sure(self.worst), guess)
+                require([type(x) for x in pair] == [Lottery] * 2, "Return a pair of lotteries.")
+                found = self._driver.compare(*pair)
+                require(found == side, f"With the guess {guess}, for a discount of {gamma}, the answer was {found}.")
+
+    @check
+    def check_careful_search(self, search: Any) -> None:
+        self._check_search(search, 14, range(15))
+
+    @check
+    def check_recovery(self, recover: Any) -> None:
+        for lie in range(65):
+            reward, discount = recover(_Witness(self._driver.compare, 64, lie), self.transitions, self.best, self.worst)
+            for name, found, true in [
+                ("reward", reward, self._driver.reward),
+                ("discount", discount, self._driver.discount),
+            ]:
+                for t in self.transitions:
+                    require(t in found, f"There is no {name} for '{t}'.")
+                    require(
+                        close(found[t], true[t], TOLERANCE), f"The {name} of '{t}' is off by over 1/64{_when(lie)}."
+                    )
