@@ -6,6 +6,7 @@ import json
 import os
 import resource
 import sys
+from typing import Any
 
 MAX_OUTPUT, KEPT = 2_000_000, 4_000
 
@@ -32,13 +33,16 @@ def main(memory: int) -> None:
     from IPython.core.interactiveshell import InteractiveShell
     from traitlets.config import Config
 
-    shell = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
-    shell.showtraceback = shell.showsyntaxerror = lambda *args, **kwargs: None  # type: ignore[method-assign,
-    assignment] for descriptor in (0, 1, 2): os.dup2(nowhere, descriptor) for line in requests: with
-    contextlib.redirect_stdout(output := _Output()), contextlib.redirect_stderr(output): result =
-    shell.run_cell(json.loads(line), silent=True) error = result.error_before_exec or result.error_in_exec reason = ""
-    if error is None else f"{type(error).__name__}: {error}".removeprefix("CheckFailed: ")[:KEPT]
-    print(json.dumps([reason or "failed" * (error is not None), output.getvalue()]), file=replies, flush=True)
+    shell: Any = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
+    shell.showtraceback = shell.showsyntaxerror = lambda *args, **kwargs: None
+    for descriptor in (0, 1, 2):
+        os.dup2(nowhere, descriptor)
+    for line in requests:
+        with contextlib.redirect_stdout(output := _Output()), contextlib.redirect_stderr(output):
+            result = shell.run_cell(json.loads(line), silent=True)
+        error = result.error_before_exec or result.error_in_exec
+        reason = "" if error is None else f"{type(error).__name__}: {error}".removeprefix("CheckFailed: ") or "failed"
+        print(json.dumps([reason[:KEPT], output.getvalue()]), file=replies, flush=True)
 
 
 if __name__ == "__main__":

@@ -30,11 +30,12 @@ class Axioms(Sheet):
     @check
     def check_gamble(self, as_gamble: Any) -> None:
         best, middle, worst = map(sure, self.transitions)
-        u = ExpectedUtility(dict(zip([*best, *middle, *worst], (Fraction(1), self.chance, Fraction(0)),
-        strict=True)).__getitem__) for a in (middle, mix(0.3, best, middle), mix(0.5, worst, mix(0.1, best, middle))):
-        found = of_kind(as_gamble(a, self.transitions, self.chance), Lottery, "The result") require({*found} <=
-        {*best, *worst}, f"For '{a}' you gave '{found}', which is not only the best and worst.") require(u(found) ==
-        u(a), f"For '{a}' you gave '{found}', which is worth {u(found)} and not {u(a)}.")
+        levels = dict(zip([*best, *middle, *worst], (Fraction(1), self.chance, Fraction(0)), strict=True))
+        u = ExpectedUtility(levels.__getitem__)
+        for a in (middle, mix(0.3, best, middle), mix(0.5, worst, mix(0.1, best, middle))):
+            found = of_kind(as_gamble(a, self.transitions, self.chance), Lottery, "The result")
+            require({*found} <= {*best, *worst}, f"For '{a}' you gave '{found}', which has another outcome.")
+            require(u(found) == u(a), f"For '{a}' you gave '{found}', which is worth {u(found)} and not {u(a)}.")
 
     @check
     def check_breaks(self, axiom: int, compare: Compare, witness: Any) -> None:

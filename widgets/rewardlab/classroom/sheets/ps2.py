@@ -33,8 +33,9 @@ class Elicitation(Sheet):
         self.transitions = self._names(4)
         self.best, self.worst = self.transitions[0], self.transitions[-1]
         zero, *levels = (Fraction(self._between(1, 96), 97) for _ in range(3))
-        rewards = {t: level - zero for t, level in zip(self.transitions, [Fraction(1), *levels, Fraction(0)],
-        strict=True)} self._driver = MarkovUtility(rewards, {t: Fraction(self._between(1, 96), 97) for t in rewards})
+        levels = [Fraction(1), *levels, Fraction(0)]
+        rewards = {t: level - zero for t, level in zip(self.transitions, levels, strict=True)}
+        self._driver = MarkovUtility(rewards, {t: Fraction(self._between(1, 96), 97) for t in rewards})
 
     def _check_search(self, search: Any, budget: int, lies: range) -> None:
         for target in [*self._driver.discount.values(), Fraction(1, 997), Fraction(996, 997)]:
