@@ -185,7 +185,7 @@ def figure(
     for i, panel in enumerate(panels):
         x, y = f"x{i + 1 if i else ''}", f"y{i + 1 if i else ''}"
         square = {"scaleanchor": x} if panel.square else {}
-        fixed = {"fixedrange": True, "constrain": "domain"}
+        fixed = {"fixedrange": True, "constrain": "domain", "automargin": False}  # the margins are set here
         whole[f"xaxis{x[1:]}"] = whole[f"xaxis{x[1:]}"] | fixed | {"anchor": y} | panel.x
         whole[f"yaxis{y[1:]}"] = whole[f"yaxis{y[1:]}"] | fixed | {"anchor": x} | square | panel.y
         data += [trace | {"xaxis": x, "yaxis": y} for trace in panel.traces]

@@ -29,16 +29,19 @@ def as_json(data: Any) -> Any:
     return json.loads(json.dumps(data, cls=_Encoder))
 
 
+def _plain(thing: Any) -> Any:
+    return thing.to_plotly_json() if hasattr(thing, "to_plotly_json") else thing
+
+
 def as_frame(result: Any) -> Frame:
     """What an explorer's function returned, as a frame. The figure's own template gives way to the book's theme."""
     if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], str)):
         raise TypeError(f"An explorer's function returns (figure, sentence), not a {type(result).__name__} like this.")
-    figure, sentence = result
-    figure = figure.to_plotly_json() if hasattr(figure, "to_plotly_json") else figure
+    figure, sentence = _plain(result[0]), result[1]
     if not (isinstance(figure, Mapping) and "data" in figure):
         raise TypeError(f"A figure is a plotly Figure, or a dictionary of data and layout, not {type(figure)}.")
-    layout = {key: value for key, value in as_json(figure.get("layout", {})).items() if key != "template"}
-    return Frame({"data": as_json(figure["data"]), "layout": layout}, str(sentence))
+    layout = {key: value for key, value in _plain(figure.get("layout", {})).items() if key != "template"}
+    return Frame(as_json({"data": figure["data"], "layout": layout}), str(sentence))
 
 
 class Recording:

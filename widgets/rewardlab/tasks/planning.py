@@ -30,7 +30,7 @@ class Bellman:
         n, choices = len(world.states), len(world.choice_state)
         self.matrix = world.by_choice(task.discount)
         self.reward = cancelled(world.expect(task.reward), world.expect(abs(task.reward)))
-        self.leaks: Flags = world.expect(task.discount < 1) > 0
+        self.leaks: Flags = np.full(choices, True) if task.discount.max() < 1 else world.expect(task.discount < 1) > 0
         self.sums: Floats = self.matrix @ np.ones(n)
         self.first = np.searchsorted(world.choice_state, np.arange(n))
         self._width = choices // n if choices == n * len(world.actions) else 0
@@ -149,7 +149,7 @@ def _modified_policy_iteration(bellman: Bellman, tolerance: float) -> tuple[Floa
             return values, chosen, float(error)
         if round_ > MAX_ROUNDS:
             break
-        values = _sweep(bellman.matrix[chosen], bellman.reward[chosen], top, min(8 + 2 * round_, 48))
+        values = _sweep(bellman.matrix[chosen], bellman.reward[chosen], top, min(4 + 3 * round_, 48))
     raise ConvergenceError(f"Modified policy iteration had not converged after {MAX_ROUNDS:,} rounds.")
 
 
