@@ -42,7 +42,8 @@ def test_a_page_works_offline(site, visit, path):
 
 
 def check_access(page):
-    found = Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]
+    options = {"resultTypes": ["violations"], "preload": False}  # it would fetch the style sheets, which file:// bars
+    found = Axe().run(page, options=options).response["violations"]
     serious = {
         v["id"]: [n["html"][:150] for n in v["nodes"][:3]] for v in found if v["impact"] in ("serious", "critical")
     }

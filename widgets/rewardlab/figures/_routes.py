@@ -14,8 +14,9 @@ from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, INK, ORANGE
 from rewardlab.figures._discount_map import Where, chosen_rows
 from rewardlab.figures._layout import ends
-from rewardlab.figures._maps import board, likeliest_route, trail
+from rewardlab.figures._maps import board, likeliest_route, trail, value_picture
 from rewardlab.tasks.dynamics import State
+from rewardlab.tasks.evaluation import evaluate
 from rewardlab.tasks.planning import solve
 from rewardlab.tasks.policies import Policy
 from rewardlab.tasks.task import Task
@@ -27,10 +28,15 @@ SYMBOLS = {"north": "triangle-up", "east": "triangle-right", "south": "triangle-
 
 
 def _job(task: Task, policy: Policy, start: State | None) -> tuple[Panel, str]:
-    """One job on the map, and in words: until the drop-off, the end of an episode, or a state seen before."""
+    """One job on the map, and in words: until the drop-off, the end of an episode, or a state seen before.
+
+    A world with no map shows its values instead.
+    """
     world = task.world
     if not isinstance(world, GridWorld):
-        raise ValueError("Routes need a map. Make the world with rl.worlds.grid_world or rl.worlds.maze.")
+        values, first = evaluate(task, policy).values, start or world.states[int(world.start.argmax())]
+        picture = value_picture(world, values, (values.min(), values.max()), policy)
+        return picture, f"the best action in {first} is {policy[first]}"
     is_taxi = isinstance(world.states[0], Cab)
     start = start or (FIRST_JOB if is_taxi else world.states[int(world.start.argmax())])
 

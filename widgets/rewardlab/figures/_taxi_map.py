@@ -62,9 +62,9 @@ def places(panel: Panel, *, loop: bool = True, gap: float = 8) -> None:
 
 
 def discs(panel: Panel, amounts: Mapping[str, float], describe: Any, colour: str = BLUE) -> None:
-    """A disc on each spot, with an area in proportion to its amount; 1 is 46 pixels across."""
+    """A disc on each spot, with an area in proportion to its amount; 1 is 64 pixels across."""
     x, y = zip(*(SPOTS[name] for name in amounts), strict=True)
-    sizes = [round(46 * max(amount, 0) ** 0.5, 1) for amount in amounts.values()]
+    sizes = [round(64 * max(amount, 0) ** 0.5, 1) for amount in amounts.values()]
     panel.dots(x, y, tint(colour, 0.55), sizes, hover=[describe(name, amount) for name, amount in amounts.items()])
 
 
