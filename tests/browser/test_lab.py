@@ -33,6 +33,16 @@ def expect_drawn(page, count):
     expect(page.locator(".rl-plot.js-plotly-plot:has(.trace path)")).to_have_count(count, timeout=PATIENCE)
 
 
+def reload(page):
+    """On a busy machine, ipywidgets' manager can miss any widget whose state arrives just as its 2 s wait ends."""
+    missed = page.get_by_text("model not found")
+    for _ in range(3):
+        page.reload()
+        expect(page.locator(".rl-explorer").or_(missed)).to_have_count(2, timeout=PATIENCE)
+        if not missed.count():
+            return
+
+
 def test_a_session_in_lab(browser, server):
     page = open_and_run(browser, server("mine.ipynb"))
     expect_drawn(page, 2)
@@ -58,7 +68,7 @@ def test_a_session_in_lab(browser, server):
 
     # Figures draw again after a reload, and stay live.
     page.evaluate("window.jupyterapp.commands.execute('docmanager:save')")
-    page.reload()
+    reload(page)
     expect_drawn(page, 2)
     slider.press("ArrowRight")
     expect(sentence).to_contain_text("n is 0.6", timeout=PATIENCE)

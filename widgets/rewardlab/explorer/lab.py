@@ -2,6 +2,7 @@
 
 import json
 import traceback
+import zlib
 from collections.abc import Callable, Mapping
 from functools import cache, partial
 from itertools import zip_longest
@@ -19,13 +20,16 @@ from rewardlab.explorer.frames import Frame
 
 class _Library(anywidget.AnyWidget):
     _esm = "export default {}"
-    source = traitlets.Unicode().tag(sync=True)
+    deflated = traitlets.Bytes().tag(sync=True)
 
 
 @cache
 def _library() -> _Library:
-    """plotly.js is 5 MB, so every plot in a kernel takes it from this one model."""
-    return _Library(source=assets.plotly_script())
+    """plotly.js is 5 MB, so every plot in a kernel takes it from this one model.
+
+    It travels as deflated bytes. As JSON text it is slow enough that a reloaded page may give up on all its widgets.
+    """
+    return _Library(deflated=zlib.compress(assets.plotly_script().encode(), 1))
 
 
 class Plot(anywidget.AnyWidget):

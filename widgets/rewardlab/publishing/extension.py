@@ -20,6 +20,11 @@ logger = logging.getLogger(__name__)
 # The parts of MathJax that a page of TeX can ask for. The whole is 24 MB.
 MATHJAX = ["tex-chtml.js", "input/tex/extensions", "output/chtml/fonts/woff-v2"]
 
+# On a narrow screen an equation may scroll, and the keyboard must be able to reach it.
+FOCUSABLE_MATHS = """addEventListener("DOMContentLoaded", () => {
+  for (const equation of document.querySelectorAll("div.math")) equation.tabIndex = 0;
+});"""
+
 
 def every_page(app: Sphinx, env: BuildEnvironment, *changes: set[str]) -> list[str]:
     """A figure depends on the package and on its libraries, which Sphinx does not watch. So every build runs all."""
@@ -91,6 +96,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     for module in ("myst_parser.sphinx_ext.main", "myst_nb.sphinx_ext"):  # each prints a screenful of its settings
         logging.getLogger(module).logger.addFilter(lambda record: "ParserConfig" not in record.getMessage())
     app.add_css_file("explorer.css")
+    app.add_js_file(None, body=FOCUSABLE_MATHS)
     app.connect("builder-inited", allow_parallel_reading)
     app.connect("builder-inited", write_assets)
     app.connect("env-get-outdated", every_page)

@@ -3,8 +3,9 @@
 // plotly.js runs once for the whole window, as a module, where no AMD loader can catch it.
 function loadPlotly(model) {
   globalThis.rewardlabPlotly ??= model.widget_manager.get_model(model.get("library")).then(async (library) => {
-    const source = `const define = undefined, module = {exports: {}}, exports = module.exports;\n${library.get("source")}\nexport default module.exports;`;
-    const url = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
+    const source = await inflated(library.get("deflated")).blob();
+    const parts = ["const define = undefined, module = {exports: {}}, exports = module.exports;\n", source, "\nexport default module.exports;"];
+    const url = URL.createObjectURL(new Blob(parts, { type: "text/javascript" }));
     return (await import(url).finally(() => URL.revokeObjectURL(url))).default;
   });
   globalThis.rewardlabPlotly.catch(() => delete globalThis.rewardlabPlotly);

@@ -2,7 +2,7 @@
 
 async function unpacked(base64) {
   const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
-  const { parts, entries } = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+  const { parts, entries } = await inflated(bytes).json();
   const whole = (value) =>
     Array.isArray(value) ? value.map(whole)
       : !value || typeof value !== "object" ? value

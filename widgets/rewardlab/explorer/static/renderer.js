@@ -8,6 +8,8 @@ function make(tag, parent, properties = {}) {
   return parent.appendChild(Object.assign(document.createElement(tag), properties));
 }
 
+const inflated = (bytes) => new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")));
+
 function isDark() {
   const lab = document.body.dataset.jpThemeLight, book = document.documentElement.dataset.theme;
   return lab ? lab === "false" : ["light", "dark"].includes(book) ? book === "dark" : SYSTEM_DARK.matches;
