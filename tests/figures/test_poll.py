@@ -10,6 +10,7 @@ CLEAN = "Time,First,Second\n9:00,safe,risky\n9:01,safe,safe\n9:02,safe,\n"
     [
         CLEAN,
         "\ufeffPoll, week 1\r\n\r\n" + CLEAN.replace(",", ";").replace("\n", "\r\n") + ";;\r\n",
+        "Week 1,,\n" + CLEAN.replace("First", "Safe or risky (1)").replace("Second", "A: 4000 or B: 3000"),
         CLEAN.upper().replace(",", "\t"),
         CLEAN.replace("safe", '"B: 3,000"').replace("risky", "Option A"),
     ],

@@ -8,7 +8,7 @@ import pytest
 from scipy.optimize import linprog
 
 import rewardlab as rl
-from rewardlab.tasks.design import exact_occupancy
+from rewardlab.tasks.rational import exact_occupancy
 from tests.strategies import every_point, random_objectives, random_task
 
 TASK = rl.worlds.alternation()

@@ -43,7 +43,6 @@ from .tasks.approximation import Prediction as Prediction
 from .tasks.approximation import error_bound as error_bound
 from .tasks.approximation import td_fixed_point as td_fixed_point
 from .tasks.design import design_reward as design_reward
-from .tasks.dominance import UndecidedError as UndecidedError
 from .tasks.dominance import eventual_dominance as eventual_dominance
 from .tasks.dynamics import Dynamics as Dynamics
 from .tasks.equivalents import as_observations as as_observations
@@ -75,6 +74,7 @@ from .tasks.policies import uniform_policy as uniform_policy
 from .tasks.programme import InfeasibleError as InfeasibleError
 from .tasks.programme import objective_values as objective_values
 from .tasks.programme import solve_constrained as solve_constrained
+from .tasks.recurrences import UndecidedError as UndecidedError
 from .tasks.returns import mean_variance as mean_variance
 from .tasks.returns import return_distribution as return_distribution
 from .tasks.task import Task as Task

@@ -8,7 +8,7 @@ import re
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -62,9 +62,12 @@ def _submissions(
     if not names:
         raise CourseError("There are no submissions there.")
     notebooks = [name for name in names if ".ipynb" in name.lower()]
-    owners = {name: _owner(name, assignment, notebooks) for name in names}
+    folders = Counter(part for name in notebooks for part in set(_path(name).parts[:-1]))
+    shared = {folder for folder, count in folders.items() if count == len(notebooks) > 1}
+    owners = {name: _owner(name, assignment, shared) for name in names}
     submissions = [_read(Submission(name), *files[name]) for name in notebooks]
-    others = {owners[name]: name for name in names if owners[name] not in map(owners.get, notebooks)}
+    with_a_notebook = {owners[name] for name in notebooks}
+    others = {owners[name]: name for name in names if owners[name] not in with_a_notebook}
     submissions += [Submission(name, problem="it is not a notebook") for name in others.values()]
     for submission in submissions:
         _identify(submission, owners[submission.file], roster)
@@ -74,17 +77,18 @@ def _submissions(
     return submissions
 
 
-def _owner(file: str, assignment: str, notebooks: Sequence[str]) -> tuple[str, str]:
-    """(id, name) as far as the file's name tells. A folder that holds all the files of a class is nobody's."""
-    path = PurePosixPath(file.replace("\\", "/"))
+def _path(file: str) -> PurePosixPath:
+    return PurePosixPath(file.replace("\\", "/"))
+
+
+def _owner(file: str, assignment: str, shared: Container[str]) -> tuple[str, str]:
+    """(id, name) as far as the file's name tells. A `shared` folder holds the whole class's files, and is nobody's."""
+    path = _path(file)
     if found := next(filter(None, map(MOODLE.match, path.parts)), None) or CANVAS.match(path.name):
         return found.groupdict().get("id", ""), found["name"]
     stem = re.sub(rf"(?i)\.ipynb.*|\.\w+$|[ _-]*(\(\d+\)|{re.escape(assignment)}(?![a-z0-9]))[ _-]*", "", path.name)
     folders = [part for part in path.parts[:-1] if part not in (assignment, "..", "/")]
-    shared = (
-        bool(folders) and len(notebooks) > 1 and all(folders[-1] in PurePosixPath(other).parts for other in notebooks)
-    )
-    return (folders[-1] if folders and not (shared and stem) else stem).casefold(), ""
+    return (folders[-1] if folders and not (folders[-1] in shared and stem) else stem).casefold(), ""
 
 
 def _read(submission: Submission, size: int, read: Callable[[], bytes]) -> Submission:
@@ -122,9 +126,8 @@ def _identify(submission: Submission, owner: tuple[str, str], roster: Sequence[S
     claimed = next((text for text in reversed(typed) if text and text != PLACEHOLDER), "")
     submission.student, submission.name, problem = claimed or owner[0] or letters(owner[1]), owner[1], ""
     if roster is not None:
-        by_file = [s for s in roster if owner[0] in s.ids] or [
-            s for s in roster if {letters(owner[0]), letters(owner[1])} & s.keys
-        ]
+        spellings = set(map(letters, owner))
+        by_file = [s for s in roster if owner[0] in s.ids] or [s for s in roster if spellings & s.keys]
         by_claim = [s for s in roster if claimed in s.ids]
         matches = [s for s in by_file if s in by_claim] or by_file or by_claim
         if len(matches) != 1:

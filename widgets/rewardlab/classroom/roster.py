@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from rewardlab.classroom.course import CourseError
 from rewardlab.spreadsheets import readings
@@ -12,13 +13,14 @@ IDS = ["studentid", "sisuserid", "idnumber", "studentnumber", "id", "username", 
 NAMES = [("name",), ("fullname",), ("studentname",), ("student",), ("firstname", "lastname"), ("firstname", "surname")]
 
 
-class Student(NamedTuple):
+@dataclass(frozen=True)
+class Student:
     """`ids` holds every id in the student's row. The first is the one in the grades."""
 
     ids: tuple[str, ...]
     name: str
 
-    @property
+    @cached_property
     def keys(self) -> set[str]:
         """What a file's name might call this student: an id, or the name with its words in any rotation."""
         words = self.name.replace(",", " ").split()

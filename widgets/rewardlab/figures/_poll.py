@@ -16,10 +16,11 @@ from rewardlab.worlds.human_choices import allais_problems
 
 EXAMPLE = {("safe", "safe"): 9, ("safe", "risky"): 17, ("risky", "safe"): 2, ("risky", "risky"): 6}
 _ANSWER = re.compile(r"(?:option\s+)?(?:([ab])(?:$|\s*[.:)–-])|(safe|risky)\b)", re.IGNORECASE)
+_QUESTION = re.compile(r"\?|\b(?:or|vs\.?|versus)\s+(?:option\s+)?(?:[ab]\s*(?:$|[.:)(–-])|safe|risky)", re.IGNORECASE)
 
 
 def _answer(cell: str) -> str | None:
-    found = _ANSWER.match(cell)
+    found = None if _QUESTION.search(cell) else _ANSWER.match(cell)
     return found and {"a": "risky", "b": "safe"}.get(word := (found[1] or found[2]).lower(), word)
 
 

@@ -11,9 +11,10 @@ from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREY, ORANGE
 from rewardlab.figures._layout import discount_shape, ends
-from rewardlab.tasks.dominance import UndecidedError, eventual_dominance
+from rewardlab.tasks.dominance import eventual_dominance
 from rewardlab.tasks.long_run import n_step_values
 from rewardlab.tasks.policies import Policy
+from rewardlab.tasks.recurrences import UndecidedError
 from rewardlab.tasks.task import Task
 from rewardlab.worlds.chains import streams
 

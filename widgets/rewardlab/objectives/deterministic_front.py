@@ -14,7 +14,7 @@ from rewardlab.objectives.orders import TIE, pareto_optimal
 from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.planning import solve
 from rewardlab.tasks.policies import Choices, Policy, choice_probabilities
-from rewardlab.tasks.programme import Programme
+from rewardlab.tasks.programme import payoffs
 from rewardlab.tasks.task import Task
 
 MAX_STATES, MAX_NODES, SET_SIZE, SWEEPS = 500, 50_000, 200, 60
@@ -60,7 +60,7 @@ def deterministic_points(task: Task, known: Floats, policies: list[Policy]) -> t
 class _Tree:
     def __init__(self, task: Task) -> None:
         world = task.world
-        self.start, self.payoff = world.start, Programme(task).payoff.T
+        self.start, self.payoff = world.start, payoffs(task).T
         self.matrix = world.by_choice(task.discount).toarray()
         self.choices = [np.flatnonzero(world.choice_state == s).tolist() for s in range(len(world.states))]
         self.ideal = np.array([solve(task.replace(reward=r)).values for r in task.objectives.values()]).T
@@ -78,9 +78,7 @@ class _Tree:
         return (self.payoff[choice] + self._ahead(self.matrix[choice]) for choice in self.choices[s])
 
     def _ahead(self, weights: Floats) -> Floats:
-        """Optimistic values for going on from states with these weights: a set for the heaviest, the ideal for the
-        rest.
-        """
+        """Optimistic values from states with these weights: a set for the heaviest, and the ideal for the rest."""
         s = int(weights.argmax())
         return np.asarray(weights @ self.ideal + weights[s] * (self.sets[s] - self.ideal[s]))
 

@@ -72,12 +72,9 @@ def ideal_point(task: Task) -> Floats:
 
 
 def solve_lexicographic(task: Task, order: Sequence[str] | None = None) -> tuple[Policy, Floats]:
-    """A policy that is best at the start for the first objective, then among those for the second, and so on; and
-    its values.
-    """
+    """A policy and its start values: best for the first objective, then among those for the second, and so on."""
     programme, names = Programme(task), list(task.objectives)
-    for name in {*(order or ())} - {*names}:
-        raise ValueError(f"There is no objective {name!r}. The objectives are {names}.")
+    task.require_objectives(order or ())
     floors = np.full(len(names), -np.inf)
     for i in map(names.index, order or names):
         policy, values = programme.best(np.eye(len(names))[i], floors)

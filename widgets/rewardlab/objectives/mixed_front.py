@@ -16,7 +16,7 @@ from rewardlab.tasks.evaluation import evaluate
 from rewardlab.tasks.linear import Flags
 from rewardlab.tasks.planning import can_loop, solve
 from rewardlab.tasks.policies import Policy
-from rewardlab.tasks.programme import Programme
+from rewardlab.tasks.programme import payoffs
 from rewardlab.tasks.task import Task
 
 MARGIN, MAX_POINTS, MAX_CORNERS, BANK = 1e-8, 1_000, 300_000, 100_000
@@ -50,7 +50,7 @@ class _Search:
 
     def __init__(self, task: Task) -> None:
         self.task, self.loops = task, can_loop(task)
-        self.matrix, payoff = task.world.by_choice(task.discount), Programme(task).payoff
+        self.matrix, payoff = task.world.by_choice(task.discount), payoffs(task)
         first = self._values(solve(task.weighted(1 / np.where((size := abs(payoff).max(axis=1)) > 0, size, 1))).policy)
         self.units = np.where(size > 0, np.maximum(size, abs(first).max(axis=0)), 1)
         self.payoff = payoff.T / self.units

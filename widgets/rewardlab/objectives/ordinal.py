@@ -1,16 +1,16 @@
-"""Preferences as objectives: when only an order is known, each unknown gap becomes an objective (Weng 2016, section
-4.1).
+"""Preferences as objectives: when only an order is known, each unknown gap becomes an objective.
 
 Rewards take unknown levels x₁ < … < x_d. If N counts how often each level is earned, discounted, then the value is
-x·N = Δx·N↓, where Δx holds x₁ and the gaps, and N↓ counts each level *or better*. The formulas are reconstructed.
+x·N = Δx·N↓, where Δx holds x₁ and the gaps, and N↓ counts each level *or better*. The formulas are reconstructed
+from section 4.1 of Weng (2016).
 """
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from rewardlab.preferences.diagnosis.linear import discounted_counts
 from rewardlab.preferences.lotteries import History, sure
+from rewardlab.preferences.utilities import discounted_counts
 from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.lotteries import utility_of
 from rewardlab.tasks.task import Task

@@ -1,8 +1,8 @@
-"""Finding someone's best policy by asking which of two value vectors they prefer (Weng 2016, section 4.2,
-reconstructed).
+"""Finding someone's best policy by asking which of two value vectors they prefer.
 
 Their weights are unknown. Each answer cuts the set of weights that are still plausible, and a question is asked only
-when that set does not settle it. `prefer(u, v)` answers True if u is at least as good as v.
+when that set does not settle it. `prefer(u, v)` answers True if u is at least as good as v. The methods
+are reconstructed from section 4.2 of Weng (2016).
 """
 
 from collections.abc import Callable
@@ -16,7 +16,7 @@ from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.linear import ConvergenceError
 from rewardlab.tasks.planning import can_loop
 from rewardlab.tasks.policies import Choices, Policy
-from rewardlab.tasks.programme import Programme, objective_values
+from rewardlab.tasks.programme import objective_values, payoffs
 from rewardlab.tasks.task import Task
 
 Prefer = Callable[[Floats, Floats], bool]
@@ -82,7 +82,7 @@ def interactive_value_iteration(task: Task, prefer: Prefer, tolerance: float = 1
         raise ValueError(
             "Interactive value iteration needs every policy to end or be discounted. Take a discount below 1."
         )
-    world, payoff = task.world, Programme(task).payoff.T
+    world, payoff = task.world, payoffs(task).T
     matrix, weights = world.by_choice(task.discount), Weights(payoff.shape[1], prefer)
     values = np.zeros((len(world.states), payoff.shape[1]))
     chosen = np.searchsorted(world.choice_state, np.arange(len(values)))

@@ -79,3 +79,13 @@ class MarkovUtility(ExpectedUtility):
     def __repr__(self) -> str:
         rows = (f"{t}: r = {spell(self.reward[t])}, γ = {spell(self.discount[t])}" for t in self.reward)
         return f"MarkovUtility({'; '.join(rows)})"
+
+
+def discounted_counts(chances: Mapping[History, Fraction], discount: Mapping[Any, Fraction]) -> dict[Any, Fraction]:
+    """The weight of each transition's reward in the utility of a lottery, or of a difference of two."""
+    counts: dict[Any, Fraction] = {}
+    for history, weight in chances.items():
+        for t in history:
+            counts[t] = counts.get(t, 0) + weight
+            weight *= discount[t]
+    return counts

@@ -13,16 +13,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rewardlab.arithmetic import exact, spell
-from rewardlab.preferences.diagnosis.linear import discounted_counts
+from rewardlab.arithmetic import spell
 from rewardlab.preferences.inequalities import Row, decide
 from rewardlab.preferences.lotteries import Lottery, sure
+from rewardlab.preferences.utilities import discounted_counts
 from rewardlab.tasks.evaluation import evaluate
 from rewardlab.tasks.linear import ConvergenceError
-from rewardlab.tasks.long_run import occupancy
-from rewardlab.tasks.lotteries import ExactWorld, utility_of
+from rewardlab.tasks.lotteries import utility_of
 from rewardlab.tasks.planning import solve
 from rewardlab.tasks.policies import Choices, Policy, choice_probabilities
+from rewardlab.tasks.rational import exact_occupancy
 from rewardlab.tasks.task import Task
 
 MAX_STATES, MAX_POLICIES, MAX_REQUIREMENTS = 120, 2_000, 20_000
@@ -112,32 +112,6 @@ def design_reward(
     designed = task.replace(reward=lambda *transition: (reward or {}).get(transition, 0))
     _confirm(designed, wanted, acceptable, bool(trajectories))
     return Design("yes", designed)
-
-
-def exact_occupancy(task: Task, policy: Policy) -> dict[Any, Fraction]:
-    """The expected discounted number of times that each (state, action, next state) is taken, in fractions."""
-    from sympy import QQ
-    from sympy.polys.matrices import DomainMatrix
-
-    world, exact_world = task.world, ExactWorld(task.world)
-    seen = {int(s): i for i, s in enumerate(np.unique(world.state[occupancy(task, policy) > 0]))}
-    rule, n = exact_world.rule(policy), len(seen)
-    steps = {row: p for s in seen for row, p in exact_world.step(world.states[s], rule((), world.states[s])).items()}
-    system = [{i: Fraction(1), n: exact_world.start.get(world.states[s], Fraction(0))} for s, i in seen.items()]
-    for row, p in steps.items():
-        if task.discount[row]:
-            line, i = system[seen[world.next_state[row]]], seen[world.state[row]]
-            line[i] = line.get(i, 0) - p * exact(task.discount[row])
-    entries = {i: {j: QQ(c.numerator, c.denominator) for j, c in line.items() if c} for i, line in enumerate(system)}
-    solved = DomainMatrix(entries, (n, n + 1), QQ).rref()[0].to_dok()
-    counts: dict[Any, Fraction] = {}
-    transitions = list(world.transitions())
-    for row, p in steps.items():
-        visits = solved[seen[world.state[row]], n]
-        counts[transitions[row]] = counts.get(transitions[row], 0) + p * Fraction(
-            int(visits.numerator), int(visits.denominator)
-        )
-    return counts
 
 
 def _as_lottery(trajectory: Any) -> Lottery:

@@ -137,6 +137,14 @@ class Dynamics:
         first, last = np.searchsorted(self.choice_state, [self.index(state), self.index(state) + 1])
         return tuple(self.actions[a] for a in self.choice_action[first:last])
 
+    @cached_property
+    def _leaving(self) -> list[Indices]:
+        return np.split(np.argsort(self.state, kind="stable"), np.bincount(self.state).cumsum()[:-1])
+
+    def leaving(self, state: State) -> list[int]:
+        """The rows that begin in `state`."""
+        return list(self._leaving[self.index(state)].tolist())
+
     def transitions(self) -> Iterator[tuple[State, Action, State]]:
         """(state, action, next state) for each row."""
         for s, a, n in zip(self.state.tolist(), self.action.tolist(), self.next_state.tolist(), strict=True):

@@ -1,7 +1,5 @@
 """The same task in other people's terms: a discount on states, or on observation–action pairs."""
 
-from typing import Any
-
 import numpy as np
 
 from rewardlab.preferences.utilities import MarkovUtility
@@ -46,13 +44,11 @@ def as_observations(task: Task, policy: Policy) -> tuple[Task, Policy]:
     late.
     """
     world = task.world
-    leaving: dict[Any, list[tuple[Any, Any, float]]] = {state: [] for state in world.states}
-    for row, (s, a, s2) in enumerate(world.transitions()):
-        leaving[s].append((a, (row, s2), world.probability[row]))
+    steps = [(a, (row, s2), world.probability[row]) for row, (_, a, s2) in enumerate(world.transitions())]
     start = {(None, state): p for state, p in world.starts().items()}
-    seen = [*start, *((row, s2) for row, (_, _, s2) in enumerate(world.transitions()))]
+    seen = [*start, *(observation for _, observation, _ in steps)]
     observed = Task(
-        Dynamics([(o, *step) for o in seen for step in leaving[o[1]]], start),
+        Dynamics([(o, *steps[row]) for o in seen for row in world.leaving(o[1])], start),
         reward=lambda o, a, _: 0 if o[0] is None else task.reward[o[0]],
         discount=lambda o, a, _: 1 if o[0] is None else task.discount[o[0]],
     )

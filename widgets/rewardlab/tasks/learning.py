@@ -45,13 +45,11 @@ def sample_rows(world: Dynamics, policy: Policy, steps: int, seed: int = 0) -> I
     if steps < 1:
         raise ValueError(f"The number of steps is {steps}, and must be at least 1.")
     flow, rng = Chain(world, policy).flow, np.random.default_rng(seed)
-    order = np.argsort(world.state, kind="stable")
-    bounds = np.searchsorted(world.state[order], np.arange(len(world.states) + 1))
 
     @cache
     def exits(s: int) -> tuple[list[int], list[float]]:
-        rows = order[bounds[s] : bounds[s + 1]]
-        return rows[flow[rows] > 0].tolist(), np.cumsum(flow[rows][flow[rows] > 0])[:-1].tolist()
+        rows = [row for row in world.leaving(world.states[s]) if flow[row] > 0]
+        return rows, np.cumsum(flow[rows])[:-1].tolist()
 
     s = int(rng.choice(len(world.states), p=world.start / world.start.sum()))
     for _ in tqdm(range(steps), desc="Learning", unit=" steps", delay=3, leave=False):

@@ -1,76 +1,21 @@
 """A policy as a lottery over histories, in exact arithmetic. A transition here is (state, action, next state)."""
 
-import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from rewardlab.arithmetic import Number, exact, in_unit_interval
 from rewardlab.preferences.lotteries import History, Lottery
 from rewardlab.preferences.utilities import MarkovUtility
-from rewardlab.tasks.dynamics import SUM_TOLERANCE, Action, Dynamics, State
-from rewardlab.tasks.policies import Policy, choice_probabilities
+from rewardlab.tasks.dynamics import State
+from rewardlab.tasks.policies import Policy
+from rewardlab.tasks.rational import ExactWorld, Remembering, exact_distribution, simple_fraction
 from rewardlab.tasks.task import Task
 
-Remembering: TypeAlias = Callable[[History, Any], Any]
 AnyPolicy: TypeAlias = Policy | Remembering | Sequence[tuple[Number, "AnyPolicy"]]
 
 MAX_HISTORIES, MAX_STEPS, MAX_TRANSITIONS = 100_000, 10_000, 5_000_000
-
-
-def _simple(number: float) -> Fraction:
-    """The fraction behind a computed float, such as 1 − 0.7 or 0.33333333333333337."""
-    near = Fraction(number).limit_denominator(10**4)
-    return near if math.isclose(near, number, rel_tol=1e-14) else exact(number)
-
-
-def _distribution(chances: Mapping[Any, Any], what: str) -> dict[Any, Fraction]:
-    found = {key: _simple(p) if isinstance(p, float) else exact(p) for key, p in chances.items() if exact(p, what)}
-    total = sum(found.values())
-    if abs(float(total) - 1) > SUM_TOLERANCE or min(found.values()) < 0:
-        raise ValueError(f"{what} must be probabilities that sum to 1, but they are {dict(chances)}.")
-    return {key: p / total for key, p in found.items()}
-
-
-class ExactWorld:
-    """A world's probabilities as fractions, worked out only for the states that are asked about."""
-
-    def __init__(self, world: Dynamics) -> None:
-        self.world = world
-        self.start = _distribution(world.starts(), "The start")
-        self._order = np.argsort(world.state, kind="stable")
-        self._bounds = np.searchsorted(world.state[self._order], np.arange(len(world.states) + 1))
-        self.rows = cache(self._rows)
-
-    def _rows(self, state: State, action: Action) -> dict[int, Fraction]:
-        """The probability of each row of one choice."""
-        world, s = self.world, self.world.index(state)
-        rows = [
-            i
-            for i in self._order[self._bounds[s] : self._bounds[s + 1]].tolist()
-            if world.actions[world.action[i]] == action
-        ]
-        if not rows:
-            raise ValueError(
-                f"The policy takes {action!r} in state {state!r}, where the actions are {world.available(state)}."
-            )
-        return _distribution({i: float(world.probability[i]) for i in rows}, "A choice's rows")
-
-    def step(self, state: State, rule: Any) -> dict[int, Fraction]:
-        """The probability of each row from `state`, under an action or {action: probability}."""
-        actions = (
-            _distribution(rule, f"The policy's chances in state {state!r}") if isinstance(rule, Mapping) else {rule: 1}
-        )
-        return {row: p * q for action, p in actions.items() for row, q in self.rows(state, action).items()}
-
-    def rule(self, policy: Policy | Remembering) -> Remembering:
-        if callable(policy):
-            return policy
-        choice_probabilities(self.world, policy)  # for its checks
-        return lambda history, state: policy[state] if state in policy else self.world.available(state)[0]
 
 
 def histories(task: Task, policy: AnyPolicy, steps: int) -> Lottery:
@@ -96,7 +41,7 @@ def mixture_parts(policy: AnyPolicy) -> list[tuple[Fraction, Policy | Rememberin
     """The policies that one coin at the start picks among, with their weights."""
     if not isinstance(policy, Sequence):
         return [(Fraction(1), policy)]
-    weights = _distribution(
+    weights = exact_distribution(
         {i: in_unit_interval(w, "A policy's weight") for i, (w, _) in enumerate(policy)}, "The weights"
     )
     return [(w * inner, part) for i, w in weights.items() for inner, part in mixture_parts(policy[i][1])]
@@ -136,7 +81,7 @@ def utility_of(task: Task) -> MarkovUtility:
         rows.setdefault(transition, []).append(row)
 
     def mean(values: Any, group: list[int]) -> Fraction:
-        weights = [_simple(float(task.world.probability[row])) for row in group]
+        weights = [simple_fraction(float(task.world.probability[row])) for row in group]
         terms = [exact(float(values[row])) for row in group]
         total = sum((w * x for w, x in zip(weights, terms, strict=True)), Fraction(0))
         return total / sum(weights) if any(weights) else terms[0]

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from rewardlab.arithmetic import Number
 from rewardlab.preferences.lotteries import History
 from rewardlab.tasks.dynamics import Dynamics
@@ -43,14 +41,11 @@ class RewardMachine(NamedTuple):
         ((0, 0), (1, 1))
         """
         world, transitions = task.world, list(task.world.transitions())
-        leaving: dict[Any, list[int]] = {state: [] for state in world.states}
-        for row in np.flatnonzero(world.probability).tolist():
-            leaving[transitions[row][0]].append(row)
         start = {(state, self.start): p for state, p in world.starts().items()}
         states, seen, rows, origins = list(start), set(start), [], []
         rewards: list[Any] = []
         for state, memory in states:
-            for row in leaving[state]:
+            for row in (row for row in world.leaving(state) if world.probability[row]):
                 next_memory, reward = self._read(memory, transitions[row])
                 _, action, next_state = transitions[row]
                 rows.append(((state, memory), action, after := (next_state, next_memory), world.probability[row]))

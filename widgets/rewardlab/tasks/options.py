@@ -44,9 +44,7 @@ def arrival_task(world: Dynamics, option: Option, target: State, discount: PerRo
 
 
 class OptionModel(NamedTuple):
-    """From each state: the discounted `reward` until the option stops, and the discounted `arrival` at each of
-    `ends`.
-    """
+    """From each state: the discounted `reward` until it stops, and the discounted `arrival` at each of `ends`."""
 
     available: Any
     reward: Floats

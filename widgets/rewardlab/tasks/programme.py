@@ -38,13 +38,18 @@ def objective_values(task: Task, policy: Policy) -> Floats:
     return objective_rows(task) @ occupancy(task, policy)
 
 
+def payoffs(task: Task) -> Floats:
+    """Each objective's expected reward for each choice: objectives × choices."""
+    return np.array([task.world.expect(reward) for reward in objective_rows(task)])
+
+
 class Programme:
-    """The occupancies of a task with objectives. `payoff` has each objective's expected reward for each choice."""
+    """The occupancies of a task with objectives."""
 
     def __init__(self, task: Task) -> None:
         world = self.world = task.world
         self.task, choices = task, len(world.choice_state)
-        self.payoff = np.array([world.expect(r) for r in objective_rows(task)])
+        self.payoff = payoffs(task)
         leaving = sparse.csr_array((np.ones(choices), (world.choice_state, np.arange(choices))))
         self._flow = leaving - world.by_choice(task.discount).T
 
@@ -78,12 +83,12 @@ class Programme:
         return policy, values
 
     def _policy(self, y: Floats) -> dict[Any, Any]:
-        world, shares = self.world, {state: {} for state in self.world.states}  # type: ignore[var-annotated]
+        world = self.world
+        shares: dict[Any, dict[Any, float]] = {state: {} for state in world.states}
         totals = np.bincount(world.choice_state, y.clip(0))[world.choice_state]
         for choice in np.flatnonzero(y > 1e-12 * totals.clip(1e-300)):
-            shares[world.states[world.choice_state[choice]]][world.actions[world.choice_action[choice]]] = float(
-                y[choice] / totals[choice]
-            )
+            state, action = world.states[world.choice_state[choice]], world.actions[world.choice_action[choice]]
+            shares[state][action] = float(y[choice] / totals[choice])
         return {s: share if len(share) > 1 else next(iter(share or world.available(s))) for s, share in shares.items()}
 
 
@@ -102,14 +107,11 @@ def solve_constrained(task: Task, maximise: str, at_least: Mapping[str, float]) 
     0.5
     """
     programme, names = Programme(task), list(task.objectives)
-    for name in {maximise, *at_least} - {*names}:
-        raise ValueError(f"There is no objective {name!r}. The objectives are {names}.")
+    task.require_objectives([maximise, *at_least])
     for name in (name for name, floor in at_least.items() if not floor < np.inf):
         raise ValueError(f"The floor for {name!r} is {at_least[name]}, not a number that a value could reach.")
-    gain, floors = (
-        np.array([name == maximise for name in names], float),
-        np.array([at_least.get(name, -np.inf) for name in names], float),
-    )
+    gain = np.array([name == maximise for name in names], float)
+    floors = np.array([at_least.get(name, -np.inf) for name in names], float)
     try:
         policy, values = programme.best(gain, floors)
     except InfeasibleError as error:

@@ -6,7 +6,8 @@ from functools import cache
 from typing import Any
 
 from rewardlab.arithmetic import Number, exact
-from rewardlab.tasks.lotteries import MAX_HISTORIES, AnyPolicy, ExactWorld, check_steps, mixture_parts
+from rewardlab.tasks.lotteries import MAX_HISTORIES, AnyPolicy, check_steps, mixture_parts
+from rewardlab.tasks.rational import ExactWorld
 from rewardlab.tasks.task import Task
 
 

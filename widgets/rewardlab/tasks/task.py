@@ -4,7 +4,7 @@ Reward and discount belong to a transition, and a transition's discount weighs o
 belongs to a state, and says how much an error in that state's value matters.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -68,11 +68,14 @@ class Task:
         kept: dict[str, Any] = {"discount": self.discount, "interest": self.interest}
         return Task(self.world, **goal | kept | changes)
 
+    def require_objectives(self, names: Iterable[str]) -> None:
+        for name in (name for name in names if name not in self.objectives):
+            raise ValueError(f"There is no objective {name!r}. The objectives are {list(self.objectives)}.")
+
     def weighted(self, weights: Mapping[str, Number] | ArrayLike) -> "Task":
         """The task whose reward is a weighted sum of the objectives. Weights go by name, or in order."""
         if isinstance(weights, Mapping):
-            for name in weights.keys() - self.objectives.keys():
-                raise ValueError(f"There is no objective {name!r}. The objectives are {list(self.objectives)}.")
+            self.require_objectives(weights)
             weights = [float(weights.get(name, 0)) for name in self.objectives]
         if not self.objectives or np.shape(weights) != (len(self.objectives),):
             raise ValueError(f"Give one weight for each of the objectives {list(self.objectives)}, not {weights}.")

@@ -1,7 +1,7 @@
-"""Grid worlds from a typed map: `#` is a wall, `.` is floor, `S` is a start, and any other letter or digit names a
-cell.
+"""Grid worlds from a typed map.
 
-A state is (row, column), from the top left. Spaces between cells are optional.
+`#` is a wall, `.` is floor, `S` is a start, and any other letter or digit names a cell. Spaces between cells are
+optional. A state is (row, column), from the top left.
 """
 
 from collections.abc import Mapping

@@ -7,9 +7,9 @@ from typing import Any
 
 from rewardlab.classroom.sheets.sheet import Sheet, check, close, of_kind, require
 from rewardlab.preferences.diagnosis.comparisons import Comparison, read_comparisons, transitions_in
-from rewardlab.preferences.diagnosis.linear import discounted_counts, reward_rows
+from rewardlab.preferences.diagnosis.linear import reward_rows
 from rewardlab.preferences.inequalities import decide
-from rewardlab.preferences.utilities import MarkovUtility
+from rewardlab.preferences.utilities import MarkovUtility, discounted_counts
 from rewardlab.tasks.evaluation import evaluate
 from rewardlab.tasks.planning import Bellman, solve
 from rewardlab.worlds.small_taxi import FARES, START, taxi, taxi_policy

@@ -11,24 +11,8 @@ from rewardlab.arithmetic import exact
 
 HIDDEN = "REWARDLAB_HIDDEN"
 PLACEHOLDER = "your id"
-WORDS = [
-    "airport",
-    "bridge",
-    "coffee",
-    "detour",
-    "engine",
-    "ferry",
-    "garage",
-    "harbour",
-    "island",
-    "jam",
-    "kerb",
-    "lorry",
-    "market",
-    "night",
-    "office",
-    "park",
-]
+WORDS = ["airport", "bridge", "coffee", "detour", "engine", "ferry", "garage", "harbour"]
+WORDS += ["island", "jam", "kerb", "lorry", "market", "night", "office", "park"]
 
 P = ParamSpec("P")
 T = TypeVar("T")

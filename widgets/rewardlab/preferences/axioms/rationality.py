@@ -12,6 +12,13 @@ from rewardlab.preferences.lotteries import Asked, continued, mix
 Cases = Iterator[Witness | None]
 
 
+def changed(plain: Asked, other: Asked, difference: str) -> Witness | None:
+    """A witness, if the answer changed with a `difference` that an axiom calls irrelevant."""
+    if other.answer == plain.answer:
+        return None
+    return Witness((plain, other), f"{difference} The answer should not change.")
+
+
 def completeness(probe: Probe) -> Cases:
     for case in range(probe.effort):
         asked = probe.ask(*probe.pair(case))
@@ -37,9 +44,7 @@ def independence(probe: Probe) -> Cases:
         plain, c, p = probe.ask(*probe.pair(case // 2)), probe.lottery(case // 2), probe.weight()
         mixed = probe.ask(mix(p, plain.left, c), mix(p, plain.right, c))
         reason = f"The second is the first, with both sides given weight {spell(p)} and mixed with '{c}'."
-        yield (
-            Witness((plain, mixed), f"{reason} The answer should not change.") if mixed.answer != plain.answer else None
-        )
+        yield changed(plain, mixed, reason)
 
 
 def continuity(probe: Probe) -> Cases:

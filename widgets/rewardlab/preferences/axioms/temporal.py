@@ -7,7 +7,7 @@ from functools import cache
 from rewardlab.arithmetic import spell
 from rewardlab.preferences.axioms.findings import Witness
 from rewardlab.preferences.axioms.probes import Probe, narrow
-from rewardlab.preferences.axioms.rationality import Cases
+from rewardlab.preferences.axioms.rationality import Cases, changed
 from rewardlab.preferences.lotteries import Asked, Transition, mix, sure, temporal_lotteries
 
 ROUND_DISCOUNTS = sorted({Fraction(k, n) for n in (12, 100) for k in range(n + 1)})
@@ -81,8 +81,7 @@ def _pairs_for_each_transition(probe: Probe) -> Iterator[tuple[int, Transition, 
 def memorylessness(probe: Probe) -> Cases:
     for _, t, plain in _pairs_for_each_transition(probe):
         later = probe.ask(plain.left.after(t), plain.right.after(t))
-        reason = f"The second is the first with '{t}' put in front. The answer should not change."
-        yield Witness((plain, later), reason) if later.answer != plain.answer else None
+        yield changed(plain, later, f"The second is the first with '{t}' put in front.")
 
 
 def additivity(probe: Probe) -> Cases:
@@ -90,7 +89,4 @@ def additivity(probe: Probe) -> Cases:
         p, c, d = (probe.weight(), probe.lottery(case), probe.lottery(case)) if case % 2 else (Fraction(1, 2), b, a)
         plain = probe.ask(mix(p, a, c), mix(p, b, d))
         later = probe.ask(mix(p, a.after(t), c), mix(p, b.after(t), d))
-        reason = f"The second is the first with '{t}' put before a share {spell(p)} of each side."
-        yield (
-            Witness((plain, later), f"{reason} The answer should not change.") if later.answer != plain.answer else None
-        )
+        yield changed(plain, later, f"The second is the first with '{t}' put before a share {spell(p)} of each side.")

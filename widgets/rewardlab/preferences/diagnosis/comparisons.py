@@ -55,7 +55,8 @@ def read_comparisons(text: str) -> list[Comparison]:
         raise NotationError("There is no comparison. Write one a line, such as: fare > wait fare")
     if len(written) > MAX_COMPARISONS:
         raise NotationError(f"There are {len(written):,} comparisons, and the limit is {MAX_COMPARISONS:,}.")
-    comparisons, names = [], {}  # type: ignore[var-annotated]
+    comparisons = []
+    names: dict[str, tuple[str, int]] = {}
     for number, content in written:
         try:
             comparisons.append(_comparison(number, content))

@@ -6,7 +6,7 @@ from typing import Any
 
 from rewardlab.preferences.diagnosis.comparisons import Comparison
 from rewardlab.preferences.inequalities import NEVER, Deadline, Row
-from rewardlab.preferences.lotteries import History
+from rewardlab.preferences.utilities import discounted_counts
 
 
 def utility_rows(comparisons: Sequence[Comparison]) -> list[Row]:
@@ -21,16 +21,6 @@ def implied_rows(comparison: Comparison) -> Iterator[Row]:
     while comparison.sense == ">" and gap and all(gap) and len({history[0] for history in gap}) == 1:
         gap = {history[1:]: c for history, c in gap.items()}
         yield Row(gap, ">")
-
-
-def discounted_counts(gap: Mapping[History, Fraction], discount: Mapping[Any, Fraction]) -> dict[Any, Fraction]:
-    """The weight of each transition's reward in the utility of `gap`."""
-    counts: dict[Any, Fraction] = {}
-    for history, weight in gap.items():
-        for t in history:
-            counts[t] = counts.get(t, 0) + weight
-            weight *= discount[t]
-    return counts
 
 
 def reward_rows(
