@@ -22,7 +22,7 @@ from rewardlab.worlds.chains import baird, theta_to_two_theta
 def weight_paths(
     problem: Prediction | None = None, start: ArrayLike | None = None, step_size: float = 0.01, steps: int = 3000
 ) -> Explorer:
-    """Expected TD(0) from the weights `start`, as the states' weights slide from the behaviour's to the emphasis."""
+    """Expected TD(0) from the weights `start`, as the weighting slides from the behaviour's to the emphasis."""
     if problem is None:
         problem, start = baird(), [1] * 6 + [10, 1]
     world = problem.task.world
@@ -58,11 +58,11 @@ def weight_paths(
         panels = [paths]
         if len(world) <= MAX_ROWS:
             panels.insert(
-                0, graph(world, edges, positions, "Weight on each state", [round(12 + 50 * w**0.5, 1) for w in d])
+                0, graph(world, edges, positions, "How much each state counts", [round(12 + 50 * w**0.5, 1) for w in d])
             )
         fate = "stable" if point.stable else "unstable"
         sentence = (
-            f"With {percent(round(d[hub], 3))} of the weight on state {world.states[hub]}, TD is {fate}: "
+            f"With {percent(round(d[hub], 3))} of the weighting on state {world.states[hub]}, TD is {fate}: "
             f"after {steps:,} updates the largest weight is {abs(path[-1]).max():,.1f} in size."
         )
         return figure(*panels, height=230, widths=(1, 1.3)[-len(panels) :], narrow=(190, 180)[-len(panels) :]), sentence
