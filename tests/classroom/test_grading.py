@@ -53,7 +53,7 @@ def test_trouble_costs_only_its_own_question(course, tmp_path):
         save(filled_in(course, "ps6", student, {"answer-1": code}), tmp_path / f"in/{student}.ipynb")
     rows = grade(course, "ps6", tmp_path / "in", seconds=12)
     for student, (_, reason) in troubles.items():
-        assert [rows[student][f"question-{n}"] for n in (1, 2, 3)] == ["0", "5", "5"]
+        assert [rows[student][f"question-{n}"] for n in (1, 2, 3)] == ["0", "3", "2"]
         assert reason in feedback(course, student, "ps6")
 
 
@@ -85,9 +85,8 @@ def test_a_hard_coded_answer_fails_and_nothing_hidden_leaks(course, tmp_path):
     source.write_text(source.read_text().replace("### END", f"# {MARKER}\\n### END"))
     assert MARKER not in course.release("ps6").read_text()
     fixed = (
-        "def build(alone, mixed):\n    assert alone == sheet.alone, 'another instance: ' + str(alone)\n"
-        "    other = sheet.alone * sheet.mixed / (sheet.alone - sheet.mixed)\n"
-        "    return rl.worlds.one_choice({'x': [(sheet.alone, 0)], 'y': [(0, other)]}, 'xy')"
+        "def build(alone, mixed):\n    assert alone in (sheet.alone, sheet.mixed / 20), f'another instance: {alone}'\n"
+        "    return rl.worlds.one_choice({'x': [(alone, 0)], 'y': [(0, alone * mixed / (alone - mixed))]}, 'xy')"
     )
     answers = {
         "answer-3": fixed,
@@ -96,7 +95,7 @@ def test_a_hard_coded_answer_fails_and_nothing_hidden_leaks(course, tmp_path):
         "argument": "<script>x</script>",
     }
     save(filled_in(course, "ps6", "s1", answers), tmp_path / "in/s1.ipynb")
-    assert grade(course, "ps6", tmp_path / "in")["s1"]["automatic"] == "2"
+    assert grade(course, "ps6", tmp_path / "in")["s1"]["automatic"] == "7"
     text = feedback(course, "s1", "ps6")
     assert "not seen" in text
     assert not any(secret in text for secret in [MARKER, "another instance", *course.hidden_seeds("ps6")])
@@ -122,6 +121,10 @@ def test_manual_marks_and_edits_survive_and_a_run_resumes(course, tmp_path, monk
     assert (course.folder / "grades/ps6.edited-1.csv").read_text() == "my own marks"
     monkeypatch.setattr(grading.Marker, "mark", None)
     assert grade(course, "ps6", tmp_path / "in")["s1"]["status"] == "graded"
+    monkeypatch.undo()
+    save(filled_in(course, "ps6", "s1", {"argument": "Second thoughts."}), tmp_path / "in/s1.ipynb")
+    row = grade(course, "ps6", tmp_path / "in")["s1"]
+    assert (row["argument"], row["note"]) == ("2.5", "argument has changed since it was marked")
 
 
 def test_what_cannot_be_graded_has_no_mark(course, tmp_path):
@@ -207,3 +210,49 @@ def test_an_instructor_can_add_a_question(course, tmp_path):
     assert grade_id(nbformat.read(Course.create(course.folder).release("ps0"), 4).cells[-1]) == "mine"
     save(filled_in(course, "ps0", "s1"), tmp_path / "in/s1.ipynb")
     assert grade(course, "ps0", tmp_path / "in", confined=False)["s1"]["total"] == "4"
+
+
+def test_a_later_batch_keeps_what_needs_attention_until_it_is_replaced(course, tmp_path):
+    course.release("ps0")
+    course.release("ps1")
+    (roster := tmp_path / "roster.csv").write_text("id\ns1\ns2\n")
+    save(filled_in(course, "ps1", "s1"), tmp_path / "first/s1.ipynb")
+    save(filled_in(course, "ps0", "s2"), tmp_path / "late/s2.ipynb")
+    save(filled_in(course, "ps0", "s1"), tmp_path / "mended/s1.ipynb")
+    for batch in ("first", "late"):
+        row = grade(course, "ps0", tmp_path / batch, roster, confined=False)["s1"]
+        assert (row["status"], row["automatic"], "another assignment" in row["note"]) == ("needs attention", "", True)
+    for batch in ("mended", "late"):
+        assert grade(course, "ps0", tmp_path / batch, roster, confined=False)["s1"]["status"] == "graded"
+
+
+def test_a_students_own_cells_count_and_reach_the_marker(course, tmp_path):
+    course.release("ps0")
+    notebook = filled_in(course, "ps0", "s1", {"answer-1": "mine = helper"})
+    notebook.cells[2].source += "\nhelper = rl.mix(sheet.chance, rl.sure('wait', 'fare'), rl.sure())"
+    notebook.cells.append(nbformat.v4.new_markdown_cell("My <b>afterthought</b>"))
+    save(notebook, tmp_path / "in/s1.ipynb")
+    save(filled_in(course, "ps0", "s2", {"answer-2": "import no_such_package"}), tmp_path / "in/s2.ipynb")
+    rows = grade(course, "ps0", tmp_path / "in", confined=False)
+    assert "NameError" not in feedback(course, "s1", "ps0")
+    assert "My &lt;b&gt;afterthought" in (course.folder / "autograded/s1/ps0/ps0.ipynb").read_text()
+    assert (rows["s2"]["status"], rows["s2"]["question-2"]) == ("to mark", "")
+    assert "no_such_package" in rows["s2"]["note"]
+
+
+def test_who_is_who(course, tmp_path):
+    course.release("ps0")
+    (roster := tmp_path / "roster.csv").write_text(
+        "Identifier,Full name,Email address,Other id\n"
+        + "".join(f"Participant {n},Same Name,s{n}@example.org,{'slip' * (n == 3)}\n" for n in range(1, 6))
+    )
+    for n, typed in enumerate(["S1", "your id", "slip", "typo", "s5"], start=1):
+        notebook = filled_in(course, "ps0", typed)
+        notebook.cells += [nbformat.v4.new_code_cell("STUDENT = 's1'")] * (n == 5)
+        save(notebook, tmp_path / f"in/Same Name_{n}_assignsubmission_file/ps0.ipynb")
+    found = collect(tmp_path / "in", "ps0", read_roster(roster))
+    assert [s.student for s in found] == [f"s{n}@example.org" for n in range(1, 6)]
+    assert [(s.instance, s.problem) for s in found[:3]] == [("s1", ""), ("s2@example.org", ""), ("slip", "")]
+    assert "no id was typed" in found[1].note
+    assert "'other id'" in found[3].problem
+    assert "several ids" in found[4].problem

@@ -1,10 +1,14 @@
 """The assignments' own solutions, run here without confinement because they are ours."""
 
+from itertools import count, product
+
 import nbformat
 import pytest
 
+import rewardlab as rl
 from rewardlab.classroom.course import SOURCES
 from rewardlab.classroom.marking import is_automatic
+from rewardlab.classroom.sheets import ps1, ps6
 from rewardlab.classroom.sheets.sheet import CheckFailed
 
 NAMES = [f"ps{n}" for n in range(7)]
@@ -55,3 +59,22 @@ def test_checks_say_what_is_wrong():
     sheet = solved("ps5", "s1")[0]["sheet"]
     with pytest.raises(CheckFailed, match="pays rightly, but is not smallest"):
         sheet.check_machine(sheet.rule())
+
+
+def test_eleven_questions_are_enough_wherever_the_number_and_the_lie_are():
+    [cell] = [c for c in nbformat.read(SOURCES / "ps2.ipynb", 4).cells if c.source.startswith("def thrifty")]
+    exec(cell.source, variables := {})
+    for k, lie in product(range(64), range(12)):
+        asked = count(1)
+        found = variables["thrifty_search"](lambda x, k=k, lie=lie, n=asked: ((k + 0.5) / 64 > x) != (next(n) == lie))
+        assert found == (k + 0.5) / 64
+
+
+def test_near_misses_are_refused():
+    sheet = ps6.Bridges("s1")
+    with pytest.raises(CheckFailed, match="it is supported"):
+        sheet.check_unsupported((sheet.ends[1][0] + 1, sheet.ends[1][1] - 99))
+    sheet = ps1.Axioms("s1")
+    ranks = {rl.sure(t): -i for i, t in enumerate(sheet.transitions)}
+    with pytest.raises(CheckFailed, match="as good as itself"):
+        sheet.check_breaks(1, lambda a, b: 1 if a in ranks and b in ranks else None, (rl.sure(), rl.sure()))

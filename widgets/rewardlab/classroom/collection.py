@@ -15,11 +15,11 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from rewardlab.classroom.course import CourseError
-from rewardlab.classroom.roster import Student, letters
+from rewardlab.classroom.roster import Student, letters, participant
 from rewardlab.classroom.sheets.sheet import PLACEHOLDER
 
 MAX_FILES, MAX_TOTAL, MAX_NOTEBOOK = 10_000, 2 * 10**9, 30 * 10**6
-MOODLE = re.compile(r"(?P<name>[^/]+?)_\d+_assignsubmission_")
+MOODLE = re.compile(r"(?P<name>[^/]+?)_(?P<number>\d+)_assignsubmission_")
 CANVAS = re.compile(r"(?P<name>[^_/]+)_(?:late_)?(?P<id>\d+)_\d+_[^/]*$", re.IGNORECASE)
 TYPED_ID = re.compile(r"""^STUDENT\s*=\s*(?:["'](.*?)["']|(\d+))""", re.MULTILINE)
 USABLE_ID = re.compile(r"\w[\w.@+-]{0,99}")
@@ -27,7 +27,10 @@ USABLE_ID = re.compile(r"\w[\w.@+-]{0,99}")
 
 @dataclass
 class Submission:
-    """`cells` holds (type, source, nbgrader's id or None). `instance` is the id that picks the student's problems."""
+    """`cells` holds (type, source, nbgrader's id or None). `instance` is the id that picks the student's problems.
+
+    A `problem` stops it from being graded, and a `note` does not.
+    """
 
     file: str
     student: str = ""
@@ -35,6 +38,7 @@ class Submission:
     instance: str = ""
     cells: list[tuple[str, str, str | None]] = field(default_factory=list)
     problem: str = ""
+    note: str = ""
 
 
 def collect(path: Path, assignment: str, roster: Sequence[Student] | None) -> list[Submission]:
@@ -84,8 +88,10 @@ def _path(file: str) -> PurePosixPath:
 def _owner(file: str, assignment: str, shared: Container[str]) -> tuple[str, str]:
     """(id, name) as far as the file's name tells. A `shared` folder holds the whole class's files, and is nobody's."""
     path = _path(file)
-    if found := next(filter(None, map(MOODLE.match, path.parts)), None) or CANVAS.match(path.name):
-        return found.groupdict().get("id", ""), found["name"]
+    if found := next(filter(None, map(MOODLE.match, path.parts)), None):
+        return participant(found["number"]), found["name"]
+    if found := CANVAS.match(path.name):
+        return found["id"], found["name"]
     stem = re.sub(rf"(?i)\.ipynb.*|\.\w+$|[ _-]*(\(\d+\)|{re.escape(assignment)}(?![a-z0-9]))[ _-]*", "", path.name)
     folders = [part for part in path.parts[:-1] if part not in (assignment, "..", "/")]
     return (folders[-1] if folders and not (folders[-1] in shared and stem) else stem).casefold(), ""
@@ -117,28 +123,44 @@ def _read(submission: Submission, size: int, read: Callable[[], bytes]) -> Submi
 
 
 def _identify(submission: Submission, owner: tuple[str, str], roster: Sequence[Student] | None) -> None:
-    typed = [
-        (a or b).strip().casefold()
-        for kind, text, _ in submission.cells
-        if kind == "code"
-        for a, b in TYPED_ID.findall(text)
-    ]
-    claimed = next((text for text in reversed(typed) if text and text != PLACEHOLDER), "")
-    submission.student, submission.name, problem = claimed or owner[0] or letters(owner[1]), owner[1], ""
-    if roster is not None:
-        spellings = set(map(letters, owner))
-        by_file = [s for s in roster if owner[0] in s.ids] or [s for s in roster if spellings & s.keys]
-        by_claim = [s for s in roster if claimed in s.ids]
-        matches = [s for s in by_file if s in by_claim] or by_file or by_claim
-        if len(matches) != 1:
-            problem = f"{'more than one student' if matches else 'nobody'} on the roster matches '{submission.student}'"
-        else:
-            submission.student, submission.name = matches[0].ids[0], matches[0].name
-            problem = f"the notebook gives the id '{claimed}', which is not this student's" * (
-                bool(claimed) and claimed not in matches[0].ids
-            )
-    if not USABLE_ID.fullmatch(submission.student):
-        problem = (
-            problem or f"there is no usable student id in the notebook or its name (found '{submission.student[:40]}')"
+    code = [text for kind, text, _ in submission.cells if kind == "code"]
+    typed = sorted(
+        {(a or b).strip().casefold() for text in code for a, b in TYPED_ID.findall(text)} - {"", PLACEHOLDER}
+    )
+    claimed = typed[0] if len(typed) == 1 else ""
+    submission.student, submission.name = claimed or owner[0] or letters(owner[1]), owner[1]
+    problems = [submission.problem]
+    if len(typed) > 1:
+        problems.append(
+            f"the notebook gives several ids, {', '.join(typed)[:80]}: keep the one that it was solved with"
         )
-    submission.instance, submission.problem = claimed or submission.student, submission.problem or problem
+    if roster is not None:
+        problems.append(_match(submission, owner, claimed, roster))
+    if not USABLE_ID.fullmatch(submission.student):
+        problems.append(
+            f"there is no usable student id in the notebook or its name (found '{submission.student[:40]}')"
+        )
+    submission.instance, submission.problem = claimed or submission.student, next(filter(None, problems), "")
+    if not typed:
+        submission.note = f"no id was typed, so it was checked against the problems for '{submission.instance}'"
+
+
+def _match(submission: Submission, owner: tuple[str, str], claimed: str, roster: Sequence[Student]) -> str:
+    """Give `submission` its student from the roster, and say what is wrong, if anything."""
+    spellings = set(map(letters, owner))
+    by_file = [s for s in roster if owner[0] in s.ids] or [s for s in roster if spellings & s.keys]
+    by_claim = [s for s in roster if claimed in s.ids]
+    matches = [s for s in by_file if s in by_claim] or by_file or by_claim
+    mend = (
+        "put it in the student's row, in a column 'other id'. Do not edit the notebook, since the id picks its problems"
+    )
+    if len(matches) > 1:
+        return f"more than one student on the roster matches '{submission.name or submission.student}'"
+    if not matches:
+        return f"nobody on the roster matches '{submission.student}'. If it is a slip, {mend}"
+    [student] = matches
+    submission.student, submission.name = student.ids[0], student.name
+    if claimed and claimed not in student.ids:
+        wrong = f"the notebook gives the id '{claimed}', which is not this student's ({', '.join(student.ids)})"
+        return f"{wrong}, but {by_claim[0].name or 'another'}'s" if by_claim else f"{wrong}. If it is a slip, {mend}"
+    return ""

@@ -76,7 +76,10 @@ def _marked(
     feedback.write_text("\n".join(lines) + "\n", encoding="utf-8")
 
     automatic = sum(marks[q] or 0 for q in result["reasons"])
-    status = {"status": "to mark", "note": f"unmarked: {', '.join(unmarked)}"} if unmarked else {"status": "graded"}
+    notes = [f"unmarked: {', '.join(unmarked)}" * bool(unmarked), result["note"]]
+    notes += dict.fromkeys(result["reasons"].get(q, "") for q in unmarked)
+    notes += [f"{q} has changed since it was marked" for q in result["changed"] if grades[q].needs_manual_grade]
+    status = {"status": "to mark" if unmarked else "graded", "note": "; ".join(filter(None, notes))}
     about = {"student": student, "name": result["name"], "file": result["file"]}
     return marks | about | status | {"total": total, "out of": out_of, "automatic": automatic}
 

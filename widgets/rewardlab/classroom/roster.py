@@ -10,6 +10,7 @@ from rewardlab.classroom.course import CourseError
 from rewardlab.spreadsheets import readings
 
 IDS = ["studentid", "sisuserid", "idnumber", "studentnumber", "id", "username", "sisloginid", "email", "emailaddress"]
+IDS += ["identifier", "otherid"]
 NAMES = [("name",), ("fullname",), ("studentname",), ("student",), ("firstname", "lastname"), ("firstname", "surname")]
 
 
@@ -41,11 +42,23 @@ def read_roster(path: Path) -> list[Student]:
     raise CourseError(f"{path} has no header with a column of ids. Call one 'id', 'student id', 'username' or 'email'.")
 
 
+def participant(number: str) -> str:
+    """Moodle numbers those who hand in. Such a number must not be taken for a student id."""
+    return f"participant-{number}"
+
+
+def _ids(row: dict[str, str]) -> tuple[str, ...]:
+    if moodle := re.fullmatch(r"participant (\d+)", row.get("identifier", ""), re.IGNORECASE):
+        row = row | {"identifier": participant(moodle[1])}
+    ids = [row[column].casefold() for column in IDS if row.get(column)]
+    return tuple(dict.fromkeys(ids + [address.partition("@")[0] for address in ids if "@" in address[1:]]))
+
+
 def _students(path: Path, rows: list[dict[str, str]], header: list[str]) -> list[Student]:
     name_parts = next((parts for parts in NAMES if set(parts) <= set(header)), ())
     students: dict[str, Student] = {}
     for row in rows:
-        ids = tuple(row[column].casefold() for column in IDS if row.get(column))
+        ids = _ids(row)
         name = " ".join(row.get(part, "") for part in name_parts).strip()
         if not ids and letters(name) not in ("", "pointspossible"):
             raise CourseError(f"In {path}, {name} has no id.")

@@ -1,7 +1,7 @@
 """Axioms: preferences that break an assigned axiom and keep the earlier ones."""
 
 from fractions import Fraction
-from itertools import pairwise
+from itertools import combinations_with_replacement, pairwise
 from typing import Any
 
 from rewardlab.arithmetic import in_unit_interval
@@ -39,16 +39,30 @@ class Axioms(Sheet):
 
     @check
     def check_breaks(self, axiom: int, compare: Compare, witness: Any) -> None:
+        require(callable(compare) and not hasattr(compare, "compare"), "Give a function, such as a utility's .compare.")
         for better, worse in pairwise(self.transitions):
             require(compare(sure(better), sure(worse)) == 1, f"Your preference should rank '{better}' above '{worse}'.")
-        for finding in check_axioms(compare, self.transitions, axioms=AXIOMS[: axiom - 1]).values():
-            require(finding.status == "not_found", f"An earlier axiom should hold. {finding}")
+        samples = [sure(), *map(sure, self.transitions), sure(*self.transitions[:2])]
+        for a, b in combinations_with_replacement([*samples, *(mix(0.5, x, y) for x, y in pairwise(samples))], 2):
+            _require_mirrored(compare, a, b)
+        kept = AXIOMS[: axiom - 1] or ("transitivity",)
+        for finding in check_axioms(compare, self.transitions, axioms=kept).values():
+            require(finding.status == "not_found", f"This axiom should hold. {finding}")
         parts = WITNESSES[axiom].split()
         require(isinstance(witness, tuple) and len(witness) == len(parts), f"Give the witness ({', '.join(parts)}).")
         given = dict(zip(parts, witness, strict=True))
         for name in set("ABCD") & {*given}:
             of_kind(given[name], Lottery, name)
+        require(given.get("t", self.transitions[0]) in self.transitions, f"t should be one of {self.transitions}.")
         _replay(axiom, compare, given)
+
+
+def _require_mirrored(compare: Compare, a: Lottery, b: Lottery) -> None:
+    forward, back = (answered(x, y, compare(x, y)).answer for x, y in [(a, b), (b, a)])
+    require(a != b or forward == 0, f"'{a}' should be as good as itself, and your answer is {forward}.")
+    require(
+        back == (forward and -forward), f"'{a}' against '{b}' gives {forward}, but the other way round gives {back}."
+    )
 
 
 def _replay(axiom: int, compare: Compare, given: dict[str, Any]) -> None:
@@ -62,12 +76,14 @@ def _replay(axiom: int, compare: Compare, given: dict[str, Any]) -> None:
         6: [(a, b), (a.after(t), b.after(t))],
         7: [(mix(p, a, c), mix(p, b, d)), (mix(p, a.after(t), c), mix(p, b.after(t), d))],
     }[axiom]
+    require(axiom != 3 or 0 < p < 1, "p must be strictly between 0 and 1.")
+    for left, right in pairs:
+        _require_mirrored(compare, left, right)
     asked = [answered(left, right, compare(left, right)) for left, right in pairs]
     answers = [each.answer for each in asked]
     broken = {
         1: answers == [None],
         2: [answer in (0, 1) for answer in answers] == [True, True, False],
-        3: 0 < p < 1 and answers[0] != answers[-1],
         5: answers[:2] == [1, 1] and len({*answers[2:]}) == 2,
     }.get(axiom, answers[0] != answers[-1])
     require(broken, f"These answers do not break Axiom {axiom}:\n" + "\n".join(f"  {each}" for each in asked))

@@ -76,4 +76,9 @@ class Memory(Sheet):
 
     @check
     def check_minimiser(self, smallest: Any) -> None:
-        self._check_smallest(smallest(self.rule(self.every), ACTIONS), self.rule(self.every))
+        def step(total: int, state: Any, action: str, next_state: Any) -> tuple[int, float]:
+            total = (total + ACTIONS.index(action)) % (6 * self.payments)
+            return total, {0: 2.5, 1: -1}.get(total % (2 * self.payments), 0)
+
+        for machine in (self.rule(self.every), RewardMachine(3, step)):
+            self._check_smallest(smallest(machine, ACTIONS), machine)

@@ -12,21 +12,27 @@ from rewardlab.tasks.task import Task
 from rewardlab.worlds.counterexamples import one_choice
 
 
+def _is_unsupported(point: Any, first: Any, last: Any) -> bool:
+    """Whether `point` is between the two ends of a front, and strictly below the line that joins them."""
+    across, up = (point[0] - first[0]) / (last[0] - first[0]), (point[1] - last[1]) / (first[1] - last[1])
+    return bool(across > 0 and up > 0 and across + up < 1 - 1e-9)
+
+
 class Bridges(Sheet):
     def _draw(self) -> None:
         x, y = self._between(10, 90), self._between(10, 90)
         self.ends = [(x, y + self._between(2, 5)), (x + self._between(2, 5), y)]
         self.mean, self.alone = self._between(10, 99), self._between(10, 40)
         self.mixed = self.alone * self._between(55, 90) / 100
+        self.depth, parts = self._between(4, 6), [self._between(1, 9) for _ in range(3)]
+        self.shares = [Fraction(part, sum(parts)) for part in parts]
 
     @check
     def check_unsupported(self, point: Any) -> None:
         require(len(point) == 2, "Give a pair of numbers.")
         task = one_choice({"first": [self.ends[0]], "second": [self.ends[1]], "yours": [point]}, ["x", "y"])
         require(len(pareto_front(task, "deterministic")) == 3, f"{point} and the two ends are not all undominated.")
-        (x0, y0), (x1, y1) = self.ends
-        below = (point[0] - x0) / (x1 - x0) + (point[1] - y1) / (y0 - y1) < 1 - 1e-9
-        require(below, f"{point} is best for some weights, so it is supported.")
+        require(_is_unsupported(point, *self.ends), f"{point} is best for some weights, so it is supported.")
 
     @check
     def check_cycle(self, task: Any, policies: Any) -> None:
@@ -44,12 +50,34 @@ class Bridges(Sheet):
 
     @check
     def check_regret(self, build: Any) -> None:
-        task = of_kind(build(self.alone, self.mixed), Task, "The result")
-        best = minimax_regret(task)
-        alone = (best.ideal - pareto_front(task, "deterministic").values).max(axis=1).min()
+        for alone, mixed in [(self.alone, self.mixed), (self.mixed / 20, self.mixed / 21)]:
+            best = minimax_regret(task := of_kind(build(alone, mixed), Task, "The result"))
+            require(len(task.objectives) == 2, "Give the task two objectives.")
+            found = (best.ideal - pareto_front(task, "deterministic").values).max(axis=1).min()
+            require(close(found, alone), f"The least regret of a deterministic policy is {found:.4f}, not {alone:g}.")
+            require(close(best.regret, mixed), f"The least regret of any policy is {best.regret:.4f}, not {mixed:g}.")
+
+    @check
+    def check_hidden_front(self, hidden_front: Any) -> None:
+        task = of_kind(hidden_front(self.depth), Task, "The result")
+        require(len(task.objectives) == 2, "Give the task two objectives.")
+        require(len(task.states) <= self.depth, f"Your world has {len(task.states)} states, over {self.depth}.")
+        require(all(len(task.world.available(s)) <= 4 for s in task.states), "A state may have at most four actions.")
+        points = pareto_front(task, "deterministic").values
+        require(len(points) >= 2**self.depth, f"The front has {len(points)} points, fewer than {2**self.depth}.")
+        for point in points[1:-1]:
+            require(_is_unsupported(point, points[0], points[-1]), f"The point {point} is best for some weights.")
+
+    @check
+    def check_mixture(self, contest: Any) -> None:
+        task = of_kind(contest(list(self.shares)), Task, "The result")
         require(
-            close(alone, self.alone), f"The least regret of a deterministic policy is {alone:.4f}, not {self.alone}."
+            task.states == ("here",) and {*task.world.actions} == {*"abc"}, "Use one_choice, with actions a, b and c."
         )
+        found = duels(task, {name: {"here": name} for name in "abc"}, 1)
+        require(found.cycle, "The duels should form a cycle, so that only one mixture loses to none.")
+        mixture = list(found.optimal_mixture.values())
         require(
-            close(best.regret, self.mixed), f"The least regret of any policy is {best.regret:.4f}, not {self.mixed}."
+            all(map(close, mixture, self.shares)),
+            f"The optimal mixture is {', '.join(map(str, mixture))}, and not {', '.join(map(str, self.shares))}.",
         )
