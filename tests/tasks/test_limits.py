@@ -112,3 +112,8 @@ def test_memory_wins_exactly_above_a_penalty_of_two(kappa):
     blind = [rl.mean_variance(task, {"choice": {"take 1": q, "take 0": 1 - q}}, 3, kappa) for q in chances]
     assert blind == [Fraction(1, 2) + q - kappa * (Fraction(1, 4) + q * (1 - q)) for q in chances]
     assert (rl.mean_variance(task, opposite, 3, kappa) > max(blind)) == (kappa > 2)
+
+
+def test_a_goal_that_asks_nothing_has_a_reward():
+    task = rl.worlds.one_choice({"a": [0], "b": [0]})
+    assert rl.design_reward(task, acceptable=[{"here": "a"}, {"here": "b"}]).verdict == "yes"

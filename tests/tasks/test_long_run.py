@@ -102,3 +102,30 @@ def test_the_bridge_goes_both_ways(seed):
         dict(zip(pairs, observed.reward, strict=True)), dict(zip(pairs, observed.discount, strict=True))
     )
     assert rl.solve(rl.from_observations(observed.world, u)).start_value == pytest.approx(rl.solve(task).start_value)
+
+
+def drifting(n, feeders=0):
+    """Nine steps in ten go up. The feeders all lead to the state that is rarest in the long run."""
+    rows = [(s, "go", min(max(s + step, 0), n - 1), p) for s in range(n) for step, p in [(1, 0.9), (-1, 0.1)]]
+    world = rl.Dynamics(rows + [(f"in {i}", "go", 0, 1) for i in range(feeders)], {0: 1})
+    return rl.Task(world, reward=lambda s, a, s2: s == n - 1, discount=0.9)
+
+
+def test_a_drifting_chain_has_geometric_shares_and_a_bias_that_solves_its_equation():
+    task = drifting(20, feeders=3)
+    shares = 9.0 ** np.arange(20)
+    assert rl.stationary_distribution(task.world, {})[:20] == pytest.approx(shares / shares.sum(), rel=1e-9, abs=0)
+    long_run, world = rl.average_reward(task, {}), task.world
+    onward = np.bincount(world.state, world.probability * (task.reward + long_run.bias[world.next_state]))
+    assert long_run.gain + long_run.bias == pytest.approx(onward)
+    assert rl.contraction(task, {}) == pytest.approx(0.9)
+
+
+def test_weights_lost_to_rounding_are_an_error():
+    with pytest.raises(RuntimeError, match="lost to rounding"):
+        rl.contraction(drifting(400), {})
+    wells = [
+        (s, "go", min(max(s + d, 0), 59), 0.5 + 0.4 * d * (1 if s > 29 else -1)) for s in range(60) for d in (1, -1)
+    ]
+    with pytest.raises(RuntimeError, match="rounding"):
+        rl.stationary_distribution(rl.Dynamics(wells, {0: 1}), {})

@@ -108,3 +108,17 @@ def test_a_long_undiscounted_corridor():
 def test_a_large_fair_walk_lasts_as_long_as_it_should():
     walk = rl.worlds.random_walk(2_999).replace(reward=1)
     assert rl.evaluate(walk, {}, tolerance=1e-6).start_value == pytest.approx(1_500**2)
+
+
+def test_a_trap_with_no_way_out_is_named():
+    world = rl.Dynamics([(0, "end", 0, 1), (0, "fall", "pit", 1), ("pit", "stay", "pit", 1)], {0: 1})
+    with pytest.raises(ValueError, match=r"'pit'.*No policy can leave"):
+        rl.solve(rl.Task(world, reward=[1, 0, -1], discount=[0, 1, 1]))
+
+
+def test_numbers_as_text_and_numbers_too_large():
+    world = rl.Dynamics([(0, "a", 0, "1/3"), (0, "a", 0, "2/3")], {0: 1})
+    task = rl.Task(world, reward=1, discount="9/10")
+    assert rl.solve(rl.state_based(rl.state_based(task))).start_value == pytest.approx(10)
+    with pytest.raises(ValueError, match=r"1e\+308, outside"):
+        task.replace(reward=1e308)

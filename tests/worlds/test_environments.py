@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import gymnasium as gym
 import mo_gymnasium as mo_gym
 import numpy as np
@@ -42,7 +44,7 @@ def test_wrappers():
         gym.wrappers.TransformReward(gym.make("CliffWalking-v1"), lambda r: 2 * r)
     )
     assert rl.solve(rl.from_gymnasium(doubled, 1)).start_value == pytest.approx(-26)
-    with pytest.raises(ValueError, match="NormalizeReward are not in the table"):
+    with pytest.raises(ValueError, match="NormalizeReward may change"):
         rl.from_gymnasium(gym.wrappers.NormalizeReward(doubled))
     with pytest.raises(ValueError, match="CartPoleEnv publishes no transition table"):
         rl.from_gymnasium(gym.make("CartPole-v1"))
@@ -89,3 +91,18 @@ def test_resource_gathering():
     # Waiting one step before the risky route gives a fifth point, but a stationary policy cannot wait just once.
     assert rl.pareto_front(rl.from_gymnasium(env, 0.95), "deterministic").values == pytest.approx(fronts[0.95])
     assert len(rl.pareto_optimal([*fronts[0.95], 0.95 * fronts[0.95][0]])) == 5
+
+
+def test_a_wrapper_that_changes_the_moves_is_refused():
+    sticky = gym.wrappers.StickyAction(gym.make("FrozenLake-v1"), 0.5)
+    with pytest.raises(ValueError, match="StickyAction may change"):
+        rl.from_gymnasium(sticky)
+    counted = gym.wrappers.RecordEpisodeStatistics(gym.wrappers.TimeAwareObservation(gym.make("FrozenLake-v1")))
+    assert len(rl.from_gymnasium(counted).states) == 16
+
+
+def test_tables_as_lists_and_with_tuples_for_states():
+    listed = SimpleNamespace(P=[[[(1, 1, 0, False)]], [[(1, 1, 4, True)]]], initial_state_distrib=[1, 0])
+    tupled = SimpleNamespace(P={(0, 0): {0: [(1, (0, 1), 0, False)]}, (0, 1): {0: [(1, (0, 1), 4, True)]}})
+    for task in (rl.from_gymnasium(listed, 0.5), rl.from_gymnasium(tupled, 0.5, {(0, 0): 1})):
+        assert rl.solve(task).start_value == pytest.approx(2)

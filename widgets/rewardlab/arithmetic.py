@@ -60,16 +60,21 @@ def decimal_places(value: Fraction) -> int | None:
     return next((n for n in range(value.denominator.bit_length()) if 10**n % value.denominator == 0), None)
 
 
+def as_fraction(value: Fraction) -> str:
+    """`str(value)`, without Python's limit on the number of digits."""
+    return f"{Decimal(value.numerator)}/{Decimal(value.denominator)}".removesuffix("/1")
+
+
 def spell(value: Fraction) -> str:
     """`value` in full: as a decimal if it has a short one, and otherwise as a fraction.
 
     >>> spell(Fraction(33, 100)), spell(Fraction(1, 3)), spell(Fraction(1, 256))
     ('0.33', '1/3', '1/256')
     """
-    places = decimal_places(value)
-    if places is None or places > len(str(value)):
-        return str(value)
-    return format(Decimal(f"{value * 10**places}e-{places}"), "f")
+    places, fraction = decimal_places(value), as_fraction(value)
+    if places is None or places > len(fraction):
+        return fraction
+    return format(Decimal(f"{as_fraction(value * 10**places)}e-{places}"), "f")
 
 
 class Text(str):

@@ -117,7 +117,7 @@ def diagnose(
         fail(f"{file} is not UTF-8 text. Save it as UTF-8.", 2)
     except (OSError, ValueError) as error:
         fail(error, 2)
-    typer.echo(json.dumps(found.as_json(), ensure_ascii=False, indent=2) if as_json else found)
+    typer.echo((json.dumps(found.as_json(), ensure_ascii=False, indent=2) if as_json else repr(found)).encode())
 
 
 course = typer.Typer(help="Hand out assignments, and grade them.", no_args_is_help=True)
@@ -168,6 +168,8 @@ def grade(
         report = grading.grade(Course(folder), name, submissions, roster, **options)  # type: ignore[arg-type]
     for row in (row for row in report.rows if row["status"] == "needs attention"):
         typer.echo(f"Needs attention: {row['file']!r}: {row['note']!r}")
+    for row in (row for row in report.rows if row["status"] == "graded" and row["note"]):
+        typer.echo(f"Note on {row['student']}: {row['note']}")
     if report.set_aside:
         typer.echo(f"You had edited the grades file, so it is kept as {report.set_aside}")
     counts = Counter(row["status"] for row in report.rows)

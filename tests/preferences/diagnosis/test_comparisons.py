@@ -69,3 +69,17 @@ pieces = st.sampled_from([*RELATIONS, *"+*()%/#.,-e01 \n٣²", "ε", "a", "1e999
 def test_no_text_raises_anything_but_our_own_error(text):
     with suppress(rl.NotationError):
         assert all(sum(c.left.values()) == 1 for c in read_comparisons(text))
+
+
+def test_names_that_could_be_misread():
+    assert rl.lottery("ϵ") == rl.sure()
+    assert rl.lottery("0.5a + 1/2b") == rl.lottery("0.5 a + 0.5 b")
+    for text, cause in [("1st > second", "starts with a digit"), ("a\u200b > b", r"u200b")]:
+        with pytest.raises(ValueError, match=cause):
+            rl.diagnose(text)
+
+
+def test_numbers_with_thousands_of_digits_are_written():
+    found = rl.diagnose(f"{'t ' * 499} a ~ b \n a > () \n t ~ ()", "0.1234567891")
+    assert max(map(len, found.as_json()["reward"].values())) > 4300
+    assert repr(found).startswith("Yes")

@@ -47,7 +47,8 @@ def varying_traces(problem: Prediction | None = None) -> Explorer:
         path.line(range(ROUNDS + 1), weights, ORANGE if growth > 1 else BLUE, name="error")
         where = "leave the ring" if s > 1 else "stay inside the ring"
         sentence = (
-            f"With traces {show(first)} and {show(second)}, the factor is {show(s, 3)}: errors {where}. "
+            f"With traces {show(first)} and {show(second)}, and states weighted by "
+            f"{'time' if weighting == 'stationary' else 'emphasis'}, the factor is {show(s, 3)}: errors {where}. "
             f"Each update multiplies the learner's error by {show(growth, 3)}."
         )
         return figure(plane, path, height=220, narrow=(210, 130)), sentence

@@ -75,8 +75,6 @@ def solve_lexicographic(task: Task, order: Sequence[str] | None = None) -> tuple
     """A policy and its start values: best for the first objective, then among those for the second, and so on."""
     programme, names = Programme(task), list(task.objectives)
     task.require_objectives(order or ())
-    floors = np.full(len(names), -np.inf)
-    for i in map(names.index, order or names):
-        policy, values = programme.best(np.eye(len(names))[i], floors)
-        floors[i] = values[i]
-    return policy, values
+    for name in order or names:
+        programme.maximise(np.eye(len(names))[names.index(name)])
+    return programme.best()

@@ -16,7 +16,7 @@ from rewardlab.tasks.evaluation import evaluate
 from rewardlab.tasks.linear import Flags
 from rewardlab.tasks.planning import can_loop, solve
 from rewardlab.tasks.policies import Policy
-from rewardlab.tasks.programme import payoffs
+from rewardlab.tasks.programme import objective_values, payoffs, typical_sizes
 from rewardlab.tasks.task import Task
 
 MARGIN, MAX_POINTS, MAX_CORNERS, BANK = 1e-8, 1_000, 300_000, 100_000
@@ -51,8 +51,12 @@ class _Search:
     def __init__(self, task: Task) -> None:
         self.task, self.loops = task, can_loop(task)
         self.matrix, payoff = task.world.by_choice(task.discount), payoffs(task)
-        first = self._values(solve(task.weighted(1 / np.where((size := abs(payoff).max(axis=1)) > 0, size, 1))).policy)
-        self.units = np.where(size > 0, np.maximum(size, abs(first).max(axis=0)), 1)
+        # Points near the front's extremes set the units, so that a huge penalty which they all avoid does not.
+        typical = typical_sizes(payoff)
+        sizes = task.replace(objectives=dict(zip(task.objectives, abs(payoff)[:, task.world.choice], strict=True)))
+        extremes = [solve(task.weighted((w + 1e-4) / typical)).policy for w in np.eye(len(payoff))]
+        largest = np.max([objective_values(sizes, policy) for policy in extremes], axis=0)
+        self.units = np.where(largest > 0, largest, typical)
         self.payoff = payoff.T / self.units
         self.points: list[Floats] = []
         self.policies: list[Policy] = []
@@ -72,8 +76,8 @@ class _Search:
     def check(self, corners: Floats) -> None:
         """Plan at each corner that needs it, and keep any new point."""
         for w in corners[~self._known_best(corners)]:
-            # Where loops are possible, a weight of exactly 0 would let a policy pay that objective for ever.
-            policy = solve(self.task.weighted((w + 1e-10 * self.loops) / self.units)).policy
+            # A weight of exactly 0 would let a policy lose any amount of that objective, or pay it for ever.
+            policy = solve(self.task.weighted((w + 1e-10) / self.units)).policy
             values = self._values(policy) / self.units
             point = self.task.world.start @ values
             if len(self.bank) * len(values) <= BANK and not any(np.array_equal(values, other) for other in self.bank):

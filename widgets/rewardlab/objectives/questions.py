@@ -88,11 +88,11 @@ def interactive_value_iteration(task: Task, prefer: Prefer, tolerance: float = 1
     chosen = np.searchsorted(world.choice_state, np.arange(len(values)))
     for _ in range(MAX_SWEEPS):
         worth = payoff + matrix @ values
-        slack = tolerance * abs(worth).max()
+        before, slack = chosen.copy(), tolerance * abs(worth[chosen]).max()
         for choice, s in enumerate(world.choice_state):
             if choice != chosen[s] and not weights.better(worth[chosen[s]], worth[choice], slack):
                 chosen[s] = choice
         change, values = (worth[chosen] - values) @ weights.corners.T, worth[chosen]
-        if abs(change).max() <= slack:
+        if abs(change).max() <= slack and np.array_equal(before, chosen):
             return Chosen(policy := Choices(world, chosen), objective_values(task, policy), weights.queries)
     raise ConvergenceError(f"Interactive value iteration had not settled after {MAX_SWEEPS:,} sweeps.")

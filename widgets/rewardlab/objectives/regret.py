@@ -7,8 +7,6 @@ linear programme.
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from rewardlab.arithmetic import show
 from rewardlab.objectives.fronts import ideal_point
 from rewardlab.tasks.dynamics import Floats
@@ -37,8 +35,7 @@ def minimax_regret(task: Task) -> Compromise:
     >>> minimax_regret(one_choice({"A": [(1, 0)], "B": [(0.5, 0.5)], "C": [(0.7, 0.2)]}, ["x", "y"]))
     Compromise(regret 0.2500)
     """
-    programme, ideal = Programme(task), ideal_point(task)
-    _, values = programme.best(np.zeros(len(ideal)), ideal, slack=True)
+    programme = Programme(task, ideal := ideal_point(task)).fall_short()
     # The first stage can leave slack in the objectives that are not the worst. Take it up.
-    policy, values = programme.best(np.ones(len(ideal)), np.minimum(ideal - (ideal - values).max(), values))
+    policy, values = programme.maximise(1 / programme.units).best()
     return Compromise(max(float((ideal - values).max()), 0), policy, values, ideal)

@@ -40,6 +40,10 @@ def _term(term: str) -> tuple[History, Fraction]:
         raise NotationError("A term is missing. Write () for the empty history, and a term on each side of a +.")
     if comma := re.match(r"\d+,\d+", term):
         raise NotationError(f"'{comma[0]}' has a comma. Write a decimal with a point, as in 0.5.")
+    if word := re.match(r"\d+(?![eE][-+]?\d)[^\W\dεϵ]\w*", term):
+        raise NotationError(
+            f"'{word[0]}' starts with a digit. Start a name with a letter, or put a space after a probability."
+        )
     number = NUMERAL.match(term)
     if not number:
         return _history(term), Fraction(1)
@@ -50,11 +54,11 @@ def _term(term: str) -> tuple[History, Fraction]:
 
 
 def _history(text: str) -> History:
-    names = tuple(name for name in re.sub(r"\(\s*\)", " ", text).split() if name != "ε")
+    names = tuple(name for name in re.sub(r"\(\s*\)", " ", text).split() if name not in ("ε", "ϵ"))
     for name in names:
         if not re.sub(r"(?<=.)[-']", "_", name).isidentifier():
             raise NotationError(
-                f"'{name}' is not a transition name. A name starts with a letter, and goes on with letters, digits, "
+                f"{name!r} is not a transition name. A name starts with a letter, and goes on with letters, digits, "
                 "_, - and '. Separate transitions by spaces, and terms by +."
             )
     return names

@@ -106,7 +106,7 @@ def design_reward(
 
     rows = list(map(row, wanted))
     plainest = next(({i: Fraction(1)} for i, r in enumerate(rows) if not r.terms and r.sense == ">"), None)
-    reward, multipliers = (None, plainest) if plainest else decide(rows)
+    reward, multipliers = (None, plainest) if plainest or not rows else decide(rows)
     if multipliers:
         return Design("no", conflict=[wanted[i] for i in multipliers], weights=list(multipliers.values()))
     designed = task.replace(reward=lambda *transition: (reward or {}).get(transition, 0))

@@ -13,6 +13,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from rewardlab.arithmetic import exact
+
 State: TypeAlias = Hashable
 Action: TypeAlias = Hashable
 Floats: TypeAlias = NDArray[np.float64]
@@ -47,7 +49,8 @@ class Dynamics:
             np.array([index[row[i]] for row in table], dtype=np.intp)
             for i, index in enumerate([states, actions, states])
         )
-        self._fill(tuple(states), tuple(actions), state, action, next_state, [row[3] for row in table], start)
+        chances = [exact(row[3], f"The probability in {row!r}") if isinstance(row[3], str) else row[3] for row in table]
+        self._fill(tuple(states), tuple(actions), state, action, next_state, np.array(chances, dtype=float), start)
 
     @classmethod
     def from_columns(

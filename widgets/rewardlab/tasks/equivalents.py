@@ -1,5 +1,7 @@
 """The same task in other people's terms: a discount on states, or on observation–action pairs."""
 
+from itertools import count
+
 import numpy as np
 
 from rewardlab.preferences.utilities import MarkovUtility
@@ -15,11 +17,13 @@ def state_based(task: Task) -> Task:
     keep their values, and the original policies work unchanged.
     """
     world, n = task.world, len(task.world)
+    taken = {state[0] for state in world.states if isinstance(state, tuple) and state}
+    via = next(tag for primes in count() if (tag := "via" + "′" * primes) not in taken)
     into = [
-        (s, a, ("via", row), p)
+        (s, a, (via, row), p)
         for row, ((s, a, _), p) in enumerate(zip(world.transitions(), world.probability, strict=True))
     ]
-    onward = [(("via", row), "go on", s2, 1) for row, (_, _, s2) in enumerate(world.transitions())]
+    onward = [((via, row), "go on", s2, 1) for row, (_, _, s2) in enumerate(world.transitions())]
     order = np.argsort(world.state, kind="stable")
     return Task(
         Dynamics([into[row] for row in order] + onward, world.starts()),

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from rewardlab.arithmetic import show
 from rewardlab.tasks.dynamics import Dynamics, Floats
-from rewardlab.tasks.linear import EPSILON, ConvergenceError, Flags, accumulate, closed_classes, without_rows
+from rewardlab.tasks.linear import EPSILON, ConvergenceError, Flags, accumulate, closed_classes, horizon, without_rows
 from rewardlab.tasks.policies import Chain, Policy
 from rewardlab.tasks.task import Task
 
@@ -68,16 +68,7 @@ def chain_values(world: Dynamics, matrix: sparse.csr_array, reward: Floats, leak
         matrix = without_rows(matrix, loop >= 0)
     values = accumulate(matrix, reward)
     residual = abs(reward + matrix @ values - values).max() + 2 * EPSILON * abs(values).max()
-    return values, float(residual and residual * _horizon(matrix))
-
-
-def _horizon(matrix: sparse.csr_array) -> float:
-    """An upper bound on the expected discounted number of steps from any state, which is the norm of (I − M)⁻¹."""
-    if (largest := matrix.sum(axis=1).max()) < 0.9999:
-        return float(1 / (1 - largest))
-    steps = accumulate(matrix, np.ones(matrix.shape[0]))
-    slack = (steps - matrix @ steps).min()
-    return float(steps.max() / slack) if slack > 0 and steps.min() > 0 else np.inf
+    return values, float(residual and residual * horizon(matrix))
 
 
 def describe_loop(world: Dynamics, members: Flags) -> str:

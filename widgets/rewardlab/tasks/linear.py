@@ -29,7 +29,7 @@ def accumulate(matrix: sparse.csr_array, b: Floats) -> Floats:
     if not scale:
         return np.zeros(n)
     system = sparse.eye_array(n, format="csr") - matrix
-    if n > SMALL and matrix.nnz > n:
+    if n > SMALL and matrix.nnz > n and not (matrix.sum(axis=1).max() >= 0.9999 and _is_narrow(matrix)):
         x = np.zeros(n)
         for method, steps in [(bicgstab, 100), (bicgstab, 100), (lgmres, 1_000)]:
             if method is lgmres and _is_narrow(matrix):
@@ -43,7 +43,19 @@ def accumulate(matrix: sparse.csr_array, b: Floats) -> Floats:
             raise ConvergenceError(
                 f"A linear system in {n:,} states did not converge. Its discounts may be too near 1."
             )
-    return np.asarray(splu(system.tocsc()).solve(b))
+    try:
+        return np.asarray(splu(system.tocsc()).solve(b))
+    except RuntimeError:
+        raise ConvergenceError("Some states are left so rarely that rounding hides the way out.") from None
+
+
+def horizon(matrix: sparse.csr_array) -> float:
+    """An upper bound on the expected discounted number of steps from any state, which is the norm of (I − M)⁻¹."""
+    if (largest := matrix.sum(axis=1).max()) < 0.9999:
+        return float(1 / (1 - largest))
+    steps = accumulate(matrix, np.ones(matrix.shape[0]))
+    slack = (steps - matrix @ steps).min()
+    return float(steps.max() / slack) if slack > 0 and steps.min() > 0 else np.inf
 
 
 def _is_narrow(matrix: sparse.csr_array) -> bool:

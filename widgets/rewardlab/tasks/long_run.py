@@ -11,9 +11,11 @@ import numpy as np
 from rewardlab.arithmetic import show
 from rewardlab.tasks.dynamics import Dynamics, Floats
 from rewardlab.tasks.evaluation import EndlessLoopError, describe_loop
-from rewardlab.tasks.linear import accumulate, closed_classes, reachable, without_rows
+from rewardlab.tasks.linear import ConvergenceError, accumulate, closed_classes, horizon, reachable, without_rows
 from rewardlab.tasks.policies import Chain, Policy
 from rewardlab.tasks.task import Task
+
+MAX_WAIT = 1e12
 
 
 class _Classes:
@@ -23,11 +25,17 @@ class _Classes:
         self.matrix = chain.matrix()
         label = closed_classes(self.matrix)
         self.recurrent, self.label = label >= 0, label[label >= 0]
-        # The state entered most makes a well-conditioned anchor.
-        order = np.flatnonzero(self.recurrent)[np.argsort(-self.matrix.sum(axis=0)[self.recurrent], kind="stable")]
+        # A rarely visited anchor would magnify rounding, so take the commonest state of a million steps or so.
+        common = accumulate((1 - 1e-6) * self.matrix.T.tocsr(), self.recurrent.astype(float))
+        order = np.flatnonzero(self.recurrent)[np.argsort(-common[self.recurrent], kind="stable")]
         self.anchors = order[np.unique(label[order], return_index=True)[1]]
         self.is_anchor = np.isin(np.arange(len(label)), self.anchors)
         self.cut = without_rows(self.matrix, self.is_anchor)
+        if horizon(self.cut) > MAX_WAIT:
+            raise ConvergenceError(
+                f"This policy takes over {MAX_WAIT:.0e} steps to get from one part of the world to another, "
+                "so rounding would decide its long run."
+            )
         visits = accumulate(self.cut.T.tocsr(), self.matrix.T @ self.is_anchor.astype(float))[self.recurrent]
         self.share = visits / np.bincount(self.label, visits)[self.label]  # of its own class's time
 

@@ -39,6 +39,8 @@ def check_steps(steps: int) -> None:
 
 def mixture_parts(policy: AnyPolicy) -> list[tuple[Fraction, Policy | Remembering]]:
     """The policies that one coin at the start picks among, with their weights."""
+    if isinstance(policy, str):
+        raise TypeError(f"A policy maps states to actions, as in {{state: {policy!r}}}.")
     if not isinstance(policy, Sequence):
         return [(Fraction(1), policy)]
     weights = exact_distribution(

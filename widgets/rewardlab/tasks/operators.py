@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, eigsh, splu
 
-from rewardlab.tasks.dynamics import Floats
+from rewardlab.tasks.dynamics import Dynamics, Floats
 from rewardlab.tasks.evaluation import EndlessLoopError, describe_loop
-from rewardlab.tasks.linear import accumulate, closed_classes, reachable
+from rewardlab.tasks.linear import ConvergenceError, accumulate, closed_classes, reachable
 from rewardlab.tasks.long_run import stationary_distribution
 from rewardlab.tasks.policies import Chain, Policy
 from rewardlab.tasks.task import PerRow, Task, per_row, per_state
@@ -29,6 +29,14 @@ def _ending(chain: Chain, factor: Floats, consequence: str) -> sparse.csr_array:
     if not leaks.all() and (loop := closed_classes(matrix, leaks)).max() >= 0:
         raise EndlessLoopError(f"{describe_loop(chain.world, loop == 0)}, so {consequence}.")
     return matrix
+
+
+def _stationary_weights(world: Dynamics, behaviour: Policy) -> Floats:
+    """A norm divides by its weights, so a tiny one must not be taken for 0."""
+    weights = stationary_distribution(world, behaviour)
+    for s in np.flatnonzero(reachable(Chain(world, behaviour).matrix(), weights > 0) & (weights < 1e-300)):
+        raise ConvergenceError(f"State {world.states[s]!r} is visited so rarely that its weight is lost to rounding.")
+    return weights
 
 
 class LambdaOperator:
@@ -68,9 +76,9 @@ class LambdaOperator:
         if not isinstance(weighting, str):
             weights = per_state(world, weighting, "weighting", within=(0, np.inf))
         elif weighting == "stationary":
-            weights = stationary_distribution(world, behaviour)
+            weights = _stationary_weights(world, behaviour)
         elif weighting == "emphasis":
-            wanted = stationary_distribution(world, behaviour) * self.task.interest
+            wanted = _stationary_weights(world, behaviour) * self.task.interest
             discounted = _ending(self.chain, self.task.discount, "the emphasis is infinite")
             follow_on = accumulate(discounted.T.tocsr(), wanted) * (wanted.any() and reachable(discounted, wanted > 0))
             weights = wanted + self.bootstrap.T @ follow_on

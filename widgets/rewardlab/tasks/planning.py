@@ -13,7 +13,7 @@ from scipy.sparse import csgraph
 from tqdm import tqdm
 
 from rewardlab.tasks.dynamics import Floats, Indices
-from rewardlab.tasks.evaluation import TOLERANCE, Solution, cancelled, certified, chain_values
+from rewardlab.tasks.evaluation import TOLERANCE, EndlessLoopError, Solution, cancelled, certified, chain_values
 from rewardlab.tasks.linear import EPSILON, SMALL, ConvergenceError, Flags, without_rows
 from rewardlab.tasks.policies import Choices
 from rewardlab.tasks.task import Task
@@ -77,7 +77,13 @@ def solve(task: Task, tolerance: float = TOLERANCE, method: str = "auto") -> Sol
 
 def can_loop(task: Task) -> bool:
     """Whether some policy can go on for ever with no discount."""
-    return bool(_way_out(Bellman(task.replace(reward=0)))[1].any())
+    return bool(len(resting_choices(task.replace(reward=0))))
+
+
+def resting_choices(task: Task) -> Indices:
+    """One choice for each state from which a policy can go on for ever, with no discount and no reward."""
+    chosen, resting = _way_out(Bellman(task))
+    return chosen[resting]
 
 
 def _rounds() -> tqdm:
@@ -91,7 +97,11 @@ def _policy_iteration(bellman: Bellman, discounted: bool) -> tuple[Floats, Indic
     for round_ in _rounds():
         # A state that rests in a loop of zero rewards is worth 0, until it finds something better.
         matrix = without_rows(bellman.matrix[chosen], resting) if resting.any() else bellman.matrix[chosen]
-        values, error = chain_values(bellman.world, matrix, bellman.reward[chosen], bellman.leaks[chosen] | resting)
+        try:
+            values, error = chain_values(bellman.world, matrix, bellman.reward[chosen], bellman.leaks[chosen] | resting)
+        except EndlessLoopError as loop:
+            trapped = " No policy can leave those states. Give one of their steps a discount below 1."
+            raise EndlessLoopError(f"{loop}{trapped * (round_ == 0)}") from None
         worth, noise = bellman.worth(values), 32 * EPSILON * abs(values).max()
         noise += 2 * abs(np.where(resting, 0, worth[chosen] - values)).max()
         top, better = bellman.best(worth, noise / 2)

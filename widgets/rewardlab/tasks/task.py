@@ -10,11 +10,14 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rewardlab.arithmetic import Number
+from rewardlab.arithmetic import Number, exact
 from rewardlab.tasks.dynamics import Dynamics, Floats, State
 
 PerRow: TypeAlias = Number | ArrayLike | Callable[[Any, Any, Any], Number]
 PerState: TypeAlias = Number | ArrayLike | Callable[[Any], Number]
+
+HUGE = 1e100
+"""Sums and squares of larger numbers could overflow."""
 
 
 class Task:
@@ -88,13 +91,13 @@ class Task:
         return f"Task({len(self.states):,} states, {len(self.world):,} rows, discount {discount}{objectives})"
 
 
-def per_row(world: Dynamics, given: PerRow, name: str, within: tuple[float, float] = (-np.inf, np.inf)) -> Floats:
+def per_row(world: Dynamics, given: PerRow, name: str, within: tuple[float, float] = (-HUGE, HUGE)) -> Floats:
     """`given` as one finite number for each row of `world`."""
     values = [given(*transition) for transition in world.transitions()] if callable(given) else given
     return _column(values, len(world), "row", name, within, world.describe)
 
 
-def per_state(world: Dynamics, given: PerState, name: str, within: tuple[float, float] = (-np.inf, np.inf)) -> Floats:
+def per_state(world: Dynamics, given: PerState, name: str, within: tuple[float, float] = (-HUGE, HUGE)) -> Floats:
     """`given` as one finite number for each state of `world`."""
     values = [given(state) for state in world.states] if callable(given) else given
     return _column(values, len(world.states), "state", name, within, lambda s: f"state {world.states[s]!r}")
@@ -107,7 +110,7 @@ def _column(
         f"The {name} must be a number, one number a {unit} ({size:,} in all), or a function that returns a number"
     )
     try:
-        column = np.array(values, dtype=float)
+        column = np.array(exact(values) if isinstance(values, str) else values, dtype=float)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{expected}: {error}.") from None
     if column.ndim == 0:

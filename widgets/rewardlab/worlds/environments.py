@@ -4,7 +4,7 @@ A step that ends an episode becomes rows to the start, with discount 0. Time lim
 """
 
 import copy
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,6 +41,11 @@ _PUPPETS = {
 }
 
 
+_HARMLESS = {"Wrapper", "ObservationWrapper", "ActionWrapper", "RewardWrapper", "TimeLimit", "Autoreset"}
+_HARMLESS |= {"OrderEnforcing", "PassiveEnvChecker", "RecordVideo", "RenderCollection", "HumanRendering"}
+"""Wrappers whose step() leaves the table as it is, or changes it in a way that can be read."""
+
+
 class _Loaded(NamedTuple):
     """A generator that always rolls `value`."""
 
@@ -53,27 +58,27 @@ class _Loaded(NamedTuple):
 def from_gymnasium(env: Any, discount: float = 0.99, start: Mapping[Any, float] | None = None) -> Task:
     """The task of an environment that publishes a table `P`, or of deep-sea treasure, fruit tree or resource gathering.
 
-    States and actions are those of the unwrapped environment. Reward wrappers are applied. An environment with no
-    `initial_state_distrib` needs `start`.
+    States and actions are those of the unwrapped environment. Reward wrappers are applied, and a wrapper that may
+    change the table in another way is refused. An environment with no `initial_state_distrib` needs `start`.
     """
     core = getattr(env, "unwrapped", env)
     puppet = next((_PUPPETS[kind.__name__] for kind in type(core).__mro__ if kind.__name__ in _PUPPETS), None)
     if puppet:
         steps = list(_explored(core, puppet))
         start = start or {steps[0].state: 1}
-    elif isinstance(getattr(core, "P", None), Mapping):
+    elif isinstance(getattr(core, "P", None), Mapping | Sequence):
         steps = [
-            _Step(int(s), int(a), *entry)
-            for s, actions in core.P.items()
-            for a, entries in actions.items()
-            for entry in entries
+            _Step(_plain(s), _plain(a), p, _plain(after), reward, done)
+            for s, actions in _items(core.P)
+            for a, entries in _items(actions)
+            for p, after, reward, done in entries
+            if p
         ]
-        steps = [step._replace(next_state=int(step.next_state)) for step in steps if step.probability]
         if start is None and not hasattr(core, "initial_state_distrib"):
             raise ValueError(
                 f"{type(core).__name__} does not publish where it starts. Pass start={{state: probability}}."
             )
-        start = start or {s: float(p) for s, p in enumerate(core.initial_state_distrib) if p}
+        start = start or {s: float(p) for s, p in _items(core.initial_state_distrib) if p}
     else:
         raise ValueError(
             f"{type(core).__name__} publishes no transition table (unwrapped.P). Write its rows for rl.Dynamics."
@@ -95,13 +100,26 @@ def from_gymnasium(env: Any, discount: float = 0.99, start: Mapping[Any, float] 
     return Task(world, objectives=dict(zip(names, reward.T, strict=True)), discount=discounts)
 
 
+def _items(table: Any) -> Iterable[tuple[Any, Any]]:
+    return table.items() if isinstance(table, Mapping) else enumerate(table)
+
+
+def _plain(name: Any) -> Any:
+    return name.item() if isinstance(name, np.generic) else name
+
+
 def _reward_wrappers(env: Any) -> list[Any]:
     """The wrappers that change rewards one at a time, innermost first."""
-    inner = _reward_wrappers(env.env) if hasattr(env, "env") else []
-    kinds = {kind.__name__ for kind in type(env).__mro__}
-    if kinds & {"NormalizeReward", "MONormalizeReward", "LinearReward"}:
-        raise ValueError(f"The rewards of {type(env).__name__} are not in the table. Pass the environment inside it.")
-    return inner + [env] * ("RewardWrapper" in kinds)
+    if env is getattr(env, "unwrapped", env):
+        return []
+    stepper = next(kind.__name__ for kind in type(env).__mro__ if "step" in vars(kind))
+    harmless = stepper in _HARMLESS or stepper.endswith(("Observation", "EpisodeStatistics"))
+    if not harmless or type(env).__name__ == "StickyAction":
+        raise ValueError(
+            f"{type(env).__name__} may change rewards or moves in a way that is not in the table. "
+            "For the table as it stands, pass the environment inside it, or env.unwrapped."
+        )
+    return _reward_wrappers(env.env) + [env] * (stepper == "RewardWrapper")
 
 
 def _explored(core: Any, puppet: _Puppet) -> Iterator[_Step]:

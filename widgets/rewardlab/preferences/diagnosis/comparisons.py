@@ -47,6 +47,8 @@ def read_comparisons(text: str) -> list[Comparison]:
     >>> first.line, str(first)
     (2, 'wait fare < 0.9 fare + 0.1 ()')
     """
+    if not isinstance(text, str):
+        raise TypeError(f"Give the comparisons as one text, with one a line, and not as a {type(text).__name__}.")
     if len(text) > MAX_CHARACTERS:
         raise NotationError(f"The text has more than {MAX_CHARACTERS:,} characters, which is the limit.")
     lines = enumerate(re.split(r"\r\n?|\n", text.removeprefix("\ufeff")), start=1)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
-from rewardlab.arithmetic import Number, exact, in_unit_interval, spell
+from rewardlab.arithmetic import Number, as_fraction, exact, in_unit_interval, spell
 from rewardlab.preferences.diagnosis import algebraic
 from rewardlab.preferences.diagnosis.algebraic import Root
 from rewardlab.preferences.diagnosis.comparisons import Comparison, read_comparisons
@@ -52,7 +52,10 @@ class Diagnosis:
         """Plain data, with each number as exact text."""
         numbers = {"reward": self.reward, "discount": self.discount}
         written = {
-            key: None if values is None else {t: str(v) for t, v in values.items()} for key, values in numbers.items()
+            key: None
+            if values is None
+            else {t: str(v) if isinstance(v, Root) else as_fraction(v) for t, v in values.items()}
+            for key, values in numbers.items()
         }
         return {"verdict": self.verdict, **written, "conflict": self.conflict, "explanation": self.explanation}
 
