@@ -5,9 +5,11 @@ import statistics
 import subprocess
 import sys
 import time
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 from playwright.sync_api import sync_playwright
 
 import rewardlab as rl
@@ -27,6 +29,13 @@ LAB_MOVE = """async n => {
   const drawn = () => output.querySelector('.js-plotly-plot')?.data?.[1].y[0] === n && output.querySelector('.bars');
   do await frame(); while (!drawn());
   await frame();
+  return performance.now() - start;
+}"""
+LAB_DRAG = """async () => {
+  const frame = () => new Promise(requestAnimationFrame), handle = document.querySelector('.noUi-handle');
+  for (let n = 0; n < 100; n++) handle.dispatchEvent(new KeyboardEvent('keydown', {key: 'ArrowRight'})), await frame();
+  const start = performance.now();
+  do await frame(); while (document.querySelector('.rl-sentence').textContent !== '100');
   return performance.now() - start;
 }"""
 PAGE_MOVE = """async n => {
@@ -70,25 +79,34 @@ def pages():
     return _summary(milliseconds)
 
 
-def lab():
-    results = {}
+def _drawn(browser, address, folder, name, cells):
+    """A new notebook with its own kernel, once Run All has drawn its figures, and the milliseconds that took."""
+    write_notebook(Path(folder, f"notes/{name}.ipynb"), [SET_UP, *cells])
+    page = open_notebook(browser, address(f"{name}.ipynb"), height=3600)
+    page.wait_for_timeout(2000)
+    start = time.perf_counter()
+    run(page, "notebook:run-all-cells")
+    page.wait_for_function(f"document.querySelectorAll('.js-plotly-plot .bars').length == {len(cells)}")
+    milliseconds = 1000 * (time.perf_counter() - start)
+    page.wait_for_timeout(2000)
+    return page, milliseconds
+
+
+def lab(rounds=5):
+    results = {name: [] for name in CELLS}
     with TemporaryDirectory() as folder, running_lab(Path(folder)) as address, sync_playwright() as playwright:
         browser = launch(playwright)
-        for name, cell in CELLS.items():
-            write_notebook(Path(folder, f"notes/{name}.ipynb"), [SET_UP, *[cell] * 5])
-            page = open_notebook(browser, address(f"{name}.ipynb"), height=3600)
-            page.wait_for_timeout(2000)
-            start = time.perf_counter()
-            run(page, "notebook:run-all-cells")
-            page.wait_for_function("document.querySelectorAll('.js-plotly-plot .bars').length == 5")
-            drawn = 1000 * (time.perf_counter() - start)
-            page.wait_for_timeout(2000)
-            results[name] = drawn, statistics.median(page.evaluate(LAB_MOVE, n) for n in range(1, 21))
+        for k, (name, cell) in product(range(rounds), CELLS.items()):
+            page, drawn = _drawn(browser, address, folder, f"{name}{k}", [cell] * 5)
+            results[name].append([drawn, statistics.median(page.evaluate(LAB_MOVE, n) for n in range(1, 21))])
             page.close()
-    rows = zip(["Run All to five figures", "slider to paint"], results["ours"], results["peer"], strict=True)
-    return rl.Table(
+        slow = f"import time\nrl.explore(lambda n: (time.sleep(0.05) or {FIGURE}, str(n)), n=rl.Slider(0, 100))"
+        lag = _drawn(browser, address, folder, "drag", [slow])[0].evaluate(LAB_DRAG)
+    rows = zip(["Run All to five figures", "slider to paint"], *np.median(list(results.values()), axis=1), strict=True)
+    table = rl.Table(
         ["what", "ours, ms", "peer, ms", "ratio"], [[w, round(a), round(b), a / b] for w, a, b in rows], places=2
     )
+    return f"{table}\nAfter 100 quick moves of a 50 ms function, the last is drawn {lag:.0f} ms later."
 
 
 def imports():

@@ -81,7 +81,11 @@ class Panel:
         **options: Any,
     ) -> None:
         """A line through the points. A None lifts the pen."""
+        plain = not options and len(self.traces) > 0
         self._mark(x, y, {"mode": "lines", "line": {"color": colour, "width": width, "dash": dash}}, options)
+        if plain and (last := self.traces[-2]) | {"x": 0, "y": 0} == self.traces[-1] | {"x": 0, "y": 0}:
+            new = self.traces.pop()  # one trace draws faster than two that look alike
+            last.update({key: [*last[key], None, *new[key]] for key in "xy"})
 
     def path(self, points: Iterable[Point], *style: Any, **options: Any) -> None:
         """`line`, for a list of (x, y)."""

@@ -153,17 +153,23 @@ class Dynamics:
         for s, a, n in zip(self.state.tolist(), self.action.tolist(), self.next_state.tolist(), strict=True):
             yield self.states[s], self.actions[a], self.states[n]
 
+    @cached_property
+    def _chances(self) -> sparse.csr_array:
+        """The probabilities, choice by row."""
+        small = np.int32 if len(self) < 2**31 else np.intp
+        return sparse.csr_array((self.probability, (self.choice.astype(small), np.arange(len(self), dtype=small))))
+
     def by_choice(self, factor: Floats | float = 1) -> sparse.csr_array:
-        """The sum of probability times `factor`, choice by next state."""
-        shape, small = (len(self.choice_state), len(self.states)), np.int32 if len(self) < 2**31 else np.intp
-        places = self.choice.astype(small), self.next_state.astype(small)
-        matrix = sparse.csr_array((self.probability * factor, places), shape=shape)
+        """Probability times `factor`, choice by next state. Repeated rows stay apart, and add up in any product."""
+        rows, starts = self._chances.indices, self._chances.indptr
+        parts = (self.probability * factor).take(rows), self.next_state.astype(rows.dtype).take(rows), starts.copy()
+        matrix = sparse.csr_array(parts, shape=(len(self.choice_state), len(self.states)))
         matrix.eliminate_zeros()
         return matrix
 
     def expect(self, values: NDArray[Any]) -> Floats:
         """For each choice, the mean of `values` over its rows."""
-        return np.bincount(self.choice, self.probability * values).astype(float, copy=False)
+        return np.asarray(self._chances @ values)
 
     def starts(self) -> dict[State, float]:
         """The start, as the mapping that it was given as."""
