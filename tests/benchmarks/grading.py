@@ -9,7 +9,7 @@ from tests.benchmarks.timing import best_seconds
 from tests.classroom.hand_in import filled_in, save
 
 
-def grading(name="ps2", students=80):
+def grading(name="ps1", students=80):
     with TemporaryDirectory() as folder:
         course, rows = Course.create(Path(folder, "course")), []
         course.release(name)

@@ -122,3 +122,14 @@ def test_numbers_as_text_and_numbers_too_large():
     assert rl.solve(rl.state_based(rl.state_based(task))).start_value == pytest.approx(10)
     with pytest.raises(ValueError, match=r"1e\+308, outside"):
         task.replace(reward=1e308)
+
+
+def test_a_long_corridor_with_no_discount_and_a_place_to_rest():
+    n = 3_000
+    rows = [(s, "rest", s, 1) for s in range(n)] + [(s, "on", min(s + d, n - 1), 0.5) for s in range(n) for d in (0, 1)]
+    task = rl.Task(
+        rl.Dynamics(rows, {0: 1}),
+        reward=lambda s, a, _: 0 if a == "rest" else 2_001 if s == n - 1 else -1,
+        discount=lambda s, a, _: (s, a) != (n - 1, "on"),
+    )
+    assert rl.solve(task).values == pytest.approx([max(0, 2_001 - 2 * (n - 1 - s)) for s in range(n)], abs=1e-6)

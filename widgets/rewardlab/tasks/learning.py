@@ -12,7 +12,7 @@ TD adds α δₜ eₜ to w at each step. LSTD solves Σ δₜ eₜ = 0 outright.
 from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -76,13 +76,20 @@ def _experience(
         raise ValueError(f"The policy can take {world.describe(row)}, and the behaviour never does.")
     rho, lam = wanted / np.where(taken > 0, taken, 1), per_row(world, trace, "trace", within=(0, 1))
     e, inherited, gamma_before, lam_before = np.zeros(x.shape[1]), 0.0, 0.0, 0.0
-    for row in sample_rows(world, behaviour, steps, seed):
+
+    @lru_cache(1_000)
+    def constants(row: int) -> tuple[Floats, Floats, list[float]]:
         s, gamma = world.state[row], task.discount[row]
-        weight = task.interest[s] + (1 - lam_before) * inherited if emphatic else 1
-        e = rho[row] * (gamma_before * lam_before * e + weight * x[s])
-        yield e, x[s] - gamma * x[world.next_state[row]], task.reward[row]
-        inherited = rho[row] * gamma * (inherited + task.interest[s]) if emphatic else 0
-        gamma_before, lam_before = gamma, lam[row]
+        numbers = rho[row], gamma, lam[row], task.interest[s], task.reward[row]
+        return x[s], x[s] - gamma * x[world.next_state[row]], list(map(float, numbers))
+
+    for row in sample_rows(world, behaviour, steps, seed):
+        here, difference, (ratio, gamma, lam_now, interest, reward) = constants(row)
+        weight = interest + (1 - lam_before) * inherited if emphatic else 1
+        e = ratio * (gamma_before * lam_before * e + weight * here)
+        yield e, difference, reward
+        inherited = ratio * gamma * (inherited + interest) if emphatic else 0
+        gamma_before, lam_before = gamma, lam_now
 
 
 def td(

@@ -73,6 +73,7 @@ def closed_classes(matrix: sparse.csr_array, leaks: Flags | None = None) -> Indi
 
     A set with a state that `leaks` is not closed.
     """
+    matrix.sum_duplicates()  # on repeated entries, SciPy's search may never return
     count, label = csgraph.connected_components(matrix, connection="strong")
     steps = matrix.tocoo()
     is_open = np.zeros(count, dtype=bool)

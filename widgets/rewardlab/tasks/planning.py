@@ -19,7 +19,7 @@ from rewardlab.tasks.policies import Choices
 from rewardlab.tasks.task import Task
 
 METHODS = ("auto", "policy iteration", "modified policy iteration")
-MAX_ROUNDS = 100_000
+MAX_ROUNDS, SWEEPS = 100_000, 150
 
 
 class Bellman:
@@ -116,6 +116,12 @@ def _policy_iteration(bellman: Bellman, discounted: bool) -> tuple[Floats, Indic
             return values, chosen, error
         if round_ > MAX_ROUNDS:
             break
+        # In a large world a sweep costs far less than a solve, and carries each gain one step further.
+        for _ in range(SWEEPS if len(values) > SMALL else 0):
+            chosen, resting = np.where(improves, better, chosen), resting & ~improves
+            worth = bellman.worth(values := np.where(resting, 0, worth[chosen]))
+            top, better = bellman.best(worth)
+            improves = top > np.where(resting, 0, worth[chosen]) + 2 * noise + 1e-12 * abs(values).max()
         chosen, resting = np.where(improves, better, chosen), resting & ~improves
     raise ConvergenceError(f"Policy iteration was still changing after {MAX_ROUNDS:,} rounds.")
 

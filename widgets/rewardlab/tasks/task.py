@@ -17,7 +17,7 @@ PerRow: TypeAlias = Number | ArrayLike | Callable[[Any, Any, Any], Number]
 PerState: TypeAlias = Number | ArrayLike | Callable[[Any], Number]
 
 HUGE = 1e100
-"""Sums and squares of larger numbers could overflow."""
+"""The largest size of a reward. Sums and squares of larger numbers could overflow."""
 
 
 class Task:
