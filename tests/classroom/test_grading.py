@@ -171,7 +171,7 @@ def test_what_cannot_be_graded_has_no_mark(course, tmp_path):
 def test_archives_and_their_names(course, tmp_path, entry):
     course.release("ps0")
     (tmp_path / "roster.csv").write_text(
-        '\ufeffStudent,ID,SIS User ID\r\n  Points Possible,,\r\n"One, Student",4711,S1\r\n'
+        '\ufeffStudent,ID,SIS User ID\r\n  Points Possible,,\r\n"One, Student",4711.0,S1\r\n'
     )
     with zipfile.ZipFile(tmp_path / "in.zip", "w") as archive:
         archive.writestr(entry, nbformat.writes(filled_in(course, "ps0", "your id")))

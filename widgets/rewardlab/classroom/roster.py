@@ -50,7 +50,7 @@ def participant(number: str) -> str:
 def _ids(row: dict[str, str]) -> tuple[str, ...]:
     if moodle := re.fullmatch(r"participant (\d+)", row.get("identifier", ""), re.IGNORECASE):
         row = row | {"identifier": participant(moodle[1])}
-    ids = [row[column].casefold() for column in IDS if row.get(column)]
+    ids = [re.sub(r"^(\d+)\.0$", r"\1", row[column].casefold()) for column in IDS if row.get(column)]
     return tuple(dict.fromkeys(ids + [address.partition("@")[0] for address in ids if "@" in address[1:]]))
 
 

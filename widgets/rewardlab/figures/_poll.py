@@ -45,7 +45,8 @@ def read_poll(path: str | Path, columns: Sequence[str] | None = None) -> Counter
         chosen = [names.index(name.casefold()) for name in columns] if columns else found
         if len(chosen) != 2:
             raise ValueError(
-                f"{path} needs two columns of answers, and has {[header[i] for i in chosen]}. Name them with columns=."
+                f"{path} needs two columns of answers that read safe or risky, or A or B, and has "
+                f"{[header[i] for i in chosen]}. Name them with columns=."
             )
         for row, i in product(body, chosen):
             if row[i] and not _answer(row[i]):
