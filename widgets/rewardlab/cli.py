@@ -48,6 +48,7 @@ def require(extra: str) -> None:
         return
     origin = json.loads(distribution("rewardlab").read_text("direct_url.json") or "{}")
     url = f"{origin['vcs_info']['vcs']}+{origin['url']}" if "vcs_info" in origin else origin.get("url")
+    url = url and url.replace("git+file:///", "git+file://localhost/")  # pip before 24 wants a host
     installer = (
         f'"{sys.executable}" -m pip install' if find_spec("pip") else f'uv pip install --python "{sys.executable}"'
     )
