@@ -78,3 +78,7 @@ def test_near_misses_are_refused():
     ranks = {rl.sure(t): -i for i, t in enumerate(sheet.transitions)}
     with pytest.raises(CheckFailed, match="as good as itself"):
         sheet.check_breaks(1, lambda a, b: 1 if a in ranks and b in ranks else None, (rl.sure(), rl.sure()))
+    u = rl.MarkovUtility(dict(zip(sheet.transitions, [2, 1, 0], strict=True)))
+    pair = rl.sure(*sheet.transitions[:2]), rl.sure()
+    with pytest.raises(CheckFailed, match="should hold"):
+        sheet.check_breaks(1, lambda a, b: None if {a, b} == {*pair} else u.compare(a, b), pair)

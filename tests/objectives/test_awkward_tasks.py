@@ -1,5 +1,7 @@
 """Tasks whose scales or loops could mislead a solver. Each answer can be read off the task."""
 
+from itertools import permutations
+
 import numpy as np
 import pytest
 
@@ -50,3 +52,23 @@ def test_later_stages_break_ties_as_brute_force_does(discount):
         best = rl.minimax_regret(task)
         assert best.regret <= (points.max(axis=0) - points).max(axis=1).min() + 1e-6
         assert not ((points > best.values - 1e-9).all(axis=1) & (points > best.values + 1e-5).any(axis=1)).any()
+
+
+@pytest.mark.parametrize("order", list(permutations(["wait", "half", "work"])))
+def test_a_stationary_plan_is_found_when_it_ties_with_resting(order):
+    paid = {"wait": (0, 0), "half": (1, -1), "work": (2, -2)}
+    task = options(**{a: paid[a] for a in order}).replace(discount=lambda s, a, _: a == "wait")
+    assert rl.solve_constrained(task, "x", {"y": -1}).values == pytest.approx({"x": 1, "y": -1})
+
+
+def test_a_floor_at_the_ideal_can_be_met():
+    ends = [(0, 0, 1), (0, 0, 1), (0, 1, 0), (0, 1, 1), (1, 0, 1), (1, 0, 0), (1, 1, 0), (1, 1, 1)]
+    objectives = {"x": np.array([1, 2, -1, 1, 0, 0, -1, -1]) * 1e6, "y": [0, -1, -1, 1, 2, 0, 0, 2]}
+    task = rl.Task(rl.Dynamics([(*row, 0.5) for row in ends], {0: 1}), objectives=objectives, discount=0.999)
+    best = rl.solve_constrained(task, "x", {"y": rl.ideal_point(task)[1]})
+    assert best.values["y"] == pytest.approx(every_point(task)[:, 1].max())
+
+
+def test_a_policy_that_loses_without_bound_sets_no_ideal():
+    task = options(idle=(0, -1), go=(-5, 0)).replace(discount=[1, 0])
+    assert rl.ideal_point(task) == pytest.approx([-5, 0])

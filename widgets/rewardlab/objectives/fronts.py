@@ -10,7 +10,7 @@ from rewardlab.objectives.deterministic_front import deterministic_points
 from rewardlab.objectives.mixed_front import mixed_vertices
 from rewardlab.objectives.orders import epsilon_cover
 from rewardlab.tasks.dynamics import Floats
-from rewardlab.tasks.planning import solve
+from rewardlab.tasks.planning import can_loop, solve
 from rewardlab.tasks.policies import Policy
 from rewardlab.tasks.programme import Programme, objective_rows
 from rewardlab.tasks.task import Task
@@ -68,6 +68,10 @@ def pareto_front(task: Task, policies: str = "mixed") -> Front:
 
 def ideal_point(task: Task) -> Floats:
     """The best start value of each objective by itself. Usually no policy achieves them all."""
+    if task.objectives and can_loop(
+        task
+    ):  # a policy that loses another objective without bound has no value, and does not count
+        return np.array([solve_lexicographic(task, [name])[1][i] for i, name in enumerate(task.objectives)])
     return np.array([solve(task.replace(reward=reward)).start_value for reward in objective_rows(task)])
 
 

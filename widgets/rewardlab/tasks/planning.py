@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from rewardlab.tasks.dynamics import Floats, Indices
 from rewardlab.tasks.evaluation import TOLERANCE, EndlessLoopError, Solution, cancelled, certified, chain_values
-from rewardlab.tasks.linear import EPSILON, SMALL, ConvergenceError, Flags, without_rows
+from rewardlab.tasks.linear import EPSILON, SMALL, ConvergenceError, Flags, closed_classes, without_rows
 from rewardlab.tasks.policies import Choices
 from rewardlab.tasks.task import Task
 
@@ -94,6 +94,7 @@ def _policy_iteration(bellman: Bellman, discounted: bool) -> tuple[Floats, Indic
     chosen, resting = (
         (bellman.best(bellman.reward)[1], np.zeros(len(bellman.first), bool)) if discounted else _way_out(bellman)
     )
+    seen: set[int] = set()
     for round_ in _rounds():
         # A state that rests in a loop of zero rewards is worth 0, until it finds something better.
         matrix = without_rows(bellman.matrix[chosen], resting) if resting.any() else bellman.matrix[chosen]
@@ -106,24 +107,41 @@ def _policy_iteration(bellman: Bellman, discounted: bool) -> tuple[Floats, Indic
         noise += 2 * abs(np.where(resting, 0, worth[chosen] - values)).max()
         top, better = bellman.best(worth, noise / 2)
         improves = top > values + (noise if discounted else noise + min(error, 1e-12 * abs(values).max()))
-        if not improves.any():
-            if discounted:  # now any greedy policy will do, so ties can go to the first action
-                return (
-                    values,
-                    better,
-                    max(error, float((abs(top - values).max() + noise / 8) / (1 - bellman.sums.max()))),
-                )
-            return values, chosen, error
+        if discounted and not improves.any():  # now any greedy policy will do, so ties can go to the first action
+            return values, better, max(error, float((abs(top - values).max() + noise / 8) / (1 - bellman.sums.max())))
+        # Here −1 stands for resting.
+        before = np.where(resting, -1, chosen)
+        after = np.where(improves, better, before)
+        ahead = [_look_ahead(bellman, after, worth, noise)] if len(values) > SMALL and improves.any() else []
+        mended = (policy if discounted else _without_idle_loops(bellman, policy, before) for policy in [*ahead, after])
+        seen.add(hash(before.tobytes()))  # a true gain never leads back to an earlier policy
+        if (changed := next((policy for policy in mended if hash(policy.tobytes()) not in seen), None)) is None:
+            gap = max(float((top - values).max()), 0) / (1 - bellman.sums.max() if discounted else 1)
+            return values, chosen, max(error, gap)
         if round_ > MAX_ROUNDS:
             break
-        # In a large world a sweep costs far less than a solve, and carries each gain one step further.
-        for _ in range(SWEEPS if len(values) > SMALL else 0):
-            chosen, resting = np.where(improves, better, chosen), resting & ~improves
-            worth = bellman.worth(values := np.where(resting, 0, worth[chosen]))
-            top, better = bellman.best(worth)
-            improves = top > np.where(resting, 0, worth[chosen]) + 2 * noise + 1e-12 * abs(values).max()
-        chosen, resting = np.where(improves, better, chosen), resting & ~improves
+        chosen, resting = np.where(changed < 0, chosen, changed), changed < 0
     raise ConvergenceError(f"Policy iteration was still changing after {MAX_ROUNDS:,} rounds.")
+
+
+def _look_ahead(bellman: Bellman, policy: Indices, worth: Floats, noise: float) -> Indices:
+    """In a large world a sweep costs far less than a solve, and carries each gain one step further."""
+    for _ in range(SWEEPS):
+        worth = bellman.worth(values := np.where(policy < 0, 0, worth[policy]))
+        top, better = bellman.best(worth)
+        gain = top - np.where(policy < 0, 0, worth[policy])
+        policy = np.where(gain > 2 * noise + 1e-12 * abs(values).max(), better, policy)
+    return policy
+
+
+def _without_idle_loops(bellman: Bellman, policy: Indices, before: Indices) -> Indices:
+    """Undo the changes that close a loop which pays nothing. Only rounding can make those look like gains."""
+    while True:
+        leaks = (policy < 0) | bellman.leaks[policy] | (bellman.reward[policy] != 0)
+        undone = (closed_classes(bellman.matrix[policy], leaks) >= 0) & (policy != before)
+        if not undone.any():
+            return policy
+        policy = np.where(undone, before, policy)
 
 
 def _way_out(bellman: Bellman) -> tuple[Indices, Flags]:

@@ -85,6 +85,9 @@ class Programme:
         flow = sparse.hstack([leaving - arriving, sparse.csr_array((len(world.states), n_held + 1))])
         self._matrix = sparse.vstack([flow, sparse.csr_array(reaching)], format="csr")
         self._totals = np.append(world.start, floors[held] / self.units[held])
+        self._lowered = np.append(
+            world.start, self._totals[len(world.start) :] - 1e-11 * abs(floors / self.units)[held]
+        )
         self._allowed = np.arange(n + n_held + 1) < n + n_held
         self._x = np.zeros(len(self._allowed))
 
@@ -98,13 +101,14 @@ class Programme:
         return self._minimise(np.append(np.zeros(len(self._x) - 1), 1))
 
     def _minimise(self, cost: Floats) -> Self:
-        result = linprog(
-            cost,
-            A_eq=self._matrix,
-            b_eq=self._totals,
-            bounds=np.column_stack([np.zeros(len(cost)), np.where(self._allowed, np.inf, 0)]),
-            options={"primal_feasibility_tolerance": 1e-9, "dual_feasibility_tolerance": 1e-10},
-        )
+        bounds = np.column_stack([np.zeros(len(cost)), np.where(self._allowed, np.inf, 0)])
+        options = {"primal_feasibility_tolerance": 1e-9, "dual_feasibility_tolerance": 1e-10}
+        for totals in (self._totals, self._lowered):  # rounding can lift a floor just above the best value
+            if (result := linprog(cost, A_eq=self._matrix, b_eq=totals, bounds=bounds, options=options)).status != 2:
+                break
+        self._totals = totals
+        if result.status == 2 and (self._x.any() or self._allowed[-1]):
+            raise ConvergenceError("Rounding defeated the linear programme. Give the objectives more similar sizes.")
         if result.status == 2:
             raise InfeasibleError("No policy meets the constraints.")
         if result.status == 3:
@@ -118,6 +122,10 @@ class Programme:
 
     def best(self) -> tuple[Policy, Floats]:
         """A stationary policy with one of the occupancies that are left, and its values."""
+        resting = np.zeros(len(self._x))
+        resting[len(self.world.choice_state) : len(self._choices)] = 1
+        if resting @ self._x > 0:  # where it ties with acting, resting may need a coin that is tossed only once
+            self._minimise(resting)
         policy = self._policy(np.bincount(self._choices, self._x[: len(self._choices)].clip(0)).astype(float))
         values = objective_values(self.task, policy)
         if (abs(values - self._payoff @ self._x) > 1e-6 * (abs(self._payoff) @ abs(self._x) + self.units)).any():
@@ -162,5 +170,6 @@ def solve_constrained(task: Task, maximise: str, at_least: Mapping[str, float]) 
     try:
         policy, values = Programme(task, floors).maximise(gain).best()
     except InfeasibleError as error:
-        raise InfeasibleError(f"{error} They ask for at least {dict(at_least)}.") from None
+        asked = {name: float(floor) for name, floor in at_least.items()}
+        raise InfeasibleError(f"{error} They ask for at least {asked}.") from None
     return Constrained(policy, dict(zip(names, values.round(12).tolist(), strict=True)))

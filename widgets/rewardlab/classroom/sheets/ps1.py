@@ -1,11 +1,11 @@
 """Axioms: preferences that break an assigned axiom and keep the earlier ones."""
 
 from fractions import Fraction
-from itertools import combinations_with_replacement, pairwise
+from itertools import combinations_with_replacement, pairwise, product
 from typing import Any
 
 from rewardlab.arithmetic import in_unit_interval
-from rewardlab.classroom.sheets.sheet import Sheet, check, of_kind, require
+from rewardlab.classroom.sheets.sheet import CheckFailed, Sheet, check, of_kind, require
 from rewardlab.preferences.axioms.checking import check_axioms
 from rewardlab.preferences.axioms.findings import AXIOMS
 from rewardlab.preferences.lotteries import Compare, Lottery, answered, mix, sure, temporal_lotteries
@@ -41,7 +41,8 @@ class Axioms(Sheet):
     def check_breaks(self, axiom: int, compare: Compare, witness: Any) -> None:
         require(callable(compare) and not hasattr(compare, "compare"), "Give a function, such as a utility's .compare.")
         for better, worse in pairwise(self.transitions):
-            require(compare(sure(better), sure(worse)) == 1, f"Your preference should rank '{better}' above '{worse}'.")
+            found = answered(sure(better), sure(worse), compare(sure(better), sure(worse))).answer
+            require(found == 1, f"Your preference should rank '{better}' above '{worse}'.")
         samples = [sure(), *map(sure, self.transitions), sure(*self.transitions[:2])]
         for a, b in combinations_with_replacement([*samples, *(mix(0.5, x, y) for x, y in pairwise(samples))], 2):
             _require_mirrored(compare, a, b)
@@ -55,6 +56,17 @@ class Axioms(Sheet):
             of_kind(given[name], Lottery, name)
         require(given.get("t", self.transitions[0]) in self.transitions, f"t should be one of {self.transitions}.")
         _replay(axiom, compare, given)
+        _require_order(axiom, compare, [*samples, *(given[name] for name in "ABCD" if name in given)])
+
+
+def _require_order(broken: int, compare: Compare, lotteries: list[Lottery]) -> None:
+    """Axioms 1 and 2, unless `broken`, near the witness, where a random search seldom looks."""
+    answers = {(a, b): compare(a, b) for a, b in product(lotteries, repeat=2)}
+    for (a, b), answer in answers.items():
+        require(broken == 1 or answer is not None, f"Axiom 1 should hold, but '{a}' and '{b}' are incomparable.")
+    for a, b, c in product(lotteries, repeat=3):
+        if broken != 2 and {answers[a, b], answers[b, c]} <= {0, 1} and answers[a, c] not in (0, 1):
+            raise CheckFailed(f"Axiom 2 should hold, but '{a}' ≿ '{b}' ≿ '{c}', and not '{a}' ≿ '{c}'.")
 
 
 def _require_mirrored(compare: Compare, a: Lottery, b: Lottery) -> None:
