@@ -256,3 +256,8 @@ def test_who_is_who(course, tmp_path):
     assert "no id was typed" in found[1].note
     assert "'other id'" in found[3].problem
     assert "several ids" in found[4].problem
+
+
+def test_a_dash_in_a_roster_is_no_id(tmp_path):
+    (roster := tmp_path / "roster.csv").write_text("Name,SIS user id,ID\n---,---,---\nOne,-,s1\nTwo,-,s2\n")
+    assert [student.ids for student in read_roster(roster)] == [("s1",), ("s2",)]

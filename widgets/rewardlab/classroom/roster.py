@@ -50,7 +50,8 @@ def participant(number: str) -> str:
 def _ids(row: dict[str, str]) -> tuple[str, ...]:
     if moodle := re.fullmatch(r"participant (\d+)", row.get("identifier", ""), re.IGNORECASE):
         row = row | {"identifier": participant(moodle[1])}
-    ids = [re.sub(r"^(\d+)\.0$", r"\1", row[column].casefold()) for column in IDS if row.get(column)]
+    filled = [row[column] for column in IDS if letters(row.get(column, ""))]  # a dash or a ruled line is no id
+    ids = [re.sub(r"^(\d+)\.0$", r"\1", cell.casefold()) for cell in filled]
     return tuple(dict.fromkeys(ids + [address.partition("@")[0] for address in ids if "@" in address[1:]]))
 
 

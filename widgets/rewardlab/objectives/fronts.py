@@ -68,9 +68,8 @@ def pareto_front(task: Task, policies: str = "mixed") -> Front:
 
 def ideal_point(task: Task) -> Floats:
     """The best start value of each objective by itself. Usually no policy achieves them all."""
-    if task.objectives and can_loop(
-        task
-    ):  # a policy that loses another objective without bound has no value, and does not count
+    # A policy that loses another objective without bound has no value, and does not count.
+    if task.objectives and can_loop(task):
         return np.array([solve_lexicographic(task, [name])[1][i] for i, name in enumerate(task.objectives)])
     return np.array([solve(task.replace(reward=reward)).start_value for reward in objective_rows(task)])
 
