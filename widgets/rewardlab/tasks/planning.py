@@ -101,7 +101,7 @@ def _policy_iteration(bellman: Bellman, discounted: bool) -> tuple[Floats, Indic
         try:
             values, error = chain_values(bellman.world, matrix, bellman.reward[chosen], bellman.leaks[chosen] | resting)
         except EndlessLoopError as loop:
-            trapped = " No policy can leave those states. Give one of their steps a discount below 1."
+            trapped = " From there, no policy can end. Give one of those steps a discount below 1."
             raise EndlessLoopError(f"{loop}{trapped * (round_ == 0)}") from None
         worth, noise = bellman.worth(values), 32 * EPSILON * abs(values).max()
         noise += 2 * abs(np.where(resting, 0, worth[chosen] - values)).max()
