@@ -84,10 +84,9 @@ class Programme:
         )
         flow = sparse.hstack([leaving - arriving, sparse.csr_array((len(world.states), n_held + 1))])
         self._matrix = sparse.vstack([flow, sparse.csr_array(reaching)], format="csr")
-        self._totals = np.append(world.start, floors[held] / self.units[held])
-        self._lowered = np.append(
-            world.start, self._totals[len(world.start) :] - 1e-11 * abs(floors / self.units)[held]
-        )
+        scaled = floors[held] / self.units[held]
+        self._totals = np.append(world.start, scaled)
+        self._lowered = np.append(world.start, scaled - 1e-11 * abs(scaled))
         self._allowed = np.arange(n + n_held + 1) < n + n_held
         self._x = np.zeros(len(self._allowed))
 

@@ -8,7 +8,7 @@ from rewardlab.arithmetic import in_unit_interval
 from rewardlab.classroom.sheets.sheet import CheckFailed, Sheet, check, of_kind, require
 from rewardlab.preferences.axioms.checking import check_axioms
 from rewardlab.preferences.axioms.findings import AXIOMS
-from rewardlab.preferences.lotteries import Compare, Lottery, answered, mix, sure, temporal_lotteries
+from rewardlab.preferences.lotteries import Asked, Compare, Lottery, answered, mix, sure, temporal_lotteries
 from rewardlab.preferences.utilities import ExpectedUtility
 
 WITNESSES = {1: "A B", 2: "A B C", 3: "A B C p", 5: "t A B C D g", 6: "t A B", 7: "t A B C D p"}
@@ -41,7 +41,7 @@ class Axioms(Sheet):
     def check_breaks(self, axiom: int, compare: Compare, witness: Any) -> None:
         require(callable(compare) and not hasattr(compare, "compare"), "Give a function, such as a utility's .compare.")
         for better, worse in pairwise(self.transitions):
-            found = answered(sure(better), sure(worse), compare(sure(better), sure(worse))).answer
+            found = _ask(compare, sure(better), sure(worse)).answer
             require(found == 1, f"Your preference should rank '{better}' above '{worse}'.")
         samples = [sure(), *map(sure, self.transitions), sure(*self.transitions[:2])]
         for a, b in combinations_with_replacement([*samples, *(mix(0.5, x, y) for x, y in pairwise(samples))], 2):
@@ -59,6 +59,10 @@ class Axioms(Sheet):
         _require_order(axiom, compare, [*samples, *(given[name] for name in "ABCD" if name in given)])
 
 
+def _ask(compare: Compare, left: Lottery, right: Lottery) -> Asked:
+    return answered(left, right, compare(left, right))
+
+
 def _require_order(broken: int, compare: Compare, lotteries: list[Lottery]) -> None:
     """Axioms 1 and 2, unless `broken`, near the witness, where a random search seldom looks."""
     answers = {(a, b): compare(a, b) for a, b in product(lotteries, repeat=2)}
@@ -70,7 +74,7 @@ def _require_order(broken: int, compare: Compare, lotteries: list[Lottery]) -> N
 
 
 def _require_mirrored(compare: Compare, a: Lottery, b: Lottery) -> None:
-    forward, back = (answered(x, y, compare(x, y)).answer for x, y in [(a, b), (b, a)])
+    forward, back = _ask(compare, a, b).answer, _ask(compare, b, a).answer
     require(a != b or forward == 0, f"'{a}' should be as good as itself, and your answer is {forward}.")
     require(
         back == (forward and -forward), f"'{a}' against '{b}' gives {forward}, but the other way round gives {back}."
@@ -91,7 +95,7 @@ def _replay(axiom: int, compare: Compare, given: dict[str, Any]) -> None:
     require(axiom != 3 or 0 < p < 1, "p must be strictly between 0 and 1.")
     for left, right in pairs:
         _require_mirrored(compare, left, right)
-    asked = [answered(left, right, compare(left, right)) for left, right in pairs]
+    asked = [_ask(compare, left, right) for left, right in pairs]
     answers = [each.answer for each in asked]
     broken = {
         1: answers == [None],
