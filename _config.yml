@@ -29,6 +29,7 @@ sphinx:
       - sphinx_design
       - sphinx_external_toc
       - sphinx.ext.autodoc
+      - sphinx.ext.napoleon
       - rewardlab.publishing.extension
     include_patterns: ["book/**"] # or Sphinx crawls .venv
     language: en

@@ -41,6 +41,7 @@ parts:
       - file: book/reference/explorer-kit
       - file: book/reference/api
       - file: book/reference/teaching
+      - file: book/reference/accuracy
       - file: book/reference/speed
       - file: book/reference/notes-on-the-sources
       - file: book/reference/bibliography

@@ -61,6 +61,13 @@ def test_a_stationary_plan_is_found_when_it_ties_with_resting(order):
     assert rl.solve_constrained(task, "x", {"y": -1}).values == pytest.approx({"x": 1, "y": -1})
 
 
+def test_a_plan_rests_where_it_clashes_with_nothing():
+    rows = [("s", "wait", "s", 1), ("s", "quit", "z", 1), ("s", "go", "z", 1), ("z", "stay", "z", 1)]
+    task = rl.Task(rl.Dynamics(rows, {"s": 1}), objectives={"x": [0, 0, 1, 0], "y": [0, 0, -1, 0]}, discount=1)
+    assert rl.solve_constrained(task, "x", {"y": -0.5}).values == {"x": 0.5, "y": -0.5}
+    assert rl.minimax_regret(task).values == pytest.approx([0.5, -0.5])
+
+
 def test_a_floor_at_the_ideal_can_be_met():
     ends = [(0, 0, 1), (0, 0, 1), (0, 1, 0), (0, 1, 1), (1, 0, 1), (1, 0, 0), (1, 1, 0), (1, 1, 1)]
     objectives = {"x": np.array([1, 2, -1, 1, 0, 0, -1, -1]) * 1e6, "y": [0, -1, -1, 1, 2, 0, 0, 2]}

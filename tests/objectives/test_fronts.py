@@ -1,3 +1,4 @@
+import gymnasium as gym
 import numpy as np
 import pytest
 from scipy.optimize import linprog
@@ -68,3 +69,32 @@ def test_limits_and_bad_input(monkeypatch):
     monkeypatch.setattr("rewardlab.objectives.deterministic_front.MAX_NODES", 5)
     with pytest.raises(ValueError, match="more than 5 partial policies"):
         rl.pareto_front(rl.worlds.deep_sea_treasure(), "deterministic")
+
+
+def test_a_start_that_is_spread_over_states():
+    world = rl.Dynamics([(s, a, s, 1) for s in "AB" for a in "xy"], {"A": 0.5, "B": 0.5})
+    task = rl.Task(world, objectives={"pay": [10, 0, 1, 0], "rest": [0, 1, 0, 10]}, discount=0)
+    assert rl.pareto_front(task).values.tolist() == [[0, 5.5], [5, 5], [5.5, 0]]
+
+
+def test_no_weights_find_a_better_policy_for_gymnasiums_taxi_than_its_front_has():
+    taxi = rl.from_gymnasium(gym.make("Taxi-v4"), 0.9)
+    task = taxi.replace(objectives={"reward": taxi.reward, "north": lambda s, a, _: -(a == 1)})
+    front = rl.pareto_front(task)
+    for w in np.linspace(0, 1, 21):
+        assert (front.values @ [w, 1 - w]).max() == pytest.approx(rl.solve(task.weighted([w, 1 - w])).start_value)
+
+
+@pytest.mark.parametrize("kind", ["mixed", "deterministic"])
+@pytest.mark.parametrize(
+    "points",
+    [
+        [(-1e15, 5), (0, 2.5), (1, 2), (2, 1)],
+        [(1e9, 2.5), (1e9 + 1, 2), (1e9 + 2, 1)],
+        [(0, 2.5), (1, 2), (2, 1), (1e12, -5e12)],
+        [(-1e15, 5, 0), (0, 2.5, 0), (0, 0, 1e-9), (1, 2, 0), (2, 1, 0)],
+    ],
+)
+def test_detail_survives_beside_huge_values(points, kind):
+    task = rl.worlds.one_choice({str(point): [point] for point in points}, "xyz"[: len(points[0])])
+    assert list(map(tuple, rl.pareto_front(task, kind).values)) == sorted(points)

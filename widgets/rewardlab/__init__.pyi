@@ -1,5 +1,6 @@
 from . import figures as figures
 from . import worlds as worlds
+from .adapters.environments import from_gymnasium as from_gymnasium
 from .arithmetic import exact as exact
 from .arithmetic import show as show
 from .explorer import drawing as drawing
@@ -72,11 +73,10 @@ from .tasks.policies import Chain as Chain
 from .tasks.policies import deterministic_policies as deterministic_policies
 from .tasks.policies import uniform_policy as uniform_policy
 from .tasks.programme import InfeasibleError as InfeasibleError
-from .tasks.programme import objective_values as objective_values
 from .tasks.programme import solve_constrained as solve_constrained
 from .tasks.recurrences import UndecidedError as UndecidedError
 from .tasks.returns import mean_variance as mean_variance
 from .tasks.returns import return_distribution as return_distribution
 from .tasks.task import Task as Task
+from .tasks.weighted_planning import objective_values as objective_values
 from .worlds import gallery as gallery
-from .worlds.environments import from_gymnasium as from_gymnasium

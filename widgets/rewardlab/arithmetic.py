@@ -5,21 +5,26 @@ import re
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral, Real
-from typing import TypeAlias
+from typing import Any, TypeAlias
+
+from rewardlab.rounding import relative_error
 
 Number: TypeAlias = int | float | Fraction | Decimal | str
 
 NUMERAL = re.compile(r"[-+]?(\d+\s*/\s*\d+|(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?)\s*%?")
 
+TYPED_DIGITS = 12
+"""A float that prints with more digits than this was computed, and not typed."""
+
 
 def exact(number: Number, what: str = "The number") -> Fraction:
     """The fraction that someone who typed `number` meant. `what` names it in an error.
 
-    A float is read as the decimal that it prints as. If that takes more than 12 digits, and a fraction with a
-    denominator up to a million gives the very same float, it is read as that fraction.
+    A float is read as the decimal that it prints as. If that takes more than 12 digits, and a short decimal or a simple
+    fraction is the same up to rounding, it is read as that.
 
-    >>> exact(0.8), exact(1 / 3), exact("33%")
-    (Fraction(4, 5), Fraction(1, 3), Fraction(33, 100))
+    >>> exact(0.8), exact(1 / 3), exact(0.1 + 0.2), exact("33%")
+    (Fraction(4, 5), Fraction(1, 3), Fraction(3, 10), Fraction(33, 100))
     """
     if isinstance(number, Fraction):
         return number
@@ -29,12 +34,35 @@ def exact(number: Number, what: str = "The number") -> Fraction:
         return _read(number, what)
     if not isinstance(number, Real | Decimal) or not math.isfinite(number):
         raise ValueError(f"{what} is {number}, not a finite number.")
+    simple = _simple_reading(number)
+    return Fraction(Decimal(str(number))) if simple is None else simple
+
+
+def reading_error(number: Number) -> float:
+    """The relative error of `exact(number)`. It is 0 unless `number` is a float with no short form.
+
+    >>> reading_error(0.9), reading_error(1 / 3), reading_error(0.9**20)
+    (0.0, 0.0, 1e-14)
+    """
+    error = relative_error(number)
+    return error if error and _simple_reading(number) is None else 0.0
+
+
+def _simple_reading(number: Any) -> Fraction | None:
+    """The short decimal or simple fraction that a float stands for, if there is one."""
     printed = Decimal(str(number))
-    if len(printed.as_tuple().digits) > 12:
-        simple = Fraction(printed).limit_denominator(10**6)
-        if float(simple) == number:
-            return simple
-    return Fraction(printed)
+    value = Fraction(printed)
+    if not isinstance(number, float):  # a Decimal is as typed, and so is single precision unless it needs every digit
+        return value if isinstance(number, Decimal) or len(printed.as_tuple().digits) <= 6 else None
+    if len(printed.as_tuple().digits) <= TYPED_DIGITS or (number.is_integer() and abs(number) < 2**53):
+        return value
+    fraction = value.limit_denominator(10**6)
+    if float(fraction) == number:
+        return fraction
+    for near in (Fraction(f"{number:.{TYPED_DIGITS}g}"), value.limit_denominator(10**4)):
+        if abs(near - value) <= relative_error(number) * abs(number):
+            return near
+    return None
 
 
 def _read(text: str, what: str) -> Fraction:
@@ -48,8 +76,18 @@ def _read(text: str, what: str) -> Fraction:
 
 
 def in_unit_interval(number: Number, what: str) -> Fraction:
-    """`exact(number)`, for a probability or a discount."""
+    """`exact(number)`, for a probability or a discount. It may be 1 less something, so its rounding is relative to 1.
+
+    >>> in_unit_interval(1 - 0.9999, "p"), in_unit_interval(1 - 0.9 - 0.1, "p")
+    (Fraction(1, 10000), Fraction(0, 1))
+    """
     value = exact(number, what)
+    if reading_error(number) or (relative_error(number) and not 0 <= value <= 1):
+        near = min(max(round(value, 9), Fraction(0)), Fraction(1))
+        is_tiny = near == 0 < value  # a tiny chance is a chance, however small
+        tolerance = relative_error(number) if isinstance(number, float) or not 0 <= value <= 1 else 0
+        if abs(near - value) <= tolerance and not is_tiny:
+            value = near
     if not 0 <= value <= 1:
         raise ValueError(f"{what} is {number}, outside [0, 1].")
     return value
@@ -82,6 +120,16 @@ class Text(str):
 
     def __repr__(self) -> str:
         return str(self)
+
+
+def rounded_outward(low: Number, high: Number, places: int) -> tuple[Fraction, Fraction]:
+    """The ends of an interval to `places` decimals, such that nothing that was inside it falls outside.
+
+    >>> [show(end) for end in rounded_outward(0.0625, 0.3125, 3)]
+    [0.062, 0.313]
+    """
+    unit = Fraction(1, 10**places)
+    return math.floor(exact(low) / unit) * unit, math.ceil(exact(high) / unit) * unit
 
 
 def show(number: Number, places: int | None = None) -> Text:

@@ -1,23 +1,94 @@
-"""Reading a CSV file as spreadsheets really save it: any usual separator, with titles above it and empty rows in it."""
+"""Reading a CSV file as spreadsheets save it, with any usual separator, titles and empty rows, and writing one."""
 
 import csv
-from collections.abc import Iterator
+import io
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 MAX_BYTES = 20_000_000
+SEPARATORS = ",;\t|"
 
 
-def readings(path: str | Path) -> Iterator[list[list[str]]]:
-    """The file's rows, less the empty ones, for each separator that it may have. The caller knows which makes sense."""
+class Line(NamedTuple):
+    """A row's `cells`, with the `number` of the line on which it starts, and its `text` as it was saved."""
+
+    number: int
+    cells: list[str]
+    text: str
+
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+
+class Reading(NamedTuple):
+    """The rows that are not empty, if the file has this `separator`. A quote may be `unclosed`, on that line."""
+
+    path: Path
+    separator: str
+    lines: list[Line]
+    unclosed: int | None
+
+    def require_closed_quotes(self) -> None:
+        if self.unclosed is not None:
+            raise ValueError(
+                f'In {self.path}, line {self.unclosed} opens a quote (") that is not closed, so it swallows the lines '
+                "after it. Close the quote, or remove it."
+            )
+
+
+def readings(path: str | Path) -> Iterator[Reading]:
+    """The file, read with each separator that it may have. The caller knows which makes sense."""
     file = Path(path)
     if file.stat().st_size > MAX_BYTES:
         raise ValueError(f"{file} is larger than {MAX_BYTES // 10**6} MB, which is the limit.")
     try:
-        lines = file.read_text(encoding="utf-8-sig").splitlines(keepends=True)
-        for separator in ",;\t|":
-            rows = [
-                [cell.strip() for cell in row] for row in csv.reader(lines, delimiter=separator, skipinitialspace=True)
-            ]
-            yield [row for row in rows if any(row)]
-    except (UnicodeDecodeError, csv.Error) as error:
+        text = file.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
         raise ValueError(f"{file} is not a CSV file in UTF-8 ({error}). Save it as 'CSV UTF-8'.") from None
+    # With an empty line at the end, even a quote that the last row leaves open runs on to another line.
+    texts = io.StringIO(text + "\n\n").readlines()
+    for separator in SEPARATORS:
+        yield _read(file, texts, separator)
+
+
+def as_csv(table: Sequence[Sequence[Any]]) -> str:
+    """The text of a CSV file, in which None is an empty cell, and no cell can be taken for a formula."""
+    text = io.StringIO()
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows([_as_text(value) for value in row] for row in table)
+    return text.getvalue()
+
+
+def _as_text(value: Any) -> Any:
+    """A spreadsheet reads text that starts with =, +, − or @ as a formula, unless an apostrophe comes first."""
+    if isinstance(value, str):
+        is_formula = value.lstrip().startswith(("=", "+", "-", "@")) and not re.fullmatch(r"-[\d.,]*", value)
+        return f"'{value}" if is_formula else value
+    return f"{value:g}" if isinstance(value, float) else value
+
+
+def _read(file: Path, texts: Sequence[str], separator: str) -> Reading:
+    reader = csv.reader(texts, delimiter=separator, skipinitialspace=True)
+    lines, unclosed, done = [], None, 0
+    try:
+        for row in reader:
+            own = texts[done : reader.line_num]
+            if unclosed is None and len(own) > 1 and not _is_one_row(own, separator, len(row)):
+                unclosed = done + 1
+            cells = [cell.strip() for cell in row]
+            if any(cells):
+                lines.append(Line(done + 1, cells, "".join(own)))
+            done = reader.line_num
+    except csv.Error:  # a cell has outgrown the csv module's limit
+        unclosed = unclosed or done + 1
+    return Reading(file, separator, lines, unclosed)
+
+
+def _is_one_row(texts: Sequence[str], separator: str, width: int) -> bool:
+    """Whether these lines are a row with a line break in a cell, and not whole rows that stray quotes have joined."""
+    try:
+        list(csv.reader(texts, delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return False
+    return not texts[0].count(separator) == texts[-1].count(separator) == width - 1

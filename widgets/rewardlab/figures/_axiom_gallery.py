@@ -1,7 +1,7 @@
 """Preferences against the eight axioms, with the witness for one cell."""
 
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from rewardlab.explorer.controls import Choice
 from rewardlab.explorer.core import Explorer, explore
@@ -10,15 +10,39 @@ from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GOLD, GREY, INK, ORANGE
 from rewardlab.preferences.axioms.checking import check_axioms
 from rewardlab.preferences.axioms.findings import AXIOMS
-from rewardlab.preferences.lotteries import SIGNS
+from rewardlab.preferences.lotteries import SIGNS, Compare, Transition, distinct
+from rewardlab.preferences.utilities import MarkovUtility, Utility, utility_behind
 from rewardlab.worlds.gallery import Preference, everything
 
 MARKS = {"violated": ("✗", ORANGE, 0.4), "inconclusive": ("?", GOLD, 0.35), "not_found": ("·", GREY, 0.08)}
 
 
-def axiom_gallery(preferences: Mapping[str, Preference] | None = None) -> Explorer:
-    """Check each of `preferences` (by default `rl.gallery.everything()`), and show what was found."""
-    members = preferences or everything()
+Given = Preference | Utility | Compare
+
+
+def _as_preference(name: str, given: Given, transitions: Sequence[Transition] | None) -> Preference:
+    if not isinstance(given, Preference):
+        compare = given.compare if isinstance(given, Utility) else given
+        if not callable(compare):
+            raise TypeError(f"{name!r} is {given!r}. Give a compare function, a utility, or a gallery's preference.")
+        given = Preference(name, "", compare)
+        utility = utility_behind(compare)
+        if isinstance(utility, MarkovUtility):
+            given = given._replace(transitions=utility.transitions)
+    return given._replace(transitions=tuple(distinct(transitions))) if transitions is not None else given
+
+
+def axiom_gallery(
+    preferences: Mapping[str, Given] | Given | None = None, transitions: Sequence[Transition] | None = None
+) -> Explorer:
+    """Check each of `preferences` (by default `rl.gallery.everything()`), and show what was found.
+
+    Give one `compare` function or utility, or several by name. They are tried on histories of `transitions`: by default
+    a Markov utility's own, and otherwise the small taxi's.
+    """
+    preferences = preferences or everything()
+    named = preferences if isinstance(preferences, Mapping) else {"yours": preferences}
+    members = {str(name): _as_preference(str(name), given, transitions) for name, given in named.items()}
     reports = {name: check_axioms(p.compare, p.transitions) for name, p in members.items()}
     titles = {f"{n}. {axiom.replace('_', ' ')}": axiom for n, axiom in enumerate(AXIOMS, start=1)}
 
@@ -54,9 +78,8 @@ def axiom_gallery(preferences: Mapping[str, Preference] | None = None) -> Explor
         card = Panel("The comparisons", x=blank(0, 1), y=blank(0, 1))
         card.label((0, 1), "\n\n".join(lines) or "No witness was found.", side="below right", size=12.5)
         reason = f" {finding.witness.reason}" if finding.witness else " That is not a proof."
-        sentence = (
-            f"{name[0].upper()}{name[1:]}: {members[name].description} {finding.title}: {finding.summary}.{reason}"
-        )
+        about = f"{members[name].description} {finding.title}".lstrip()
+        sentence = f"{name[:1].upper()}{name[1:]}: {about}: {finding.summary}.{reason}"
         return figure(
             grid, card, height=26 * len(members) + 50, widths=(1.1, 1), narrow=(24 * len(members) + 50, 230)
         ), sentence

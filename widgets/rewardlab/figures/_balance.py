@@ -114,8 +114,9 @@ def three_balances(
         panels, findings = [], []
         for text in lotteries:
             left, right = temporal_lotteries(transition, lottery(text), nothing, guess)
-            gap, stake = u(left) - u(right), u(text) - u(nothing)
-            if not stake:
+            gap = u(left) - u(right) if u.compare(left, right) else Fraction(0)
+            stake = u(text) - u(nothing)
+            if not u.compare(text, nothing):
                 raise ValueError(f"'{text}' is as good as the empty history, so there is nothing to weigh.")
             panel = Panel(f"A = {text}", x=blank(-1.6, 1.6), y=blank(-0.8, 0.85))
             for (x, y), side in zip(_scales(panel, gap, abs(stake) / 2), (left, right), strict=True):

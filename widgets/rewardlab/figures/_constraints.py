@@ -12,12 +12,12 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, GREY, HUES, INK, ORANGE
-from rewardlab.figures._layout import ends, listed
+from rewardlab.figures._layout import ends, listed, tied
 from rewardlab.tasks.lotteries import AnyPolicy
 from rewardlab.tasks.policies import Policy
-from rewardlab.tasks.programme import objective_values
 from rewardlab.tasks.returns import mean_variance, return_distribution
 from rewardlab.tasks.task import Task
+from rewardlab.tasks.weighted_planning import objective_values
 from rewardlab.worlds.counterexamples import coin_then_choice, opposite_of_the_coin, two_turns
 
 
@@ -42,8 +42,10 @@ def constraint_flip(
     across, up = ends([*points[:, 0], least], 0.15), ends(points[:, 1], 0.2)
 
     def draw(weight: float) -> tuple[Figure, str]:
-        mixed = ((1 - weight) * points[:2] + weight * points[2]).round(12)
-        ranks = [(x >= least, y) for x, y in mixed.tolist()]
+        mixed = (1 - weight) * points[:2] + weight * points[2]
+        sizes = (1 - weight) * abs(points[:2]) + weight * abs(points[2])
+        *reached, needed = tied([*mixed[:, 0], least], [*sizes[:, 0], 0]).tolist()
+        ranks = [(x >= needed, y) for x, y in zip(reached, tied(mixed[:, 1], sizes[:, 1]).tolist(), strict=True)]
         panel = Panel(x=axis(f"expected {limited}", *across), y=axis(f"expected {goal}", *up))
         panel.box((least, across[1]), up, GREEN, 0.1)
         panel.label((across[1], up[1]), "feasible", INK, "below left")

@@ -41,7 +41,7 @@ def graph(
     ]
     centre, drawn, curves = sum(at) / n, Counter[tuple[int, int]](), []
     for row, (words, colour) in edges.items():
-        pair = int(world.state[row]), int(world.next_state[row])
+        pair = int(world.state[row]), int(world.arrival[row] if world.arrival[row] >= 0 else world.next_state[row])
         a, b, k = at[pair[0]], at[pair[1]], drawn[pair]
         drawn[pair] += 1
         t = np.linspace(0, 1, 41)

@@ -10,8 +10,9 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, GREY, ORANGE
-from rewardlab.figures._layout import ends
-from rewardlab.figures._maps import board, grid_of, likeliest_route, route_cells, trail
+from rewardlab.figures._journeys import draw_flow, journey
+from rewardlab.figures._layout import ends, short, tied
+from rewardlab.figures._maps import board, grid_of, trail
 from rewardlab.objectives.fronts import Front, pareto_front
 from rewardlab.objectives.orders import epsilon_cover
 from rewardlab.tasks.dynamics import Floats
@@ -31,7 +32,7 @@ def _plane(front: Front, title: str = "") -> Panel:
 
 
 def _named(point: Floats) -> str:
-    return f"({', '.join(show(round(x, 2)) for x in point.tolist())})"
+    return f"({', '.join(short(x, 2) for x in point.tolist())})"
 
 
 def front_and_mixture(task: Task | None = None) -> Explorer:
@@ -40,7 +41,8 @@ def front_and_mixture(task: Task | None = None) -> Explorer:
 
     def draw(along: float) -> tuple[Figure, str]:
         point = np.array([np.interp(along * (len(mixed) - 1), range(len(mixed)), column) for column in mixed.values.T])
-        gaps = (point - plain.values).round(9)
+        together = np.column_stack([tied(column) for column in np.vstack([point, plain.values]).T])
+        gaps = together[0] - together[1:]
         beaten = (gaps >= 0).all(axis=1) & gaps.any(axis=1)
         panel, low = _plane(plain), [ends(column, 0.1)[0] for column in plain.values.T]
         panel.box((low[0], point[0]), (low[1], point[1]), GREEN, 0.12)
@@ -120,10 +122,12 @@ def weights_on_a_front(task: Task | None = None) -> Explorer:
         panel.points([front.values[best]], ORANGE, 22, "star")
         panels = [panel]
         if grid:
-            start = grid.states[int(grid.start.argmax())]
-            rows = likeliest_route(grid, front.policies[best], start, lambda row: task.discount[row] == 0)
-            panels.append(board(grid.map))
-            trail(panels[-1], route_cells(grid, rows), ORANGE)
+            episode = journey(task, front.policies[best])
+            panels.append(board(grid.map, busy=episode.route is None))
+            if episode.route is None:
+                draw_flow(panels[-1], grid, episode, ORANGE)
+            else:
+                trail(panels[-1], [grid.cell(state) for state in episode.route], ORANGE)
         sentence = (
             f"With the weight {show(w)}, the winner is {_named(front.values[best])}. Over all weights, "
             f"{len(ever[rule])} of the {len(front)} points ever win."

@@ -15,7 +15,7 @@ from rewardlab.explorer.theme import BLUE, GREY, ORANGE, PAPER
 from rewardlab.figures import _taxi_map as taxi_map
 from rewardlab.figures._strips import percent
 from rewardlab.preferences.lotteries import History, Lottery
-from rewardlab.tasks.lotteries import histories
+from rewardlab.tasks.lotteries import histories, utility_of
 from rewardlab.tasks.policies import Policy
 from rewardlab.tasks.task import Task
 from rewardlab.worlds.small_taxi import taxi, taxi_policy
@@ -29,8 +29,11 @@ def history_tree(task: Task | None = None, policies: Mapping[str, Policy] | None
         raise ValueError("With your own task, also give two or three policies, by name.")
     task = task or taxi()
     policies = policies or {route: taxi_policy(route) for route in ("shortcut", "slow road")}
-    name = taxi_map.spot if taxi_map.is_taxi(task.world) else str
-    rewards: dict[Any, float] = dict(zip(task.world.transitions(), task.reward.tolist(), strict=True))
+    if longest < 1:
+        raise ValueError(f"longest is {longest}, and must be at least 1.")
+    is_taxi = taxi_map.is_taxi(task.world)
+    name = taxi_map.spot if is_taxi else str
+    rewards: dict[Any, float] = {t: float(r) for t, r in utility_of(task).reward.items()}
     usual = Counter(rewards.values()).most_common(1)[0][0]
 
     @cache
@@ -52,7 +55,7 @@ def history_tree(task: Task | None = None, policies: Mapping[str, Policy] | None
             for prefix, p in prefixes.items():
                 last: Any = prefix[-1]
                 colour = GREY if rewards[last] == usual else BLUE if rewards[last] > usual else ORANGE
-                words = "fare" if last[1] == "drop off" else name(last[2])
+                words = "fare" if is_taxi and last[1] == "drop off" else name(last[2])
                 panel.box((left, left + p), (n - 0.45, n + 0.45), colour, 0.2 if colour == GREY else 0.4)
                 panel.line([left, left], [n - 0.5, n + 0.5], PAPER, 2)
                 hover = f"step {n}: {last[1]}, to {name(last[2])}, {percent(p)}"
@@ -70,6 +73,6 @@ def history_tree(task: Task | None = None, policies: Mapping[str, Policy] | None
 
     return explore(
         draw,
-        steps=Slider(1, longest, value=min(3, longest), label="Steps"),
+        steps=Slider(range(1, longest + 1), value=min(3, longest), label="Steps"),
         weights=Mixture(list(policies), value=[1] + [0] * (len(policies) - 1), label="Chance of following each policy"),
     )

@@ -3,16 +3,18 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import count
 from typing import Any
 
-from rewardlab.arithmetic import Number, show
+from rewardlab.arithmetic import Number, rounded_outward, show
 from rewardlab.explorer.dialogue import Answer, Dialogue, Turn
 from rewardlab.explorer.drawing import Panel, axis, blank, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, GREY, HUES, INK, PAPER, tint
 from rewardlab.figures._strips import strip
-from rewardlab.preferences.elicitation import ElicitationError, Interval, Interview, Question
+from rewardlab.preferences.elicitation import ElicitationError, Interview, Question
 from rewardlab.preferences.lotteries import Transition, spell_history
+from rewardlab.preferences.ranking import UNIT, Interval
 
 ANSWERS = {"A is better": 1, "Equally good": 0, "B is better": -1}
 R_ENDS, GAMMA_ENDS = (-1.05, 1.05), (-0.04, 1.04)
@@ -28,8 +30,22 @@ class _State:
 
 
 def _estimate(name: str, interval: Interval) -> str:
-    width = interval.high - interval.middle
-    return f"{name} = {show(interval.middle, 3)} ± {show(width, 3)}" if width else f"{name} = {show(interval.low)}"
+    """The interval as a middle and a width, rounded so that it still holds every value that fits the answers."""
+    if interval.low == interval.high:
+        return f"{name} = {show(interval.low)}"
+    places = next(n for n in count(3) if (interval.high - interval.low) * 10**n >= 10)
+    middle = round(interval.middle, places)
+    low, high = rounded_outward(interval.low, interval.high, places)
+    return f"{name} = {show(middle, places)} ± {show(max(high - middle, middle - low), places)}"
+
+
+def _what_matters(talk: Interview, answers: tuple[int, ...]) -> Hashable:
+    """As much of the past as decides the questions still to come, and which answers to them are refused."""
+    if not isinstance(talk.now, Question):
+        return bool(talk.anchors)
+    if talk.now.about == "discount" and not talk.checks_results:
+        return talk.anchors, talk.now, talk.discount(talk.now.transition)
+    return answers
 
 
 def interview(transitions: Sequence[Transition] = ("fare", "wait"), tolerance: Number = Fraction(1, 16)) -> Dialogue:
@@ -92,18 +108,11 @@ def interview(transitions: Sequence[Transition] = ("fare", "wait"), tolerance: N
             return Answer(_State(None, refusal=f"{error.cause.partition(', ending')[0]}. Undo, and think again."))
         now, notes = after.now, []
         stage = (now.about, now.transition) if isinstance(now, Question) else ("done", None)
-        if question.about != "discount" and stage[0] in ("discount", "done"):
+        if stage[0] in ("discount", "done") and question.about != "discount" and before.discount(names[0]) == UNIT:
             notes = [_estimate(f"r({t})", after.reward(t)) for t in names]
         if question.about == "discount" and stage != (question.about, question.transition):
             notes = [_estimate(f"γ({question.transition})", after.discount(question.transition))]
-        known = after.discount(stage[1]) if stage[0] == "discount" else tuple(map(after.reward, names))
-        key = (
-            answers
-            if stage[0] == "order"
-            else (after.anchors, now, known)
-            if stage[0] != "done"
-            else bool(after.anchors)
-        )
+        key = _what_matters(after, answers)
         return Answer(_State(key, answers), ruled_out(before, after), " ".join(f"{note}." for note in notes))
 
     def turn(state: _State) -> Turn:
@@ -120,7 +129,7 @@ def interview(transitions: Sequence[Transition] = ("fare", "wait"), tolerance: N
             return Turn(laid_out(offer, panels), state.refusal or ending, {})
 
         outcomes = list(dict.fromkeys([*question.left, *question.right]))
-        colours = {history: (*HUES[2:], *HUES)[i] for i, history in enumerate(outcomes)}
+        colours = {history: HUES[(i + 2) % len(HUES)] for i, history in enumerate(outcomes)}
         for name, top, option in [("A", 2, question.left), ("B", 1, question.right)]:
             strip(offer, option, (0, 1), (top - 0.9, top - 0.05), colours, letters=46)
             offer.label((0, top - 0.47), name, INK, "left", 16)
@@ -129,6 +138,7 @@ def interview(transitions: Sequence[Transition] = ("fare", "wait"), tolerance: N
             "order": "To find the best and the worst",
             "reward": f"To place {subject}",
             "discount": f"To find γ({subject})",
+            "check": "To check your earlier answers",
         }
         offers = {label: answered(talk, question, (*state.answers, answer)) for label, answer in ANSWERS.items()}
         sentence = f"{purpose[question.about]}: do you prefer A, {question.left}, or B, {question.right}?"

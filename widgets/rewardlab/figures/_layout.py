@@ -4,8 +4,12 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from rewardlab.arithmetic import exact, show
+from rewardlab.rounding import ROUNDING, Measured, merge_ties
 from rewardlab.tasks.dynamics import Floats
+from rewardlab.tasks.evaluation import TOLERANCE
 from rewardlab.tasks.task import Task
 
 
@@ -27,14 +31,36 @@ def apart(heights: Sequence[Any], gap: float) -> list[float]:
     return [placed[order.index(i)] - drift for i in range(len(heights))]
 
 
-def listed(items: Iterable[object]) -> str:
+def listed(items: Iterable[object], word: str = "and") -> str:
     """Items as a sentence lists them.
 
     >>> listed(["a", "b", "c"])
     'a, b and c'
     """
     *most, last = map(str, items)
-    return f"{', '.join(most)} and {last}" if most else last
+    return f"{', '.join(most)} {word} {last}" if most else last
+
+
+def tied(values: ArrayLike, size: ArrayLike = 0) -> Floats:
+    """`values`, made equal where a solver cannot tell them apart. `size` is that of any terms that cancelled in them.
+
+    >>> tied([0.1 + 0.2, 0.3, 3e-20, 4e-20]).tolist()
+    [0.3, 0.3, 3e-20, 4e-20]
+    """
+    numbers = np.asarray(values, dtype=float)
+    errors = TOLERANCE / 2 * abs(numbers) + ROUNDING * np.asarray(size)
+    measured = [Measured(exact(number), error) for number, error in zip(numbers, errors, strict=True)]
+    return np.array(merge_ties(measured), dtype=float)
+
+
+def short(number: float, places: int) -> str:
+    """A number to at most `places` decimals, or with more if it would otherwise look like 0.
+
+    >>> short(2.0, 2), short(1 / 3, 2), short(0.00012, 2)
+    (2, 0.33, 0.0001)
+    """
+    rounded = round(float(number), places)
+    return show(rounded) if rounded or not number else show(float(f"{number:.1g}"))
 
 
 def discount_shape(task: Task) -> Floats:

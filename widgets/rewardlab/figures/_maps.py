@@ -9,9 +9,9 @@ from rewardlab.arithmetic import show
 from rewardlab.explorer.drawing import Panel, axis, blank
 from rewardlab.explorer.theme import BLUE, DIVERGING, FAINT, GREY, INK, SEQUENTIAL, tint
 from rewardlab.figures._layout import ends
-from rewardlab.tasks.dynamics import Dynamics, Floats, State
-from rewardlab.tasks.policies import Chain
-from rewardlab.worlds.grids import MOVES, Cell, GridWorld, Map, beside
+from rewardlab.figures._strips import percent
+from rewardlab.tasks.dynamics import Dynamics, Floats
+from rewardlab.worlds.grids import MOVES, Cell, GridWorld, Map
 
 MAX_BARS = 60
 LIFT = (None, None)
@@ -22,8 +22,11 @@ def grid_of(world: Dynamics) -> GridWorld | None:
     return world if isinstance(world, GridWorld) and len(world.states) <= len(world.map.floor) else None
 
 
-def board(plan: Map, title: str = "") -> Panel:
-    """The bare map. A cell (row, column) is drawn at (column, row), with rows going down."""
+def board(plan: Map, title: str = "", busy: bool = False) -> Panel:
+    """The bare map. A cell (row, column) is drawn at (column, row), with rows going down.
+
+    Labels go in the corners of their cells if there is room, or if the middles will be `busy`.
+    """
     panel = Panel(title, x=blank(-0.55, plan.width - 0.45), y=blank(plan.height - 0.45, -0.55), square=True)
     floor = set(plan.floor)
     walls = [[None if (row, column) in floor else 1 for column in range(plan.width)] for row in range(plan.height)]
@@ -37,7 +40,7 @@ def board(plan: Map, title: str = "") -> Panel:
     if plan.fences:
         panel.path([p for y, x in sorted(plan.fences) for p in [(x + 0.5, y - 0.5), (x + 0.5, y + 0.5), LIFT]], INK, 4)
     if plan.labels:
-        x, y = ([cell[i] - 0.3 * (plan.width < 10) for cell in plan.labels] for i in (1, 0))
+        x, y = ([cell[i] - 0.3 * (busy or plan.width < 10) for cell in plan.labels] for i in (1, 0))
         panel.words(x, y, plan.labels.values(), textfont={"size": 13 if plan.width < 10 else 10, "weight": 700})
     return panel
 
@@ -50,9 +53,9 @@ def value_picture(
     title: str = "",
     places: int | None = 1,
 ) -> Panel:
-    """`values` as colour between `limits`, with arrows for a deterministic `policy`. NaN leaves a state blank.
+    """`values` as colour between `limits`, with arrows for a `policy`, longer where it is likelier.
 
-    On a small map they are also written in, to `places` decimals.
+    NaN leaves a state blank. On a small map they are also written in, to `places` decimals.
     """
     known = np.flatnonzero(np.isfinite(values))
     states: list[Any] = [world.states[s] for s in known]
@@ -60,7 +63,7 @@ def value_picture(
         shown, names = known[:MAX_BARS], [str(state) for state in states[:MAX_BARS]]
         title += f" (the first {MAX_BARS} states)" * (len(known) > MAX_BARS)
         panel = Panel(title, x=axis("state", type="category"), y=axis("value", *ends([0, *limits])))
-        actions = [f", {policy[state]}" if policy and state in policy else "" for state in states]
+        actions = [f", {_in_words(policy[state])}" if policy and state in policy else "" for state in states]
         panel.bars(
             names,
             values[shown],
@@ -71,7 +74,7 @@ def value_picture(
     plan, cells = grid.map, [grid.cell(state) for state in states]
     panel, z = board(plan, title), np.full((plan.height, plan.width), None)
     for (row, column), value in zip(cells, values[known], strict=True):
-        z[row, column] = round(float(value), 4)
+        z[row, column] = float(value)
     size = max(map(abs, limits)) or 1
     scale = {"zmin": -size, "colorscale": DIVERGING} if limits[0] < 0 else {"zmin": 0, "colorscale": SEQUENTIAL}
     panel.heat(range(plan.width), range(plan.height), z, name="value", zmax=size, **scale)
@@ -80,38 +83,39 @@ def value_picture(
         words = [show(round(float(value), places), places) for value in values[known]]
         panel.words([x for _, x in cells], [y + (0.25 if policy else 0) for y, _ in cells], words, size=12)
     if policy:
-        steers = set(
-            world.state[world.next_state != world.next_state[np.unique(world.state, return_index=True)[1]][world.state]]
-        )
-        moves = {
-            grid.cell(s): grid.moves.get(policy[s], policy[s])
-            for s in states
-            if s in policy and world.index(s) in steers
-        }
+        first_arrival = world.arrival[np.unique(world.state, return_index=True)[1]]
+        steers = set(world.state[world.arrival != first_arrival[world.state]])
+        moves = [
+            (grid.cell(state), grid.moves.get(action, action), chance)
+            for state in states
+            if state in policy and world.index(state) in steers
+            for action, chance in _chances(policy[state]).items()
+        ]
         arrows(panel, moves, 0.17 if numbered else 0.3, -0.14 * numbered)
     return panel
 
 
-def arrows(panel: Panel, moves: Mapping[Cell, Any], length: float, lift: float = 0) -> None:
+def _chances(rule: Any) -> dict[Any, float]:
+    """A policy's action, or {action: probability}, in the second form."""
+    return {action: float(p) for action, p in rule.items() if p > 0} if isinstance(rule, Mapping) else {rule: 1}
+
+
+def _in_words(rule: Any) -> str:
+    chances = _chances(rule)
+    return " or ".join(str(action) if p == 1 else f"{action} ({percent(p)})" for action, p in chances.items())
+
+
+def arrows(panel: Panel, moves: Sequence[tuple[Cell, Any, float]], length: float, lift: float = 0) -> None:
+    """An arrow for each (cell, direction, chance). A sure one goes through the middle, and the others start there."""
     points: list[Any] = []
-    for (row, column), move in moves.items():
+    for (row, column), move, chance in moves:
         if move in MOVES:
-            step = complex(*MOVES[move][::-1]) * length
-            tip = complex(column, row + lift) + step
+            step = complex(*MOVES[move][::-1]) * length * (1 if chance == 1 else chance**0.5 * 0.8)
+            tip = complex(column, row + lift) + step * (1 if chance == 1 else 2)
             corners = [tip - 2 * step, tip, None, tip - step * (0.75 + 0.6j), tip, tip - step * (0.75 - 0.6j), None]
             points += [LIFT if z is None else (round(z.real, 2), round(z.imag, 2)) for z in corners]
     if points:
         panel.path(points, INK, 1.3)
-
-
-def likeliest_route(world: Dynamics, policy: Mapping[Any, Any], start: State, stop: Any) -> list[int]:
-    """The rows of the likeliest step from each state in turn, until a state repeats or `stop(row)`."""
-    flow, rows, seen = Chain(world, policy).flow, [], {s := world.index(start)}
-    while True:
-        rows.append(int(np.argmax(flow * (world.state == s))))
-        if (s := int(world.next_state[rows[-1]])) in seen or stop(rows[-1]):
-            return rows
-        seen.add(s)
 
 
 def trail(panel: Panel, cells: Sequence[Any], colour: str = BLUE, offset: float = 0) -> None:
@@ -123,11 +127,3 @@ def trail(panel: Panel, cells: Sequence[Any], colour: str = BLUE, offset: float 
         hover = [f"row {round(y)}, column {round(x)}" for x, y in points]
         panel.path([*points[:-1], (x0 + 0.4 * (x1 - x0), y0 + 0.4 * (y1 - y0))], colour, 3.5, hover=hover)
         panel.arrow(points[-2], (x0 + 0.8 * (x1 - x0), y0 + 0.8 * (y1 - y0)), colour, 2.5)
-
-
-def route_cells(world: GridWorld, rows: Sequence[int]) -> list[Cell]:
-    """The cells of a route. If its last move is onto a cell that is no state, such as a treasure, that cell ends it."""
-    cells, action = [world.cell(world.states[world.state[row]]) for row in rows], world.actions[world.action[rows[-1]]]
-    move = world.moves.get(action, action)
-    onto = [beside(cells[-1], move)] if move in MOVES else []
-    return cells + [cell for cell in onto if cell in world.map.labels and cell not in map(world.cell, world.states)]

@@ -13,6 +13,7 @@ from rewardlab.explorer.theme import BLUE, GREEN, INK, ORANGE, tint
 from rewardlab.figures._layout import ends
 from rewardlab.preferences.lotteries import Transition, spell_history, sure
 from rewardlab.preferences.utilities import Utility
+from rewardlab.rounding import Measured
 from rewardlab.worlds.small_taxi import driver, twice_shy
 
 MAX_DOTS = 400
@@ -28,29 +29,38 @@ def markov_line(
     named = utilities if isinstance(utilities, Mapping) else {"": utilities}
     longest = max(n for n in (0, 1, 2, 3) if len(transitions) ** n <= MAX_DOTS)
     histories = [h for n in range(longest + 1) for h in product(transitions, repeat=n)]
-    dots = {
-        name: [(u(sure(*h)) - u(sure()), u(sure(transition, *h)) - u(sure())) for h in histories]
+    gaps = {
+        name: [(u.gap(sure(*h), sure()), u.gap(sure(transition, *h), sure())) for h in histories]
         for name, u in named.items()
     }
+    dots = {name: [(x.value, y.value) for x, y in cloud] for name, cloud in gaps.items()}
     across, up = (ends(dot[i] for cloud in dots.values() for dot in cloud) for i in (0, 1))
     true_rewards = {cloud[0][1] for cloud in dots.values()}
     unit = max(map(abs, true_rewards)) / 6 or Fraction(1)
-    slopes = {(y - cloud[0][1]) / x for cloud in dots.values() for x, y in [max(cloud, key=lambda dot: dot[0])] if x}
+    slopes = set()
+    for cloud in gaps.values():
+        before, after = max(cloud, key=lambda dot: abs(dot[0].value))
+        if before.sign:
+            slope = (after.value - cloud[0][1].value) / before.value
+            slopes.add(exact(float(slope)) if after.error else slope)
 
     def draw(name: str, reward: Fraction, gamma: Fraction) -> tuple[Figure, str]:
-        misses = [y - reward - gamma * x for x, y in dots[name]]
-        x, y = zip(*dots[name], strict=True)
+        misses = []
+        for before, after in gaps[name]:
+            miss = after.minus(Measured(reward + gamma * before.value, before.error))
+            misses.append(miss.value if miss.sign else Fraction(0))
+        xs, ys = zip(*dots[name], strict=True)
         panel = Panel(x=axis("u(h)", *across, zeroline=True), y=axis(f"u({transition} · h)", *up, zeroline=True))
-        stems = [(a, end) for a, b, miss in zip(x, y, misses, strict=True) for end in (b, b - miss, None) if miss]
+        stems = [(a, end) for a, b, miss in zip(xs, ys, misses, strict=True) for end in (b, b - miss, None) if miss]
         panel.line([a for a, _ in stems], [b for _, b in stems], tint(ORANGE, 0.5), 1)
         panel.line(across, [reward + gamma * exact(end) for end in across], INK, 2)
         names = [
             f"h = {spell_history(h)}: {show(a, 2)} becomes {show(b, 2)}"
-            for h, a, b in zip(histories, x, y, strict=True)
+            for h, a, b in zip(histories, xs, ys, strict=True)
         ]
         panel.dots(
-            x,
-            y,
+            xs,
+            ys,
             [BLUE if miss else GREEN for miss in misses],
             11,
             ["circle" if m else "diamond" for m in misses],

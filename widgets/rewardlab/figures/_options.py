@@ -11,12 +11,20 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.figures._maps import grid_of, value_picture
-from rewardlab.tasks.dynamics import Floats
-from rewardlab.tasks.evaluation import evaluate
+from rewardlab.tasks.bellman import Bellman
+from rewardlab.tasks.dynamics import Floats, State
+from rewardlab.tasks.evaluation import EndlessLoopError, evaluate
+from rewardlab.tasks.linear import ConvergenceError, Flags, reachable
+from rewardlab.tasks.long_run import occupancy
 from rewardlab.tasks.options import Option, arrival_task, option_model, option_task
-from rewardlab.tasks.planning import Bellman
+from rewardlab.tasks.policies import Chain
 from rewardlab.tasks.task import Task
 from rewardlab.worlds.rooms import four_rooms, hallway_options
+
+GAMMAS = [0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1]
+
+ALMOST_ONE = 1 - 1e-6
+"""A discount that hardly changes where an option stops, and gives an answer even if it may never stop."""
 
 
 def _model(task: Task | None, options: Mapping[Any, Option] | None) -> tuple[Task, dict[str, Option]]:
@@ -27,33 +35,60 @@ def _model(task: Task | None, options: Mapping[Any, Option] | None) -> tuple[Tas
     return task or four_rooms(), {str(name): option for name, option in options.items()}
 
 
+def _usual_stop(task: Task, option: Option, goes_on: Flags) -> State:
+    """The state in which the option most often stops, when it starts anywhere that it can."""
+    world = task.world
+    if not option.initiation:
+        raise ValueError("An option needs at least one state to start in.")
+    anywhere = world.starting(dict.fromkeys(option.initiation, 1 / len(set(option.initiation))))
+    running = option_task(anywhere, option, discount=ALMOST_ONE * goes_on)
+    stops = occupancy(running, option.policy) * (ALMOST_ONE * goes_on - running.discount)
+    chances: dict[State, float] = {}
+    for row in np.flatnonzero(stops):
+        state = world.transition(row)[2]
+        chances[state] = chances.get(state, 0) + stops[row]
+    return max(chances, key=chances.__getitem__, default=next(iter(anywhere.starts())))
+
+
 def option_predictions(task: Task | None = None, options: Mapping[Any, Option] | None = None) -> Explorer:
     """For an option: its discounted duration, and the discounted chance of stopping where it most often does."""
     task, named = _model(task, options)
     world = task.world
 
-    def predictions(option: Option, gamma: float) -> tuple[Floats, Floats]:
-        inside = option_task(world, option).interest > 0
-        model = option_model(task.replace(discount=1), option)
-        target = world.states[model.ends[model.arrival[inside].sum(axis=0).argmax()]]
-        questions = option_task(world, option, 1, gamma), arrival_task(world, option, target, gamma)
-        time, arrival = (np.where(inside, evaluate(q, option.policy).values, np.nan) for q in questions)
+    # An episode that ends by leaving an exit cuts an option short. One that ends in a state of its own stops it there.
+    goes_on = task.discount > 0
+    goes_on[list(world.endings)] = True
+    targets = {name: _usual_stop(task, option, goes_on) for name, option in named.items()}
+
+    def predictions(name: str, gamma: float) -> tuple[Floats, Floats]:
+        option, discount = named[name], gamma * goes_on
+        questions = option_task(world, option, 1, discount), arrival_task(world, option, targets[name], discount)
+        inside = questions[0].interest > 0
+        running = reachable(Chain(world, option.policy).matrix(questions[0].discount), inside)
+        answers = [evaluate(q.replace(discount=q.discount * running[world.state]), option.policy) for q in questions]
+        time, arrival = (np.where(inside, answer.values, np.nan) for answer in answers)
         return time, arrival
 
-    longest = {name: float(np.nanmax(predictions(option, 1)[0])) for name, option in named.items()}
+    gammas = GAMMAS
+    try:
+        longest = {name: float(np.nanmax(predictions(name, 1)[0])) for name in named}
+    except (EndlessLoopError, ConvergenceError):  # an option that may never stop has no undiscounted duration
+        gammas = GAMMAS[:-1]
+        longest = {name: float(np.nanmax(predictions(name, gammas[-1])[0])) for name in named}
 
     def draw(name: str, gamma: float) -> tuple[Figure, str]:
-        time, arrival = predictions(named[name], gamma)
+        time, arrival = predictions(name, gamma)
         left = value_picture(world, time, (0, longest[name]), named[name].policy, "Cumulant 1: time")
         right = value_picture(world, arrival, (0, 1), None, "Cumulant at the exit: arrival", 2)
         far = int(np.nanargmax(time))
         sentence = (
-            f"From the farthest state, {world.states[far]}, with γ = {show(gamma)}, the time counts as "
-            f"{show(time[far], 2)} steps and the arrival as {show(arrival[far], 3)}."
+            f"From state {world.states[far]}, where it takes longest, with γ = {show(gamma)}, the time counts as "
+            f"{show(time[far], 2)} steps "
+            f"and the arrival at {targets[name]} as {show(arrival[far], 3)}."
         )
         return figure(left, right, height=290, narrow=(250, 250)), sentence
 
-    gamma = Slider([0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1], value=0.9, label="Discount γ")
+    gamma = Slider(gammas, value=0.9, label="Discount γ")
     return explore(draw, name=Choice(list(named), label="Option"), gamma=gamma)
 
 
@@ -70,7 +105,7 @@ def planning_sweeps(
         plain.append(bellman.best(bellman.worth(plain[-1]))[0])
         best = np.max([model.backup(long[-1]) for model in models], axis=0)
         long.append(np.where(final | np.isinf(best), start, best))
-    limits = min(0, plain[-1].min()), plain[-1].max() * 0.6
+    limits = min(0, plain[-1].min()), max(0, plain[-1].max() * 0.6)
     grid = grid_of(task.world)
 
     def draw(n: int) -> tuple[Figure, str]:
@@ -89,4 +124,4 @@ def planning_sweeps(
         )
         return figure(*pictures, height=290, narrow=(250, 250)), sentence
 
-    return explore(draw, n=Slider(0, sweeps, label="Sweeps"))
+    return explore(draw, n=Slider(range(sweeps + 1), label="Sweeps"))

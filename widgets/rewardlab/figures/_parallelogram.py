@@ -11,7 +11,7 @@ from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, GREY, INK, ORANGE
 from rewardlab.figures._diagram import graph
-from rewardlab.figures._layout import listed
+from rewardlab.figures._layout import listed, tied
 from rewardlab.tasks.long_run import occupancy
 from rewardlab.tasks.task import Task
 from rewardlab.worlds.counterexamples import alternation
@@ -37,7 +37,7 @@ def occupancy_plane(task: Task | None = None) -> Explorer:
 
     def draw(goal: list[int], degrees: int) -> tuple[Figure, str]:
         direction = cmath.exp(1j * np.radians(degrees))
-        values = (corners @ [direction.real, direction.imag]).round(9)
+        values = tied(corners @ [direction.real, direction.imag], size)
         bar = values[goal].min()
         spoilers = [names[i] for i in range(4) if i not in goal and values[i] >= bar]
 

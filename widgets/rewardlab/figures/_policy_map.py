@@ -11,8 +11,9 @@ from rewardlab.explorer.drawing import figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.figures._layout import discount_shape
 from rewardlab.figures._maps import value_picture
+from rewardlab.tasks.bellman import Bellman
 from rewardlab.tasks.evaluation import Solution
-from rewardlab.tasks.planning import Bellman, solve
+from rewardlab.tasks.planning import solve
 from rewardlab.tasks.policies import choice_probabilities
 from rewardlab.tasks.task import Task
 from rewardlab.worlds.grids import maze

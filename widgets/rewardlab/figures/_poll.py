@@ -1,58 +1,18 @@
 """A class's own answers to the two Allais questions, from a poll's CSV export."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import product
 from pathlib import Path
 
 from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.theme import BLUE, ORANGE
+from rewardlab.figures._poll_file import read_poll
 from rewardlab.figures._strips import percent
 from rewardlab.preferences.inequalities import Row, decide
-from rewardlab.spreadsheets import readings
 from rewardlab.worlds.human_choices import allais_problems
 
 EXAMPLE = {("safe", "safe"): 9, ("safe", "risky"): 17, ("risky", "safe"): 2, ("risky", "risky"): 6}
-_ANSWER = re.compile(r"(?:option\s+)?(?:([ab])(?:$|\s*[.:)–-])|(safe|risky)\b)", re.IGNORECASE)
-_QUESTION = re.compile(r"\?|\b(?:or|vs\.?|versus)\s+(?:option\s+)?(?:[ab]\s*(?:$|[.:)(–-])|safe|risky)", re.IGNORECASE)
-
-
-def _answer(cell: str) -> str | None:
-    found = None if _QUESTION.search(cell) else _ANSWER.match(cell)
-    return found and {"a": "risky", "b": "safe"}.get(word := (found[1] or found[2]).lower(), word)
-
-
-def read_poll(path: str | Path, columns: Sequence[str] | None = None) -> Counter[tuple[str | None, ...]]:
-    """How many gave each pair of answers, with None for a blank.
-
-    An answer is "safe" or "risky", or A (risky) or B (safe).
-    """
-    for rows in readings(path):
-        first = next((i for i, row in enumerate(rows) if i and any(map(_answer, row))), None)
-        if first is None or len(header := rows[first - 1]) < 2:
-            continue
-        body = [row + [""] * (len(header) - len(row)) for row in rows[first:]]
-        names = [name.casefold() for name in header]
-        if columns and not {name.casefold() for name in columns} <= {*names}:
-            raise ValueError(f"{path} has the columns {header}, and not {list(columns)}.")
-        found = [
-            i
-            for i in range(len(header))
-            if 2 * sum(bool(_answer(row[i])) for row in body) > sum(bool(row[i]) for row in body)
-        ]
-        chosen = [names.index(name.casefold()) for name in columns] if columns else found
-        if len(chosen) != 2:
-            raise ValueError(
-                f"{path} needs two columns of answers that read safe or risky, or A or B, and has "
-                f"{[header[i] for i in chosen]}. Name them with columns=."
-            )
-        for row, i in product(body, chosen):
-            if row[i] and not _answer(row[i]):
-                raise ValueError(f"In {path}, '{row[i]}' under '{header[i]}' is not safe, risky, A or B.")
-        return Counter(tuple(_answer(row[i]) for i in chosen) for row in body)
-    raise ValueError(f"{path} has no header above answers that read safe or risky, or A or B.")
 
 
 def _has_a_utility(pattern: Sequence[str]) -> bool:

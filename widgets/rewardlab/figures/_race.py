@@ -4,13 +4,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from rewardlab.arithmetic import show
+from rewardlab.arithmetic import in_unit_interval, show
 from rewardlab.explorer.controls import Choice, Slider
 from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREY, ORANGE
 from rewardlab.figures._layout import discount_shape, ends
+from rewardlab.rounding import cancelled
 from rewardlab.tasks.dominance import eventual_dominance
 from rewardlab.tasks.long_run import n_step_values
 from rewardlab.tasks.policies import Policy
@@ -45,20 +46,26 @@ def race(
         task, policies = streams(SHIFTS), {name: {"start": name} for name in SHIFTS}
     if not policies or len(policies) % 2:
         raise ValueError("Give an even number of policies, by name. The first races the second, and so on.")
+    unit = min(float(abs(task.reward).max()), 1)
     names, shape = list(policies), discount_shape(task)
     pairs = {f"{a}, or {b}": (a, b) for a, b in zip(names[::2], names[1::2], strict=True)}
+
+    if steps < 1:
+        raise ValueError(f"steps is {steps}, and must be at least 1.")
+    opening = float(in_unit_interval(gamma, "The discount"))
 
     def draw(pair: tuple[str, str], gamma: float) -> tuple[Figure, str]:
         changed = task.replace(discount=gamma * shape)
         first, second = (n_step_values(changed, policies[name], steps) for name in pair)
-        n, gap = np.arange(1, steps + 1), (first - second)[1:].round(12)
+        sizes = np.maximum.accumulate(abs(first) + abs(second))
+        n, gap = np.arange(1, steps + 1), cancelled(first - second, sizes)[1:]
         pay = Panel("Discounted pay at step n", x=axis("", 0.4, steps + 0.6), y=axis("pay", zeroline=True))
         for name, values, colour in zip(pair, (first, second), (BLUE, ORANGE), strict=True):
             pay.bars(n, np.diff(values), colour, name=name, legend=True)
         lead = Panel(
             f"The lead of “{pair[0]}”",
             x=axis("steps n", 0.4, steps + 0.6),
-            y=axis("Vₙ − V′ₙ", *ends([*gap, -1, 1]), zeroline=True),
+            y=axis("Vₙ − V′ₙ", *ends([*gap, -unit, unit]), zeroline=True),
         )
         lead.line(n, gap, GREY, 1)
         lead.dots(n, gap, [BLUE if g > 0 else ORANGE if g < 0 else GREY for g in gap], 10, name="lead")
@@ -74,6 +81,5 @@ def race(
         )
         return figure(pay, lead, stacked=True, narrow=(85, 140)), sentence
 
-    return explore(
-        draw, pair=Choice(pairs, label="Race"), gamma=Slider(0.1, 1, step=0.05, value=gamma, label="Discount γ")
-    )
+    gammas = sorted({*Slider(0.1, 1, step=0.05).values, opening})
+    return explore(draw, pair=Choice(pairs, label="Race"), gamma=Slider(gammas, value=opening, label="Discount γ"))

@@ -11,7 +11,7 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import HUES, INK
-from rewardlab.figures._layout import apart, ends
+from rewardlab.figures._layout import apart, ends, tied
 from rewardlab.tasks.evaluation import evaluate
 from rewardlab.tasks.policies import Policy
 from rewardlab.tasks.task import PerState, Task, per_state
@@ -45,7 +45,11 @@ def reward_changes(
     @cache
     def values(change: str, c: float) -> list[float]:
         changed = task.replace(reward=task.reward + c * additions[change])
-        return [round(evaluate(changed, policy).start_value, 7) for policy in policies.values()]
+        found = [evaluate(changed, policy) for policy in policies.values()]
+        sizes = [
+            evaluate(changed.replace(reward=abs(changed.reward)), policy).start_value for policy in policies.values()
+        ]
+        return list(tied([each.start_value for each in found], sizes).tolist())
 
     def ranking(worth: list[float]) -> str:
         ranked = sorted(zip(worth, policies, strict=True), reverse=True)

@@ -14,6 +14,7 @@ from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, GREY, INK, ORANGE
 from rewardlab.preferences.lotteries import Compare, History, Lottery, spell_history
 from rewardlab.preferences.notation import lottery
+from rewardlab.preferences.utilities import Utility
 from rewardlab.worlds.small_taxi import driver
 
 Outcomes: TypeAlias = tuple[History, History, History]
@@ -41,15 +42,16 @@ def empty_triangle(outcomes: Outcomes) -> Panel:
 
 
 def triangle(
-    preferences: Mapping[str, Compare] | Compare | None = None,
+    preferences: Mapping[str, Compare | Utility] | Compare | Utility | None = None,
     outcomes: Sequence[str] = ("fare", "wait fare", "dent fare"),
 ) -> Explorer:
     """Pick a lottery over three histories, best first, and see how a preference ranks every other against it.
 
-    `preferences` is one `compare` function, or several by name.
+    `preferences` is one `compare` function or utility, or several by name.
     """
     preferences = driver().compare if preferences is None else preferences
-    named = preferences if isinstance(preferences, Mapping) else {"": preferences}
+    given = preferences if isinstance(preferences, Mapping) else {"": preferences}
+    named = {name: each.compare if isinstance(each, Utility) else each for name, each in given.items()}
     corners = tuple(history for text in outcomes for history in lottery(text))
     if len(outcomes) != 3 or len(corners) != 3 or len(set(corners)) != 3:
         raise ValueError(f"A triangle needs three different histories, best first, not {outcomes!r}.")

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from rewardlab.arithmetic import Number, exact, show
+from rewardlab.arithmetic import Number, exact, rounded_outward, show
 from rewardlab.explorer.controls import Slider
 from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, blank, figure
@@ -38,7 +38,8 @@ def two_estimates(discount: Number = 0.9) -> Explorer:
             panel.label((-1.1, y + 0.45), name, side="above right", gap=2)
         panel.line([gamma, gamma], [0, 2], GREEN, 1.5, "dot")
         panel.label((gamma, 2), "true", side="above", gap=0)
-        span = f"from {show(ratio[0], 3)} to {show(ratio[1], 3)}" if once[0] else f"anywhere above {show(ratio[0], 3)}"
+        least, most = (show(end, 3) for end in rounded_outward(*ratio, 3))
+        span = f"from {least} to {most}" if once[0] else f"anywhere above {least}"
         sentence = (
             f"With a reward of {show(reward)}, the ratio puts the discount {span}. The scales give {show(weighed, 3)}."
         )

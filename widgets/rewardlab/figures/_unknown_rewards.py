@@ -12,15 +12,16 @@ from rewardlab.explorer.dialogue import Answer, Dialogue, Turn
 from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, GREY, HUES, INK, ORANGE
-from rewardlab.figures._layout import apart, ends, listed
+from rewardlab.figures._layout import apart, ends, listed, short, tied
 from rewardlab.objectives.fronts import pareto_front
 from rewardlab.objectives.orders import pareto_optimal
 from rewardlab.objectives.ordinal import ordered_rewards
 from rewardlab.objectives.questions import choose_from, interactive_value_iteration
+from rewardlab.rounding import cancelled
 from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.policies import Policy, deterministic_policies
-from rewardlab.tasks.programme import objective_values
 from rewardlab.tasks.task import Task
+from rewardlab.tasks.weighted_planning import objective_values
 from rewardlab.worlds.counterexamples import ratings
 from rewardlab.worlds.treasure import deep_sea_treasure
 
@@ -43,7 +44,7 @@ def middle_level(task: Task | None = None, policies: Mapping[str, Policy] | None
     alive, (low, high) = pareto_optimal(values), ends(values.ravel())
 
     def draw(middle: float) -> tuple[Figure, str]:
-        worth = (values @ [middle, 1 - middle]).round(9)
+        worth = tied(values @ [middle, 1 - middle])
         winners = np.flatnonzero(worth == worth.max())
         plane = Panel(
             "What the order alone shows",
@@ -86,7 +87,7 @@ def regret(task: Task | None = None, policies: Mapping[str, Policy] | None = Non
     values, w = np.array(list(points.values())), np.linspace(0, 1, 41)
     weights = np.column_stack([w, 1 - w])
     best = (weights @ pareto_front(task).values.T).max(axis=1)
-    alone = best - values @ weights.T
+    alone = cancelled(best - values @ weights.T, abs(best) + abs(values) @ weights.T)
 
     def draw(mixture: tuple[Any, ...]) -> tuple[Figure, str]:
         mixed = np.array(mixture, dtype=float) @ alone
@@ -98,11 +99,11 @@ def regret(task: Task | None = None, policies: Mapping[str, Policy] | None = Non
             panel.line(w, alone[i], HUES[i], 1.5, "dot", name=name, legend=True)
         panel.area([*zip(w, mixed, strict=True), (1, 0), (0, 0)], GREY, 0.18)
         panel.line(w, mixed, INK, 3, name="your mixture", legend=True)
-        worst = np.flatnonzero(mixed >= mixed.max() - 1e-12)[[0, -1]]
+        worst = np.flatnonzero(tied(mixed) == tied(mixed).max())[[0, -1]]
         panel.dots(w[worst], mixed[worst], INK, 14)
         sentence = (
-            f"This mixture's worst regret is {show(round(mixed.max(), 3))}. "
-            f"The least for any one of these policies is {show(round(alone.max(axis=1).min(), 3))}."
+            f"This mixture's worst regret is {short(mixed.max(), 3)}. "
+            f"The least for any one of these policies is {short(alone.max(axis=1).min(), 3)}."
         )
         return figure(panel, height=230), sentence
 
@@ -124,7 +125,7 @@ def questions(task: Task | None = None, epsilon: float | None = 0) -> Dialogue:
     front = None if epsilon is None else pareto_front(task).cover(epsilon) if epsilon else pareto_front(task)
 
     def words(vector: Floats) -> str:
-        return listed(f"{name} {show(round(x, 2))}" for name, x in zip(names, vector.tolist(), strict=True))
+        return listed(f"{name} {short(x, 2)}" for name, x in zip(names, vector.tolist(), strict=True))
 
     def picture(shown: Mapping[str, Floats]) -> Figure:
         if front is None or len(names) > 2:

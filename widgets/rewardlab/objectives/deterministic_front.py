@@ -9,41 +9,45 @@ from collections.abc import Iterator
 from itertools import count
 
 import numpy as np
+from scipy import sparse
 
-from rewardlab.objectives.orders import TIE, pareto_optimal
+from rewardlab.objectives.mixed_front import undominated_points
+from rewardlab.objectives.orders import undominated
+from rewardlab.rounding import ROUNDING
 from rewardlab.tasks.dynamics import Floats
-from rewardlab.tasks.planning import solve
-from rewardlab.tasks.policies import Choices, Policy, choice_probabilities
-from rewardlab.tasks.programme import payoffs
-from rewardlab.tasks.task import Task
+from rewardlab.tasks.linear import Flags, closed_classes
+from rewardlab.tasks.weighted_planning import Point, WeightedPlanner
 
 MAX_STATES, MAX_NODES, SET_SIZE, SWEEPS = 500, 50_000, 200, 60
 
+SLACK = 100
+"""A bound is a longer computation than a point is. It must beat a point by this many of the point's errors."""
 
-def deterministic_points(task: Task, known: Floats, policies: list[Policy]) -> tuple[Floats, list[Policy]]:
-    """The front, given some `known` points of it and their `policies`."""
-    if len(task.states) > MAX_STATES:
+
+def deterministic_points(planner: WeightedPlanner, known: list[Point]) -> list[Point]:
+    """The front, given some `known` points of it."""
+    if len(planner.world.states) > MAX_STATES:
         raise ValueError(
-            f"The deterministic front is limited to {MAX_STATES} states, and this world has {len(task.states):,}."
+            f"The deterministic front is limited to {MAX_STATES} states, and this world has "
+            f"{len(planner.world.states):,}."
         )
-    tree, fallback = _Tree(task), np.flatnonzero(choice_probabilities(task.world, policies[0]))
-    points, policies, order = known.copy(), list(policies), count()
-    units = np.where((size := abs(known).max(axis=0)) > 0, size, 1)
+    tree, points, order = _Tree(planner), list(known), count()
+    reached = np.array([point.values + SLACK * point.error for point in points])
+    units = np.where(abs(reached).max(axis=0) > 0, abs(reached).max(axis=0), 1)
     heap: list[tuple[float, int, dict[int, int]]] = [(0, 0, {})]
 
-    def hopes(vectors: Floats) -> Floats:
-        return np.asarray(vectors[~(points[:, None] >= vectors - TIE * units).all(axis=2).any(axis=0)])
+    def unmatched(vectors: Floats) -> Floats:
+        return np.asarray(vectors[~(reached[:, None] >= vectors).all(axis=2).any(axis=0)])
 
     while heap:
         fixed = heapq.heappop(heap)[2]
         bound, state = tree.bound(fixed)
-        if not len(hopes(bound)):
+        if not len(unmatched(bound)):
             continue
         if state is None:
-            chosen = fallback.copy()
-            chosen[list(fixed)] = list(fixed.values())
-            policies.append(Choices(task.world, chosen))
-            points = np.vstack([points, bound])
+            point = tree.point(fixed, elsewhere=known[0])
+            points.append(point)
+            reached = np.vstack([reached, point.values + SLACK * point.error])
             continue
         for choice in tree.choices[state]:
             if (node := next(order)) > MAX_NODES:
@@ -51,25 +55,29 @@ def deterministic_points(task: Task, known: Floats, policies: list[Policy]) -> t
                     f"The deterministic front needs more than {MAX_NODES:,} partial policies, which is the limit. "
                     "The mixed front is far cheaper."
                 )
-            if len(left := hopes(tree.bound(child := fixed | {state: choice})[0])):
+            child = fixed | {state: choice}
+            left = unmatched(tree.bound(child)[0])
+            if len(left):
                 heapq.heappush(heap, (-round((left / units).sum(axis=1).max(), 9), -node, child))
-    kept = pareto_optimal(points)
-    return points[kept], [policies[i] for i in kept]
+    return undominated_points(points)
 
 
 class _Tree:
-    def __init__(self, task: Task) -> None:
-        world = task.world
-        self.start, self.payoff = world.start, payoffs(task).T
-        self.matrix = world.by_choice(task.discount).toarray()
-        self.choices = [np.flatnonzero(world.choice_state == s).tolist() for s in range(len(world.states))]
-        self.ideal = np.array([solve(task.replace(reward=r)).values for r in task.objectives.values()]).T
+    """Resting is not a choice here. A policy rests by choosing every step of a loop that pays nothing."""
+
+    def __init__(self, planner: WeightedPlanner) -> None:
+        self.planner, bellman = planner, planner.bellman
+        self.start, self.payoff, self.matrix = planner.world.start, planner.payoff.T, bellman.matrix.toarray()
+        states = range(len(self.start))
+        self.choices = [np.flatnonzero((bellman.owner == s) & ~bellman.rests).tolist() for s in states]
+        self.ideal = np.array([planner.plan(axis).values for axis in np.eye(len(planner.payoff))]).T
         self.sets = [row[None] for row in self.ideal]
         for _ in range(SWEEPS):
             before = list(self.sets)
             for s in reversed(range(len(self.sets))):
                 options = np.vstack(list(self._options(s)))
-                if len(options := options[pareto_optimal(options)]) <= SET_SIZE:
+                options = options[undominated(options, ROUNDING * abs(options))]
+                if len(options) <= SET_SIZE:
                     self.sets[s] = options
             if all(np.array_equal(a, b) for a, b in zip(before, self.sets, strict=True)):
                 break
@@ -79,20 +87,45 @@ class _Tree:
 
     def _ahead(self, weights: Floats) -> Floats:
         """Optimistic values from states with these weights: a set for the heaviest, and the ideal for the rest."""
-        s = int(weights.argmax())
-        return np.asarray(weights @ self.ideal + weights[s] * (self.sets[s] - self.ideal[s]))
+        heaviest = int(weights.argmax())
+        others = weights.copy()
+        others[heaviest] = 0
+        return np.asarray(others @ self.ideal + weights[heaviest] * self.sets[heaviest])
+
+    def _looping(self, fixed: dict[int, int]) -> Flags:
+        """For each fixed state, whether it can never get away to a discount, or to a state that is not yet fixed."""
+        states, chosen = list(fixed), list(fixed.values())
+        steps = self.matrix[chosen] > 0
+        inner = steps[:, states]
+        escapes = self.planner.bellman.leaks[chosen] | (steps.sum(axis=1) > inner.sum(axis=1))
+        while not escapes.all():
+            more = escapes | inner[:, escapes].any(axis=1)
+            if np.array_equal(more, escapes):
+                return np.asarray(closed_classes(sparse.csr_array(inner), escapes) >= 0)
+            escapes = more
+        return np.zeros(len(states), dtype=bool)
 
     def bound(self, fixed: dict[int, int]) -> tuple[Floats, int | None]:
         """Vectors of which one is at least as good as any completion, and the next state to decide, if any is left."""
         states, chosen = list(fixed), list(fixed.values())
-        steps = self.matrix[chosen]
-        # A loop with no discount gets a huge number of visits: harmless if it pays nothing, and hopeless if it costs.
-        visits = np.linalg.solve(np.eye(len(states)) - (1 - 1e-14) * steps[:, states].T, self.start[states])
-        arrivals, reached = self.start + visits @ steps, (self.start > 0) | steps.any(axis=0)
-        arrivals[states], reached[states] = 0, False
+        steps, looping = self.matrix[chosen], self._looping(fixed)
+        if self.payoff[chosen][looping].any():  # a loop that pays for ever has no value
+            return np.empty((0, self.payoff.shape[1])), None
+        steps[looping] = 0
+        visits = np.linalg.solve(np.eye(len(states)) - steps[:, states].T, self.start[states])
+        arrivals, is_open = self.start + visits @ steps, (self.start > 0) | steps.any(axis=0)
+        arrivals[states], is_open[states] = 0, False
         earned = visits @ self.payoff[chosen]
-        if (abs(earned) > 1e11 * abs(self.payoff).max(axis=0)).any():
-            return np.empty((0, len(earned))), None
-        if not reached.any():
+        if not is_open.any():
             return earned[None], None
-        return earned + self._ahead(arrivals), int(np.where(reached, arrivals, -1).argmax())
+        return earned + self._ahead(arrivals), int(np.where(is_open, arrivals, -1).argmax())
+
+    def point(self, fixed: dict[int, int], elsewhere: Point) -> Point:
+        """The policy that makes the `fixed` choices, which cover all the states that it reaches."""
+        bellman, states = self.planner.bellman, list(fixed)
+        chosen = bellman.first_of(bellman.choices == elsewhere.choices[bellman.owner])
+        chosen[states] = list(fixed.values())
+        choices = bellman.choices[chosen]
+        looping = np.array(states)[self._looping(fixed)]
+        chosen[looping] = bellman.first[looping]  # the choice that stands for resting
+        return self.planner.point(chosen)._replace(choices=choices)

@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 
 from rewardlab.arithmetic import exact
-from rewardlab.objectives.scalarisation import Scalariser
+from rewardlab.objectives.scalarisation import Scalariser, measure
 from rewardlab.preferences.inequalities import Row, decide
+from rewardlab.rounding import merge_ties
 from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.lotteries import AnyPolicy
-from rewardlab.tasks.returns import return_distribution
+from rewardlab.tasks.returns import Return, measured_returns, merged_totals
 from rewardlab.tasks.task import Task
 
 MAX_PAIRS = 2_000_000
@@ -116,15 +117,24 @@ def duels(task: Task, policies: Mapping[str, AnyPolicy], steps: int, scalariser:
     """The duels among named policies, over histories of `steps` steps.
 
     A history is better if its return is higher: by Pareto dominance if there are objectives, or by a `scalariser`.
+    Returns or scores that differ only by rounding are a draw.
 
     >>> from rewardlab.worlds import one_choice
     >>> dice = one_choice({"a": [2], "b": [1, 1, 4], "c": [0, 3, 3]})
     >>> duels(dice, {name: {"here": name} for name in "abc"}, steps=1).cycle
     ['a', 'b', 'c']
     """
+    returns = [(name, each) for name, policy in policies.items() for each in measured_returns(task, policy, steps)]
+    outcomes = _outcomes([each for _, each in returns], scalariser)
     lotteries: dict[str, dict[Any, Fraction]] = {name: {} for name in policies}
-    for name, policy in policies.items():
-        for total, p in return_distribution(task, policy, steps).items():
-            outcome = exact(scalariser(total), "The scalariser's value") if scalariser else total
-            lotteries[name][outcome] = lotteries[name].get(outcome, 0) + p
+    for (name, each), outcome in zip(returns, outcomes, strict=True):
+        lotteries[name][outcome] = lotteries[name].get(outcome, 0) + each.chance
     return Duels(lotteries)
+
+
+def _outcomes(returns: Sequence[Return], scalariser: Scalariser | None) -> Sequence[Any]:
+    """What each return counts as in a duel."""
+    totals = merged_totals(returns)
+    if not scalariser:
+        return totals
+    return merge_ties([measure(scalariser, total, each.errors) for total, each in zip(totals, returns, strict=True)])

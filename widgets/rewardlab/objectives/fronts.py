@@ -8,12 +8,11 @@ import numpy as np
 from rewardlab.arithmetic import show
 from rewardlab.objectives.deterministic_front import deterministic_points
 from rewardlab.objectives.mixed_front import mixed_vertices
-from rewardlab.objectives.orders import epsilon_cover
+from rewardlab.objectives.orders import epsilon_cover, ranks
 from rewardlab.tasks.dynamics import Floats
-from rewardlab.tasks.planning import can_loop, solve
-from rewardlab.tasks.policies import Policy
-from rewardlab.tasks.programme import Programme, objective_rows
+from rewardlab.tasks.policies import Policy, Rules
 from rewardlab.tasks.task import Task
+from rewardlab.tasks.weighted_planning import WeightedPlanner, objective_rows
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -59,25 +58,26 @@ def pareto_front(task: Task, policies: str = "mixed") -> Front:
         raise ValueError(f"policies is {policies!r}. Give 'mixed' or 'deterministic'.")
     if not 2 <= (d := len(objective_rows(task))) <= 6:
         raise ValueError(f"A front needs two to six objectives, and this task has {d}.")
-    values, found = mixed_vertices(task)
+    planner = WeightedPlanner(task)
+    points = mixed_vertices(planner)
     if policies == "deterministic":
-        values, found = deterministic_points(task, values, found)
-    order = np.lexsort(values.round(9).T[::-1])
-    return Front(tuple(task.objectives), values[order], [found[i] for i in order])
+        points = deterministic_points(planner, points)
+    values, errors = np.array([point.values for point in points]), np.array([point.error for point in points])
+    order = np.lexsort(ranks(values, errors).T[::-1])
+    return Front(tuple(task.objectives), values[order], [planner.policy(points[i]) for i in order])
 
 
 def ideal_point(task: Task) -> Floats:
     """The best start value of each objective by itself. Usually no policy achieves them all."""
-    # A policy that loses another objective without bound has no value, and does not count.
-    if task.objectives and can_loop(task):
-        return np.array([solve_lexicographic(task, [name])[1][i] for i, name in enumerate(task.objectives)])
-    return np.array([solve(task.replace(reward=reward)).start_value for reward in objective_rows(task)])
+    planner = WeightedPlanner(task)
+    axes = np.eye(len(task.objectives))
+    return np.array([planner.point(planner.plan(axis).chosen).values @ axis for axis in axes])
 
 
 def solve_lexicographic(task: Task, order: Sequence[str] | None = None) -> tuple[Policy, Floats]:
     """A policy and its start values: best for the first objective, then among those for the second, and so on."""
-    programme, names = Programme(task), list(task.objectives)
+    planner, names = WeightedPlanner(task), list(task.objectives)
     task.require_objectives(order or ())
     for name in order or names:
-        programme.maximise(np.eye(len(names))[names.index(name)])
-    return programme.best()
+        point = planner.keep_the_best(np.eye(len(names))[names.index(name)])
+    return Rules(planner.policy(point)), point.values

@@ -3,109 +3,175 @@
 The best weighted value, max of w·J over policies, is convex and piecewise linear in the weights w. The points found so
 far give a lower envelope of it. If the two agree at every corner of the envelope, they agree everywhere. If not,
 planning at that corner gives a new point.
+
+The corners are found in floats, so detail that is tiny beside the whole front would be lost. Points whose values are
+much smaller than the others' therefore get a close-up, in units of their own.
 """
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import linprog
 from scipy.spatial import HalfspaceIntersection
 from tqdm import tqdm
 
-from rewardlab.objectives.orders import pareto_optimal
+from rewardlab.objectives.orders import undominated
+from rewardlab.rounding import ROUNDING
 from rewardlab.tasks.dynamics import Floats
-from rewardlab.tasks.evaluation import evaluate
-from rewardlab.tasks.linear import Flags
-from rewardlab.tasks.planning import can_loop, solve
-from rewardlab.tasks.policies import Policy
-from rewardlab.tasks.programme import objective_values, payoffs, typical_sizes
-from rewardlab.tasks.task import Task
+from rewardlab.tasks.linear import ConvergenceError, Flags
+from rewardlab.tasks.weighted_planning import Point, WeightedPlanner
 
-MARGIN, MAX_POINTS, MAX_CORNERS, BANK = 1e-8, 1_000, 300_000, 100_000
+MAX_POINTS, MAX_CORNERS = 1_000, 300_000
+
+MARGIN = 1e-8
+"""A vertex must stand out by this part of its own size, or of the front's width if that is less."""
+
+CLOSE_UP = 1e-4
+"""A point gets a close-up if its units are this much smaller than those of every view so far."""
+
+FRAME = (-1e6, 1e3)
+"""A close-up draws far points in to these bounds, where they still show which way the front goes on."""
+
+BANK = 100_000
+"""How many values of states to remember, in the hope of not having to plan."""
 
 
-def mixed_vertices(task: Task) -> tuple[Floats, list[Policy]]:
-    """Each vertex, with a deterministic policy that achieves it. A vertex must stand out by one part in 10⁸."""
-    search = _Search(task)
-    corners, checked = np.eye(len(task.objectives)), set()
+class _View(NamedTuple):
+    """Coordinates in which to look at the points."""
+
+    origin: Floats
+    units: Floats
+
+
+def mixed_vertices(planner: WeightedPlanner) -> list[Point]:
+    """Each vertex, with a deterministic policy that achieves it."""
+    search = _Search(planner)
+    checked: set[bytes] = set()
+    corners = np.eye(len(planner.payoff))
     with tqdm(desc="Finding the front", unit=" corners", delay=3, leave=False) as progress:
         while len(corners):
             for chunk in np.array_split(corners, -(-len(corners) // 64)):
                 search.check(chunk)
-                checked |= {corner.round(9).tobytes() for corner in chunk}
                 progress.update(len(chunk))
-            corners = np.array([c for c in _corners(np.array(search.points)) if c.round(9).tobytes() not in checked])
+            fresh = {key: weights for key, weights in _all_corners(search.points) if key not in checked}
+            checked |= fresh.keys()
+            corners = np.array(list(fresh.values()))
             if len(search.points) > MAX_POINTS or len(corners) > MAX_CORNERS:
                 raise ValueError(
                     f"The front has more than {MAX_POINTS:,} vertices or {MAX_CORNERS:,} faces, which is the limit."
                 )
-    points = np.array(search.points)
-    kept = list(pareto_optimal(points))
-    for i in list(kept):
-        if len(kept) > 1 and _lead(points[i], points[[k for k in kept if k != i]]) <= MARGIN:
-            kept.remove(i)
-    return points[kept] * search.units, [search.policies[i] for i in kept]
+    return _vertices(undominated_points(search.points))
+
+
+def undominated_points(points: list[Point]) -> list[Point]:
+    values, errors = np.array([point.values for point in points]), np.array([point.error for point in points])
+    return [points[i] for i in undominated(values, errors)]
 
 
 class _Search:
-    """The points found so far, with each objective in units of its own largest value."""
+    """The points found so far."""
 
-    def __init__(self, task: Task) -> None:
-        self.task, self.loops = task, can_loop(task)
-        self.matrix, payoff = task.world.by_choice(task.discount), payoffs(task)
-        # Points near the front's extremes set the units, so that a huge penalty which they all avoid does not.
-        typical = typical_sizes(payoff)
-        sizes = task.replace(objectives=dict(zip(task.objectives, abs(payoff)[:, task.world.choice], strict=True)))
-        extremes = [solve(task.weighted((w + 1e-4) / typical)).policy for w in np.eye(len(payoff))]
-        largest = np.max([objective_values(sizes, policy) for policy in extremes], axis=0)
-        self.units = np.where(largest > 0, largest, typical)
-        self.payoff = payoff.T / self.units
-        self.points: list[Floats] = []
-        self.policies: list[Policy] = []
-        self.bank: list[Floats] = []  # for each policy met, its values: states × objectives
-
-    def _values(self, policy: Policy) -> Floats:
-        return np.array([evaluate(self.task.replace(reward=r), policy).values for r in self.task.objectives.values()]).T
-
-    def _known_best(self, corners: Floats) -> Flags:
-        """Where the best of the policies met already obeys the Bellman equation, so that there is no need to plan."""
-        if self.loops or not self.bank or len(self.bank) * len(self.task.states) > BANK:
-            return np.zeros(len(corners), dtype=bool)
-        values = (np.array(self.bank) @ corners.T).max(axis=0)
-        gains = self.payoff @ corners.T + self.matrix @ values - values[self.task.world.choice_state]
-        return np.asarray(gains.max(axis=0) <= 1e-13)
+    def __init__(self, planner: WeightedPlanner) -> None:
+        self.planner = planner
+        self.points: list[Point] = []
+        self.bank: dict[bytes, Floats] = {}  # for each policy met, its values: states × objectives
 
     def check(self, corners: Floats) -> None:
-        """Plan at each corner that needs it, and keep any new point."""
-        for w in corners[~self._known_best(corners)]:
-            # A weight of exactly 0 would let a policy lose any amount of that objective, or pay it for ever.
-            policy = solve(self.task.weighted((w + 1e-10) / self.units)).policy
-            values = self._values(policy) / self.units
-            point = self.task.world.start @ values
-            if len(self.bank) * len(values) <= BANK and not any(np.array_equal(values, other) for other in self.bank):
-                self.bank.append(values)
-            if not self.points or (np.array(self.points) - point).min(axis=1).max() < -MARGIN / 10:
+        """Plan at each corner that needs it, and keep any point that raises the envelope."""
+        for weights in corners[~self._settled(corners)]:
+            chosen = self.planner.plan(weights, method="auto").chosen
+            point = self.planner.point(chosen)
+            if not self.points or weights @ (point.values - point.error) > self._envelope(weights[None])[0]:
                 self.points.append(point)
-                self.policies.append(policy)
+            if (len(self.bank) + 1) * len(chosen) <= BANK and chosen.tobytes() not in self.bank:
+                self.bank[chosen.tobytes()] = self.planner.state_values(chosen)
+
+    def _envelope(self, corners: Floats) -> Floats:
+        """At each corner, the most that the points found so far may be worth."""
+        return np.asarray((np.array([point.values + point.error for point in self.points]) @ corners.T).max(axis=0))
+
+    def _settled(self, corners: Floats) -> Flags:
+        """Where there is no need to plan.
+
+        Take the best of the known policies' values, state by state. If that obeys the Bellman equation, it is optimal.
+        But it may combine several policies, and then be better at the start than any point found, so check that too.
+        """
+        if not self.bank:
+            return np.zeros(len(corners), dtype=bool)
+        bellman, payoff = self.planner.bellman, self.planner.payoff.T
+        values = (np.array(list(self.bank.values())) @ corners.T).max(axis=0)
+        gains = payoff @ corners.T + bellman.matrix @ values - values[bellman.owner]
+        sizes = abs(payoff) @ corners.T + bellman.matrix @ abs(values)
+        is_optimal = (gains <= ROUNDING * sizes).all(axis=0)
+        return np.asarray(is_optimal & (self.planner.world.start @ values <= self._envelope(corners)))
+
+
+def _units(points: list[Point]) -> tuple[Floats, Floats]:
+    """The front's width in each objective, and for each point the units in which to see the detail around it."""
+    values, sizes = np.array([point.values for point in points]), np.array([point.size for point in points])
+    smallest = np.where(sizes > 0, sizes, np.inf).min(axis=0)
+    sizes = np.where(sizes > 0, sizes, np.where(smallest < np.inf, smallest, 1))
+    finest = np.maximum(np.array([point.error for point in points]), ROUNDING * sizes) / MARGIN
+    width = np.maximum(np.ptp(values, axis=0), finest.max(axis=0))
+    return width, np.maximum(np.minimum(sizes, width), finest)
+
+
+def _views(points: list[Point]) -> list[_View]:
+    """The whole front, and any close-ups."""
+    width, detail = _units(points)
+    views = [_View(points[0].values, width)]
+    for point, units in zip(points, detail, strict=True):
+        if not any((abs(np.log(units / view.units)) <= -np.log(CLOSE_UP)).all() for view in views):
+            views.append(_View(point.values, units))
+    return views
+
+
+def _all_corners(points: list[Point]) -> Iterator[tuple[bytes, Floats]]:
+    """The corners in every view, as weights on the objectives themselves, each with a key that tells it from others."""
+    points = undominated_points(points)
+    values = np.array([point.values for point in points])
+    for origin, units in _views(points):
+        units = 16 ** np.round(np.log(units) / np.log(16))  # so that a view, and its keys, seldom change
+        seen = np.unique(((values - origin) / units).clip(*FRAME).round(12), axis=0)
+        for corner in _corners(seen):
+            weights = corner / units
+            yield units.tobytes() + (corner.round(10) + 0.0).tobytes(), weights / weights.max()
 
 
 def _corners(points: Floats) -> Floats:
     """The weights at the vertices of {(w, t): t ≥ w·p for every point p}, with w in the simplex."""
     n, d = points.shape
-    top = abs(points).max() + 2
+    top = points.max() + 2
     # The coordinates are w₁ … w_{d−1} and t. Each row (a, b) means a·x + b ≤ 0.
     above = np.column_stack([points[:, :-1] - points[:, -1:], -np.ones(n), points[:, -1]])
     walls = np.vstack([-np.eye(d - 1, d + 1), [1] * (d - 1) + [0, -1], [0] * (d - 1) + [1, -top]])
     found = HalfspaceIntersection(
         np.vstack([above, walls]), np.append(np.full(d - 1, 1 / d), top - 1), qhull_options="Qx Q12"
     ).intersections
-    weights = np.column_stack([found[:, :-1], 1 - found[:, :-1].sum(axis=1)])[found[:, -1] < top - 0.5].clip(0)
-    return np.asarray(weights[np.unique(weights.round(9), axis=0, return_index=True)[1]])
+    weights = np.column_stack([found[:, :-1], 1 - found[:, :-1].sum(axis=1)])[found[:, -1] < top - 0.5]
+    return np.where(weights > ROUNDING, weights, 0)
 
 
-def _lead(point: Floats, others: Floats) -> float:
-    """The most by which some weights put `point` ahead of all the `others`."""
-    d = len(point)
-    behind = np.column_stack([others - point, np.ones(len(others))])
-    bounds, tight = [(0, None)] * d + [(None, None)], {"primal_feasibility_tolerance": 1e-10}
-    return float(
-        -linprog([0] * d + [-1], behind, np.zeros(len(others)), [[1] * d + [0]], [1], bounds, options=tight).fun
-    )
+def _vertices(points: list[Point]) -> list[Point]:
+    """The points that some weights put ahead of all the others."""
+    _, detail = _units(points)
+    values = np.array([point.values for point in points])
+    kept = list(range(len(points)))
+    for i in range(len(points)):
+        others = [k for k in kept if k != i]
+        if others and _lead((values[others] - values[i]) / detail[i]) <= MARGIN:
+            kept.remove(i)
+    return [points[i] for i in kept]
+
+
+def _lead(others: Floats) -> float:
+    """The most by which some weights put the origin ahead of all the `others`."""
+    n, d = others.shape
+    others = others / np.maximum(abs(others).max(axis=1, keepdims=True), 1)  # only a far point's direction matters
+    behind = np.column_stack([others, np.ones(n)])
+    bounds, tight = [(0, None)] * d + [(None, None)], {"primal_feasibility_tolerance": MARGIN / 100}
+    result = linprog([0] * d + [-1], behind, np.zeros(n), [[1] * d + [0]], [1], bounds, options=tight)
+    if not result.success:
+        raise ConvergenceError("Rounding hides whether a point is a vertex. Give the objectives more similar sizes.")
+    return float(-result.fun)

@@ -3,10 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rewardlab.rounding import ROUNDING
 from rewardlab.tasks.dynamics import Floats, Indices
-
-TIE = 1e-9
-"""Values of one objective this close, relative to its largest, count as equal."""
+from rewardlab.tasks.evaluation import TOLERANCE
 
 
 def as_points(values: ArrayLike) -> Floats:
@@ -20,19 +19,46 @@ def as_points(values: ArrayLike) -> Floats:
     return points
 
 
+def _errors(points: Floats) -> Floats:
+    """How far each value may be off, given that it may come from a solver.
+
+    That is relative to the value itself, so that one huge entry blurs no other. A value that should have cancelled to
+    0 has no size of its own, so it gets the rounding error of a typical value of its objective.
+    """
+    typical = [np.quantile(np.unique(abs(column)), 0.5, method="higher") for column in points.T]
+    return np.asarray(TOLERANCE / 2 * abs(points) + ROUNDING / 100 * np.array(typical))
+
+
+def ranks(points: Floats, errors: Floats) -> Indices:
+    """The place of each value among those of its objective. Values that differ by less than their errors share one."""
+    order = np.argsort(points, axis=0)
+    values, errors = np.take_along_axis(points, order, axis=0), np.take_along_axis(errors, order, axis=0)
+    rises = np.diff(values, axis=0) > errors[1:] + errors[:-1]
+    places = np.zeros(points.shape, dtype=np.intp)
+    np.put_along_axis(places, order[1:], rises.cumsum(axis=0), axis=0)
+    return places
+
+
+def undominated(points: Floats, errors: Floats) -> Indices:
+    """`pareto_optimal`, for points whose rounding `errors` are known."""
+    places = ranks(points, errors)
+    left, kept = np.argsort(-places.sum(axis=1), kind="stable"), []
+    while len(left):
+        kept.append(left[0])
+        left = left[(places[left] > places[left[0]]).any(axis=1)]
+    return np.sort(kept)
+
+
 def pareto_optimal(values: ArrayLike) -> Indices:
     """The points that no other matches in every objective and beats in one. Of equal points, one is kept.
+
+    Values that agree to nine digits count as equal, since that is what the solvers promise.
 
     >>> pareto_optimal([[1, 1], [0, 2], [1, 0], [1, 1]])
     array([0, 1])
     """
     points = as_points(values)
-    points = points / np.where((size := abs(points).max(axis=0)) > 0, size, 1)
-    left, kept = np.argsort(-points.sum(axis=1), kind="stable"), []
-    while len(left):
-        kept.append(left[0])
-        left = left[(points[left] > points[left[0]] + TIE).any(axis=1)]
-    return np.sort(kept)
+    return undominated(points, _errors(points))
 
 
 def lorenz(values: ArrayLike) -> Floats:
@@ -43,17 +69,17 @@ def lorenz(values: ArrayLike) -> Floats:
 def lorenz_optimal(values: ArrayLike) -> Indices:
     """The points that are Pareto-optimal in their `lorenz` sums: no other is both as good and as fair."""
     sums = lorenz(values)
-    return np.flatnonzero(
-        np.any([np.isclose(sums, best, rtol=TIE, atol=0).all(axis=1) for best in sums[pareto_optimal(sums)]], axis=0)
-    )
+    errors = _errors(sums) + ROUNDING * abs(np.sort(as_points(values), axis=1)).cumsum(axis=1)
+    places = ranks(sums, errors)
+    return np.flatnonzero(np.any([(places == best).all(axis=1) for best in places[undominated(sums, errors)]], axis=0))
 
 
 def lexicographic_best(values: ArrayLike) -> int:
     """The best point by the first objective, with ties broken by the second, and so on."""
     points = as_points(values)
     left = np.arange(len(points))
-    for column in points.T:
-        left = left[column[left] >= column[left].max() - TIE * abs(column).max()]
+    for column in ranks(points, _errors(points)).T:
+        left = left[column[left] == column[left].max()]
     return int(left[0])
 
 
@@ -66,7 +92,7 @@ def epsilon_cover(values: ArrayLike, epsilon: float) -> Indices:
     points = as_points(values)
     if not epsilon >= 0:
         raise ValueError(f"ε is {epsilon}, and cannot be negative.")
-    for i in np.flatnonzero((points < -1e-12 * abs(points).max()).any(axis=1)):
+    for i in np.flatnonzero((points < -ROUNDING * abs(points).max(axis=0)).any(axis=1)):
         raise ValueError(
             f"A cover needs values that are not negative, and point {i} is {points[i]}: (1 + ε) times a negative "
             "number is lower, so the point does not even cover itself. Measure each objective from a floor."
@@ -74,10 +100,11 @@ def epsilon_cover(values: ArrayLike, epsilon: float) -> Indices:
     front = pareto_optimal(points)
     front = front[np.argsort(-points[front, 0], kind="stable")]
     points, chosen = points[front].clip(0), []
+    reach = (1 + epsilon) * (1 + ROUNDING) * points
     left = np.arange(len(front))
     while len(left):  # cover the first point left, by the candidate that covers the most others
-        candidates = np.flatnonzero(((1 + epsilon) * points >= points[left[0]]).all(axis=1))
-        covered = np.asarray(((1 + epsilon) * points[candidates, None] >= points[left]).all(axis=2))
+        candidates = np.flatnonzero((reach >= points[left[0]]).all(axis=1))
+        covered = np.asarray((reach[candidates, None] >= points[left]).all(axis=2))
         best = covered.sum(axis=1).argmax()
         chosen.append(front[candidates[best]])
         left = left[~covered[best]]

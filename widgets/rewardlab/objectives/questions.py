@@ -13,14 +13,18 @@ import numpy as np
 
 from rewardlab.objectives.fronts import Front
 from rewardlab.tasks.dynamics import Floats
-from rewardlab.tasks.linear import ConvergenceError
+from rewardlab.tasks.evaluation import TOLERANCE
+from rewardlab.tasks.linear import TINY, ConvergenceError
 from rewardlab.tasks.planning import can_loop
 from rewardlab.tasks.policies import Choices, Policy
-from rewardlab.tasks.programme import objective_values, payoffs
 from rewardlab.tasks.task import Task
+from rewardlab.tasks.weighted_planning import objective_values, payoffs
 
 Prefer = Callable[[Floats, Floats], bool]
 MAX_SWEEPS = 100_000
+
+ON_A_CUT = 1e-11
+"""A corner lies on a cut if c·w is this small beside its terms. Each corner inherits the rounding of earlier ones."""
 
 
 class Weights:
@@ -29,11 +33,13 @@ class Weights:
     def __init__(self, objectives: int, prefer: Prefer) -> None:
         self.corners, self.cuts, self.prefer, self.queries = np.eye(objectives), np.eye(objectives), prefer, 0
 
-    def better(self, u: Floats, v: Floats, slack: float) -> bool:
-        """Whether to take u over v. Gaps within `slack` are not worth a question."""
-        gaps = self.corners @ (u - v)
-        if gaps.min() >= -slack or gaps.max() <= slack:
-            return bool(gaps.min() >= -slack)
+    def better(self, u: Floats, v: Floats, slack: Floats) -> bool:
+        """Whether to take u over v. Gaps within each objective's `slack` are not worth a question."""
+        gaps, allowed = self.corners @ (u - v), self.corners @ slack
+        if (gaps >= -allowed).all():
+            return True
+        if (gaps <= allowed).all():
+            return False
         answer = self.prefer(u.copy(), v.copy())
         if not isinstance(answer, bool | np.bool_):
             raise ValueError(f"Asked about {u} and {v}, prefer gave {answer!r}, and not True or False.")
@@ -43,13 +49,14 @@ class Weights:
 
     def _cut(self, cut: Floats) -> None:
         side, d = self.corners @ cut, len(cut)
-        tight = abs(self.corners @ self.cuts.T) < 1e-10
+        side[abs(side) <= ON_A_CUT * (self.corners @ abs(cut))] = 0
+        tight = abs(self.corners @ self.cuts.T) <= ON_A_CUT * (self.corners @ abs(self.cuts.T))
         crossings = [
             (side[i] * self.corners[j] - side[j] * self.corners[i]) / (side[i] - side[j])
-            for i, j in product(np.flatnonzero(side > 1e-12), np.flatnonzero(side < -1e-12))
+            for i, j in product(np.flatnonzero(side > 0), np.flatnonzero(side < 0))
             if (tight[i] & tight[j]).sum() >= d - 2 and tight[:, tight[i] & tight[j]].all(axis=1).sum() == 2  # an edge
         ]
-        self.corners = np.vstack([self.corners[side >= -1e-12], *crossings])
+        self.corners = np.vstack([self.corners[side >= 0], *crossings])
         self.cuts = np.vstack([self.cuts, cut / abs(cut).max()])
 
 
@@ -68,7 +75,8 @@ def choose_from(front: Front, prefer: Prefer) -> Chosen:
     """
     weights, leader = Weights(len(front.objectives), prefer), 0
     for i in range(1, len(front)):
-        if not weights.better(front.values[leader], front.values[i], 1e-9 * abs(front.values).max()):
+        u, v = front.values[leader], front.values[i]
+        if not weights.better(u, v, slack=TOLERANCE * np.maximum(abs(u), abs(v))):
             leader = i
     return Chosen(front.policies[leader], front.values[leader], weights.queries)
 
@@ -76,7 +84,7 @@ def choose_from(front: Front, prefer: Prefer) -> Chosen:
 def interactive_value_iteration(task: Task, prefer: Prefer, tolerance: float = 1e-6) -> Chosen:
     """Value iteration on vectors, which asks when it cannot tell two actions apart. It serves every state.
 
-    It stops when no value moves by `tolerance` times the largest, for any plausible weights.
+    It stops when no value moves by `tolerance` times its own size, for any plausible weights.
     """
     if can_loop(task):
         raise ValueError(
@@ -85,14 +93,19 @@ def interactive_value_iteration(task: Task, prefer: Prefer, tolerance: float = 1
     world, payoff = task.world, payoffs(task).T
     matrix, weights = world.by_choice(task.discount), Weights(payoff.shape[1], prefer)
     values = np.zeros((len(world.states), payoff.shape[1]))
+    sizes = np.zeros(values.shape)  # how large each value has been, if nothing cancelled
     chosen = np.searchsorted(world.choice_state, np.arange(len(values)))
     for _ in range(MAX_SWEEPS):
-        worth = payoff + matrix @ values
-        before, slack = chosen.copy(), tolerance * abs(worth[chosen]).max()
+        worth, worth_sizes = payoff + matrix @ values, abs(payoff) + matrix @ sizes
+        before = chosen.copy()
         for choice, s in enumerate(world.choice_state):
-            if choice != chosen[s] and not weights.better(worth[chosen[s]], worth[choice], slack):
-                chosen[s] = choice
+            if choice != chosen[s]:
+                slack = tolerance * np.maximum(worth_sizes[choice], worth_sizes[chosen[s]])
+                if not weights.better(worth[chosen[s]], worth[choice], slack):
+                    chosen[s] = choice
         change, values = (worth[chosen] - values) @ weights.corners.T, worth[chosen]
-        if abs(change).max() <= slack and np.array_equal(before, chosen):
-            return Chosen(policy := Choices(world, chosen), objective_values(task, policy), weights.queries)
+        sizes = np.maximum(sizes, worth_sizes[chosen])
+        if (abs(change) <= tolerance * sizes @ weights.corners.T + TINY).all() and np.array_equal(before, chosen):
+            policy = Choices(world, chosen)
+            return Chosen(policy, objective_values(task, policy), weights.queries)
     raise ConvergenceError(f"Interactive value iteration had not settled after {MAX_SWEEPS:,} sweeps.")

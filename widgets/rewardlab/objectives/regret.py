@@ -37,5 +37,5 @@ def minimax_regret(task: Task) -> Compromise:
     """
     programme = Programme(task, ideal := ideal_point(task)).fall_short()
     # The first stage can leave slack in the objectives that are not the worst. Take it up.
-    policy, values = programme.maximise(1 / programme.units).best()
+    policy, values = programme.maximise(1 / programme.sizes).best()
     return Compromise(max(float((ideal - values).max()), 0), policy, values, ideal)

@@ -10,7 +10,8 @@ from fractions import Fraction
 from numbers import Real
 from typing import Any, NamedTuple, TypeAlias
 
-from rewardlab.arithmetic import Number, exact, in_unit_interval, spell
+from rewardlab.arithmetic import Number, exact, in_unit_interval, reading_error, spell
+from rewardlab.rounding import relative_error
 
 Transition: TypeAlias = Hashable
 History: TypeAlias = tuple[Transition, ...]
@@ -19,24 +20,44 @@ History: TypeAlias = tuple[Transition, ...]
 class Lottery(Mapping[History, Fraction]):
     """A read-only mapping from history to probability. Repeated histories add up, and impossible ones drop out.
 
-    >>> Lottery({("wait", "fare"): 0.8, (): 0.2})
-    0.8 wait fare + 0.2 ()
+    Probabilities are kept as fractions that sum to exactly 1. Floats need only sum to 1 up to rounding. If one of them
+    had no short form, `rounding` is its relative error, which a utility allows for when it compares.
+
+    >>> Lottery({("wait", "fare"): 0.95, (): 1 - 0.95})
+    0.95 wait fare + 0.05 ()
     """
 
-    __slots__ = ("_chances",)
+    __slots__ = ("_chances", "rounding")
 
-    def __init__(self, chances: Mapping[Any, Number] | Iterable[tuple[History, Number]]) -> None:
+    def __init__(self, chances: Mapping[Any, Number] | Iterable[tuple[History, Number]], rounding: float = 0.0) -> None:
         self._chances: dict[History, Fraction] = {}
-        for history, chance in chances.items() if isinstance(chances, Mapping) else chances:
+        self.rounding = rounding
+        floats: dict[History, float] = {}  # the relative error of each probability that was given as a float
+        for history, given in chances.items() if isinstance(chances, Mapping) else chances:
             if not isinstance(history, tuple):
                 raise TypeError(f"A history is a tuple of transitions: write ({history!r},), not {history!r}.")
-            if not isinstance(chance, Fraction) or chance.numerator < 0:
-                chance = in_unit_interval(chance, f"The probability of '{spell_history(history)}'")
+            if isinstance(given, Fraction) and given.numerator >= 0:
+                chance = given
+            else:
+                chance = in_unit_interval(given, f"The probability of '{spell_history(history)}'")
+                if chance and relative_error(given):
+                    floats[history] = relative_error(given)
+                    self.rounding = max(self.rounding, reading_error(given))
             if chance:
                 self._chances[history] = self._chances.get(history, 0) + chance
-        if (total := sum(self._chances.values(), Fraction(0))) != 1:
-            mend = " Write an exact fraction, such as 1/3, in place of a rounded one." * (abs(total - 1) < 0.025)
+        total = sum(self._chances.values(), Fraction(0))
+        if total != 1:
+            self._make_up_the_sum(total, floats)
+
+    def _make_up_the_sum(self, total: Fraction, floats: Mapping[History, float]) -> None:
+        """Let the largest float absorb an error that rounding explains, and refuse any other."""
+        error = max(floats.values(), default=0.0)
+        largest = max(floats, key=self._chances.__getitem__, default=())
+        if abs(total - 1) > error or self._chances[largest] <= total - 1:
+            mend = " Write an exact fraction, such as 1/3, in place of a rounded one." if abs(total - 1) < 0.025 else ""
             raise ValueError(f"The probabilities in '{str(self)[:200]}' sum to {spell(total)}, not 1.{mend}")
+        self._chances[largest] += 1 - total
+        self.rounding = max(self.rounding, error)
 
     def __getitem__(self, history: History) -> Fraction:
         return self._chances[history]
@@ -59,7 +80,7 @@ class Lottery(Mapping[History, Fraction]):
         >>> mix(0.5, sure("fare"), sure()).after("wait")
         0.5 wait fare + 0.5 wait
         """
-        return Lottery((prefix + history, p) for history, p in self.items())
+        return Lottery(((prefix + history, p) for history, p in self.items()), self.rounding)
 
     def minus(self, other: "Lottery") -> dict[History, Fraction]:
         """This lottery's probabilities less the other's, where they differ."""
@@ -81,7 +102,11 @@ def sure(*history: Transition) -> Lottery:
 def mix(p: Number, a: Lottery, b: Lottery) -> Lottery:
     """pA + (1 − p)B: draw from `a` with probability `p`, and otherwise from `b`."""
     weight = in_unit_interval(p, "The weight of a mixture")
-    return Lottery((h, w * chance) for w, part in [(weight, a), (1 - weight, b)] for h, chance in part.items())
+    for part in (a, b):
+        if not isinstance(part, Lottery):
+            raise TypeError(f"Only lotteries can be mixed, and {part!r} is not one. Make one with sure or lottery.")
+    chances = [(h, w * chance) for w, part in [(weight, a), (1 - weight, b)] for h, chance in part.items()]
+    return Lottery(chances, max(reading_error(p), a.rounding, b.rounding))
 
 
 def spell_history(history: History) -> str:
@@ -92,14 +117,16 @@ def spell_history(history: History) -> str:
 def temporal_lotteries(t: Transition, a: Lottery, b: Lottery, gamma: Number) -> tuple[Lottery, Lottery]:
     """The two lotteries that Axiom 5 calls indifferent when `gamma` is the discount of `t`."""
     weight = 1 / (1 + exact(gamma, "The discount"))
-    return mix(weight, a.after(t), b), mix(weight, b.after(t), a)
+    left, right = mix(weight, a.after(t), b), mix(weight, b.after(t), a)
+    left.rounding = right.rounding = max(left.rounding, reading_error(gamma))
+    return left, right
 
 
 def continued(c: Lottery, prefix: History, a: Lottery) -> Lottery:
     """C[h → A]: like `c`, except that whenever it begins with `prefix`, it goes on as `a`."""
     moved = sum((p for history, p in c.items() if history[: len(prefix)] == prefix), Fraction(0))
     kept = [(history, p) for history, p in c.items() if history[: len(prefix)] != prefix]
-    return Lottery([(prefix + history, moved * p) for history, p in a.items()] + kept)
+    return Lottery([(prefix + history, moved * p) for history, p in a.items()] + kept, max(a.rounding, c.rounding))
 
 
 class Asked(NamedTuple):

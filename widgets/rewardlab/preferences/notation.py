@@ -9,7 +9,7 @@ import re
 import unicodedata
 from fractions import Fraction
 
-from rewardlab.arithmetic import NUMERAL, exact
+from rewardlab.arithmetic import NUMERAL, TYPED_DIGITS, decimal_places, exact
 from rewardlab.preferences.lotteries import History, Lottery
 
 MAX_CHARACTERS = 1_000_000
@@ -30,7 +30,12 @@ def lottery(text: str) -> Lottery:
     if len(text) > MAX_CHARACTERS:
         raise NotationError(f"The text has {len(text):,} characters, and a lottery may have {MAX_CHARACTERS:,}.")
     try:
-        return Lottery(_term(term.strip()) for term in unicodedata.normalize("NFC", text).split("+"))
+        terms = [_term(term.strip()) for term in unicodedata.normalize("NFC", text).split("+")]
+        if sum(p for _, p in terms) != 1:  # floats that were printed in full need sum to 1 only up to rounding
+            return Lottery(
+                (history, float(p) if (decimal_places(p) or 0) > TYPED_DIGITS else p) for history, p in terms
+            )
+        return Lottery(terms)
     except ValueError as error:
         raise NotationError(str(error)) from None
 

@@ -18,10 +18,10 @@ from rewardlab.preferences.inequalities import Row, decide
 from rewardlab.preferences.lotteries import Lottery, sure
 from rewardlab.preferences.utilities import discounted_counts
 from rewardlab.tasks.evaluation import evaluate
-from rewardlab.tasks.linear import ConvergenceError
+from rewardlab.tasks.linear import ConvergenceError, Flags, reachable
 from rewardlab.tasks.lotteries import utility_of
 from rewardlab.tasks.planning import solve
-from rewardlab.tasks.policies import Choices, Policy, choice_probabilities
+from rewardlab.tasks.policies import Chain, Choices, Policy, choice_probabilities
 from rewardlab.tasks.rational import exact_occupancy
 from rewardlab.tasks.task import Task
 
@@ -43,19 +43,24 @@ class Requirement(NamedTuple):
 class Design:
     """With the `verdict` "yes", a `task`. With "no", a `conflict` from which no requirement can be spared.
 
-    Adding up the conflict's requirements, with the exact `weights`, gives 0 > 0.
+    Adding up the conflict's requirements, with the exact `weights`, gives 0 > 0. If the trouble is only a
+    state that is never visited, `explanation` says so.
     """
 
     verdict: str
     task: Task | None = None
     conflict: list[Requirement] | None = None
     weights: list[Fraction] | None = None
+    explanation: str = ""
 
     def __repr__(self) -> str:
         if not (self.conflict and self.weights):
             return "Yes: the reward of .task realises this goal, as planning confirms."
-        reason = "No reward can tell these apart: they take the same transitions, with the same discounted weights."
-        if len(self.conflict) > 1:
+        if self.explanation:
+            reason = self.explanation
+        elif len(self.conflict) == 1:
+            reason = "No reward can tell these apart: they take the same transitions, with the same discounted weights."
+        else:
             reason = (
                 f"Mixed with the weights {', '.join(map(spell, self.weights))}, "
                 "the two sides are worth the same under any reward."
@@ -70,12 +75,16 @@ def design_reward(
     order: Sequence[Any] | None = None,
     trajectories: Sequence[Any] | None = None,
     equal: bool = False,
+    everywhere: bool = False,
 ) -> Design:
     """Find a reward for the task's world and discount. Its own reward is ignored. Give one of three kinds of goal.
 
     `acceptable` lists deterministic policies, each of which must beat every other deterministic policy from the
     start. With `equal`, they must also tie. `order` lists policies, best first. `trajectories` lists histories
     (tuples of (state, action, next state)) or lotteries, best first. For a partial order, give a list of such lists.
+
+    Policies that differ only in states which they never visit have the same start value under every reward. With
+    `everywhere`, a policy is judged by the mean of its values over all states, so that each of its actions counts.
 
     >>> from rewardlab.worlds import alternation
     >>> design_reward(alternation(), acceptable=[{0: "a", 1: "d"}, {0: "b", 1: "c"}]).verdict
@@ -85,7 +94,12 @@ def design_reward(
         raise ValueError("Give exactly one of acceptable=, order= and trajectories=, as a list that is not empty.")
     if isinstance(acceptable or order, Mapping):
         raise TypeError("Give a list of policies, even if there is only one.")
-    task = task.replace(reward=0)
+    if everywhere and trajectories:
+        raise ValueError("everywhere=True is for policies. A trajectory already says where it starts.")
+    task = original = task.replace(reward=0)
+    if everywhere:
+        uniform = dict.fromkeys(task.states, 1 / len(task.states))
+        task = Task(task.world.starting(uniform), reward=0, discount=task.discount)
     if trajectories:
         wanted, discount = _chains(trajectories), utility_of(task).discount
         counts = {id(side): _counts(side, discount) for r in wanted for side in (r.better, r.worse)}
@@ -96,6 +110,8 @@ def design_reward(
         policies = {id(side): side for r in wanted for side in (r.better, r.worse)}
         if len(policies) > MAX_POLICIES:
             raise ValueError(f"This goal involves {len(policies):,} policies, and the limit is {MAX_POLICIES:,}.")
+        if unseen := _unseen_difference(task, wanted):
+            return unseen
         counts = {key: exact_occupancy(task, policy) for key, policy in policies.items()}
 
     def row(requirement: Requirement) -> Row:
@@ -111,7 +127,30 @@ def design_reward(
         return Design("no", conflict=[wanted[i] for i in multipliers], weights=list(multipliers.values()))
     designed = task.replace(reward=lambda *transition: (reward or {}).get(transition, 0))
     _confirm(designed, wanted, acceptable, bool(trajectories))
-    return Design("yes", designed)
+    return Design("yes", original.replace(reward=designed.reward))
+
+
+def _unseen_difference(task: Task, wanted: Sequence[Requirement]) -> Design | None:
+    """The refusal for a goal that ranks two policies which differ only where neither goes."""
+    world = task.world
+    visited: dict[int, Flags] = {}
+    sides = {id(side): side for requirement in wanted for side in (requirement.better, requirement.worse)}
+    chances = {key: choice_probabilities(world, policy) for key, policy in sides.items()}
+    for requirement in (requirement for requirement in wanted if requirement.relation == ">"):
+        better, worse = requirement.better, requirement.worse
+        if id(better) not in visited:
+            visited[id(better)] = reachable(Chain(world, better).matrix(task.discount), world.start > 0)
+        differ = world.choice_state[chances[id(better)] != chances[id(worse)]]
+        if len(differ) and not visited[id(better)][differ].any():
+            states = list(dict.fromkeys(repr(world.states[s]) for s in differ))
+            place = f"state {states[0]}," if len(states) == 1 else f"states such as {states[0]}, each of"
+            explanation = (
+                f"These two policies differ only in {place} which is never visited from the start before the episode "
+                "ends. So they tie under every reward. To ask for a reward under which the action counts in every "
+                "state, visited or not, pass everywhere=True."
+            )
+            return Design("no", conflict=[requirement], weights=[Fraction(1)], explanation=explanation)
+    return None
 
 
 def _as_lottery(trajectory: Any) -> Lottery:

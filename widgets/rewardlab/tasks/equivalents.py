@@ -23,10 +23,11 @@ def state_based(task: Task) -> Task:
         (s, a, (via, row), p)
         for row, ((s, a, _), p) in enumerate(zip(world.transitions(), world.probability, strict=True))
     ]
-    onward = [((via, row), "go on", s2, 1) for row, (_, _, s2) in enumerate(world.transitions())]
+    onward = [((via, row), "go on", world.states[s2], 1) for row, s2 in enumerate(world.next_state)]
+    endings = {n + row: ending for row, ending in world.endings.items()}
     order = np.argsort(world.state, kind="stable")
     return Task(
-        Dynamics([into[row] for row in order] + onward, world.starts()),
+        Dynamics([into[row] for row in order] + onward, world.starts(), endings),
         reward=np.append(task.reward[order], np.zeros(n)),
         discount=np.append(task.discount[order], np.ones(n)),
         interest=np.append(task.interest, np.zeros(n)),
@@ -48,7 +49,10 @@ def as_observations(task: Task, policy: Policy) -> tuple[Task, Policy]:
     late.
     """
     world = task.world
-    steps = [(a, (row, s2), world.probability[row]) for row, (_, a, s2) in enumerate(world.transitions())]
+    steps = [
+        (action, (row, world.states[world.next_state[row]]), world.probability[row])
+        for row, (_, action, _) in enumerate(world.transitions())
+    ]
     start = {(None, state): p for state, p in world.starts().items()}
     seen = [*start, *(observation for _, observation, _ in steps)]
     observed = Task(

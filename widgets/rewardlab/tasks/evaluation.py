@@ -10,8 +10,9 @@ import numpy as np
 from scipy import sparse
 
 from rewardlab.arithmetic import show
-from rewardlab.tasks.dynamics import Dynamics, Floats
-from rewardlab.tasks.linear import EPSILON, ConvergenceError, Flags, accumulate, closed_classes, horizon, without_rows
+from rewardlab.rounding import EPSILON, cancelled
+from rewardlab.tasks.dynamics import Dynamics, Floats, Indices
+from rewardlab.tasks.linear import ConvergenceError, Flags, Series, closed_classes, without_rows
 from rewardlab.tasks.policies import Chain, Policy
 from rewardlab.tasks.task import Task
 
@@ -20,6 +21,9 @@ TOLERANCE = 1e-9
 
 class EndlessLoopError(ValueError):
     """A policy can stay for ever, undiscounted, in a loop, so a sum that was asked for has no value."""
+
+    loop: Indices | None = None
+    """If planning met a loop that gains without bound, the positions of its choices."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -51,11 +55,6 @@ def evaluate(task: Task, policy: Policy, tolerance: float = TOLERANCE) -> Soluti
     return certified(task, values, policy, error, tolerance)
 
 
-def cancelled(total: Floats, size: Floats) -> Floats:
-    """`total`, with exact zeros where terms of that `size` cancel up to rounding."""
-    return np.where(abs(total) <= 4 * EPSILON * size, 0, total)
-
-
 def chain_values(world: Dynamics, matrix: sparse.csr_array, reward: Floats, leaks: Flags) -> tuple[Floats, float]:
     """The solution of v = reward + matrix·v, and a bound on its error.
 
@@ -66,9 +65,9 @@ def chain_values(world: Dynamics, matrix: sparse.csr_array, reward: Floats, leak
         for state in np.flatnonzero((loop >= 0) & (reward != 0)):
             raise EndlessLoopError(f"{describe_loop(world, loop == loop[state])}, collecting reward. It has no value.")
         matrix = without_rows(matrix, loop >= 0)
-    values = accumulate(matrix, reward)
-    residual = abs(reward + matrix @ values - values).max() + 2 * EPSILON * abs(values).max()
-    return values, float(residual and residual * horizon(matrix))
+    series = Series(matrix)
+    values = series.sum(reward)
+    return values, series.bound(abs(reward + matrix @ values - values) + 2 * EPSILON * abs(values))
 
 
 def describe_loop(world: Dynamics, members: Flags) -> str:

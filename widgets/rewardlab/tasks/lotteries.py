@@ -10,7 +10,7 @@ from rewardlab.preferences.lotteries import History, Lottery
 from rewardlab.preferences.utilities import MarkovUtility
 from rewardlab.tasks.dynamics import State
 from rewardlab.tasks.policies import Policy
-from rewardlab.tasks.rational import ExactWorld, Remembering, exact_distribution, simple_fraction
+from rewardlab.tasks.rational import ExactWorld, Remembering, exact_distribution
 from rewardlab.tasks.task import Task
 
 AnyPolicy: TypeAlias = Policy | Remembering | Sequence[tuple[Number, "AnyPolicy"]]
@@ -54,10 +54,11 @@ def _paths(task: Task, policy: Policy | Remembering, steps: int) -> list[tuple[H
     rule, limit = exact_world.rule(policy), min(MAX_HISTORIES, MAX_TRANSITIONS // max(steps, 1))
 
     def moves(history: History, state: State) -> dict[Any, Fraction]:
+        """The chance of each transition, together with the state that the world goes on from."""
         chances: dict[Any, Fraction] = {}
         for row, p in exact_world.step(state, rule(history, state)).items():
-            transition = state, world.actions[world.action[row]], world.states[world.next_state[row]]
-            chances[transition] = chances.get(transition, 0) + p
+            move = world.transition(row), world.states[world.next_state[row]]
+            chances[move] = chances.get(move, 0) + p
         return chances
 
     usual_moves = cache(lambda state: moves((), state))
@@ -66,7 +67,7 @@ def _paths(task: Task, policy: Policy | Remembering, steps: int) -> list[tuple[H
         longer = []
         for history, state, p in paths:
             chances = moves(history, state) if callable(policy) else usual_moves(state)
-            longer += [((*history, t), t[2], p * q) for t, q in chances.items()]
+            longer += [((*history, t), onward, p * q) for (t, onward), q in chances.items()]
             if len(longer) > limit:
                 raise ValueError(
                     f"By step {n + 1} of {steps} there are more than {limit:,} histories. "
@@ -83,7 +84,7 @@ def utility_of(task: Task) -> MarkovUtility:
         rows.setdefault(transition, []).append(row)
 
     def mean(values: Any, group: list[int]) -> Fraction:
-        weights = [simple_fraction(float(task.world.probability[row])) for row in group]
+        weights = [in_unit_interval(float(task.world.probability[row]), "A probability") for row in group]
         terms = [exact(float(values[row])) for row in group]
         total = sum((w * x for w, x in zip(weights, terms, strict=True)), Fraction(0))
         return total / sum(weights) if any(weights) else terms[0]

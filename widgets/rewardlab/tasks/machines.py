@@ -42,12 +42,16 @@ class RewardMachine(NamedTuple):
         """
         world, transitions = task.world, list(task.world.transitions())
         start = {(state, self.start): p for state, p in world.starts().items()}
-        states, seen, rows, origins = list(start), set(start), [], []
+        states, seen, rows = list(start), set(start), []
+        origins: list[int] = []
         rewards: list[Any] = []
+        endings: dict[int, Hashable] = {}
         for state, memory in states:
             for row in (row for row in world.leaving(state) if world.probability[row]):
                 next_memory, reward = self._read(memory, transitions[row])
-                _, action, next_state = transitions[row]
+                action, next_state = transitions[row][1], world.states[world.next_state[row]]
+                if row in world.endings:
+                    endings[len(origins)] = world.endings[row], next_memory
                 rows.append(((state, memory), action, after := (next_state, next_memory), world.probability[row]))
                 rewards.append(reward)
                 origins.append(row)
@@ -57,4 +61,4 @@ class RewardMachine(NamedTuple):
             if len(states) > MAX_STATES:
                 raise ValueError(f"The product has more than {MAX_STATES:,} states. Does the memory grow without end?")
         interest = [task.interest[world.index(state)] for state, _ in states]
-        return Task(Dynamics(rows, start), reward=rewards, discount=task.discount[origins], interest=interest)
+        return Task(Dynamics(rows, start, endings), reward=rewards, discount=task.discount[origins], interest=interest)

@@ -13,7 +13,7 @@ import numpy as np
 from rewardlab.arithmetic import Number
 from rewardlab.tasks.dynamics import Dynamics, Floats, State
 from rewardlab.tasks.evaluation import evaluate
-from rewardlab.tasks.linear import reachable
+from rewardlab.tasks.linear import Flags, reachable
 from rewardlab.tasks.policies import Chain, Policy
 from rewardlab.tasks.task import PerRow, Task, per_row, per_state
 
@@ -27,7 +27,17 @@ class Option(NamedTuple):
 
 
 def _stopping(world: Dynamics, option: Option) -> Floats:
-    return per_state(world, option.termination, "termination", within=(0, 1))[world.next_state]
+    """β for each row. An option always stops when its episode does."""
+    stopping = per_state(world, option.termination, "termination", within=(0, 1))[world.next_state]
+    stopping[list(world.endings)] = 1
+    return stopping
+
+
+def _arriving(world: Dynamics, target: State) -> Flags:
+    """The rows that arrive in `target`, which may be a state in which episodes only end."""
+    if target in world.endings.values():
+        return np.array([next_state == target for _, _, next_state in world.transitions()])
+    return np.asarray(world.arrival == world.index(target))
 
 
 def option_task(world: Dynamics, option: Option, cumulant: PerRow = 1, discount: PerRow = 1) -> Task:
@@ -39,7 +49,7 @@ def option_task(world: Dynamics, option: Option, cumulant: PerRow = 1, discount:
 
 def arrival_task(world: Dynamics, option: Option, target: State, discount: PerRow = 1) -> Task:
     """The task whose value is the discounted probability that the option stops in `target`."""
-    arrives = _stopping(world, option) * (world.next_state == world.index(target))
+    arrives = _stopping(world, option) * _arriving(world, target)
     return option_task(world, option, per_row(world, discount, "discount", within=(0, 1)) * arrives, discount)
 
 
@@ -62,9 +72,10 @@ def option_model(task: Task, option: Option) -> OptionModel:
     earning = option_task(world, option, task.reward, task.discount)
     chain = Chain(world, option.policy)
     running = reachable(chain.matrix(earning.discount), earning.interest > 0)
-    ends = np.unique(world.next_state[running[world.state] & (chain.flow * _stopping(world, option) > 0)])
-    arrival = [
-        evaluate(arrival_task(world, option, world.states[s], task.discount), option.policy).values for s in ends
-    ]
+    stopping = _stopping(world, option)
+    ends = np.unique(world.next_state[running[world.state] & (chain.flow * stopping > 0)])
+    # These are the states that planning goes on from, so after the end of an episode it is the start that counts.
+    cumulants = [task.discount * stopping * (world.next_state == end) for end in ends]
+    arrival = [evaluate(earning.replace(reward=cumulant), option.policy).values for cumulant in cumulants]
     reward = evaluate(earning, option.policy).values
     return OptionModel(earning.interest > 0, reward, ends, np.reshape(arrival, (len(ends), len(reward))).T)

@@ -13,14 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from rewardlab.tasks.dynamics import SUM_TOLERANCE, Action, Dynamics, Floats, Indices, State
+from rewardlab.rounding import ROUNDING
+from rewardlab.tasks.dynamics import SUM_TOLERANCE, Action, Dynamics, Floats, Indices, State, as_state
 
 Policy: TypeAlias = Mapping[Any, Any]
 
 
 def uniform_policy(world: Dynamics) -> dict[State, dict[Action, float]]:
     """The policy that takes each available action equally often."""
-    return {s: dict.fromkeys(actions := world.available(s), 1 / len(actions)) for s in world.states}
+    return Rules({s: dict.fromkeys(world.available(s), 1 / len(world.available(s))) for s in world.states})
 
 
 class Choices(Mapping[State, Action]):
@@ -42,11 +43,21 @@ class Choices(Mapping[State, Action]):
         return len(self.chosen)
 
     def __or__(self, changes: Policy) -> dict[State, Any]:
-        return {**self, **changes}
+        return Rules({**self, **changes})
 
     def __repr__(self) -> str:
         pairs = [f"{state!r}: {self[state]!r}" for state in self.world.states[:20]]
         return "{" + ", ".join(pairs) + (f", … {len(self):,} states in all}}" if len(self) > 20 else "}")
+
+
+class Rules(dict[Any, Any]):
+    """A policy as a plain dictionary, in which a state can also be looked up by an observation that is an array."""
+
+    def __getitem__(self, state: Any) -> Any:
+        try:
+            return super().__getitem__(state)
+        except TypeError:
+            return super().__getitem__(as_state(state))
 
 
 def deterministic_policies(world: Dynamics, limit: int = 100_000) -> Iterator[Choices]:
@@ -71,13 +82,13 @@ def choice_probabilities(world: Dynamics, policy: Policy) -> Floats:
         s = world.index(state)
         given[s] = True
         for action, p in rule.items() if isinstance(rule, Mapping) else [(rule, 1)]:
-            if not 0 <= p <= 1:
+            if not -ROUNDING <= p <= 1 + ROUNDING:
                 raise ValueError(
                     f"The policy takes {action!r} in state {state!r} with probability {p}, outside [0, 1]."
                 )
             if (s, action) in choices:
-                chances[choices[s, action]] = p
-            elif p > 0:
+                chances[choices[s, action]] = min(max(p, 0), 1)
+            elif p > ROUNDING:
                 raise ValueError(
                     f"The policy takes {action!r} in state {state!r}, where the actions are {world.available(state)}."
                 )

@@ -1,149 +1,265 @@
-"""Planning as a linear programme over occupancies, which can carry constraints.
+"""Planning under constraints, as a linear programme over occupancies.
 
 Let y(s, a) be the expected discounted number of times that a choice is made. The y of all policies are the y ≥ 0 with
 
     Σₐ y(s′, a) − Σ y(s, a) Pr(s′|s, a) γ(s, a, s′) = start(s′),
 
 every objective's value is linear in y, and π(a|s) ∝ y(s, a) has that occupancy.
+
+Each such y is a mixture of deterministic policies' occupancies, plus laps of loops that have no discount. So we solve
+the programme by column generation. A small programme finds the best mixture of the policies met so far, and puts a
+price on each constraint. Planning with those prices as weights gives a policy that improves the mixture, or shows
+that none does.
 """
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple, Self
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
-from scipy import sparse
-from scipy.optimize import linprog
 
+from rewardlab.arithmetic import TYPED_DIGITS
+from rewardlab.rounding import ROUNDING
 from rewardlab.tasks.dynamics import Floats
-from rewardlab.tasks.evaluation import EndlessLoopError, cancelled
-from rewardlab.tasks.linear import ConvergenceError, closed_classes
-from rewardlab.tasks.long_run import occupancy
-from rewardlab.tasks.planning import resting_choices
-from rewardlab.tasks.policies import Chain, Policy
+from rewardlab.tasks.evaluation import TOLERANCE, EndlessLoopError
+from rewardlab.tasks.linear import ConvergenceError, Flags, reachable
+from rewardlab.tasks.policies import Policy, Rules
+from rewardlab.tasks.policy_iteration import rounds
+from rewardlab.tasks.simplex import Simplex, UnboundedError
 from rewardlab.tasks.task import Task
+from rewardlab.tasks.weighted_planning import Point, WeightedPlanner, objective_values
+
+CONCESSIONS = (0, 1e-11, TOLERANCE)
+"""A floor may be a best value that was printed, or that `solve` gave. Such a floor is lowered by one of these parts."""
+
+AGREEMENT = 1e-6
+"""A stationary policy realises a mixture if their values agree this closely. When it fails, it fails by far more."""
 
 
 class InfeasibleError(ValueError):
     """No policy meets the constraints."""
 
 
-def objective_rows(task: Task) -> Floats:
-    """The objectives as a matrix, with one line for each objective and one column for each row of the world."""
-    if not task.objectives:
-        raise ValueError("This task has one reward. Give it several with task.replace(objectives={...}).")
-    return np.array(list(task.objectives.values()))
+class _Column(NamedTuple):
+    """A policy, or a lap of a loop. The last entry of `values` and of `error` is for resting in an `awkward` state."""
+
+    point: Point
+    is_lap: bool
+    awkward: Flags
+
+    @property
+    def values(self) -> Floats:
+        return np.append(self.point.values, self.point.resting @ self.awkward)
+
+    @property
+    def error(self) -> Floats:
+        return np.append(self.point.error, ROUNDING * self.values[-1])
 
 
-def objective_values(task: Task, policy: Policy) -> Floats:
-    """The start value of `policy` for each objective, in order."""
-    rows = objective_rows(task)
-    if task.discount.max() == 1:  # an endless loop that pays nothing is as good as an end
-        chain, pays = Chain(task.world, policy), abs(payoffs(task)).max(axis=0)[task.world.choice] > 0
-        loop = closed_classes(chain.matrix(task.discount), chain.expect(pays | (task.discount < 1)) > 0)
-        task = task.replace(discount=task.discount * (loop < 0)[task.world.state])
-    return rows @ occupancy(task, policy)
+class _Floor(NamedTuple):
+    """Σ weights·values must reach `least`."""
+
+    weights: Floats
+    least: float
+
+    def eased_for(self, values: Floats, by: float = 0) -> "_Floor":
+        """The floor lowered `by` this much, and further if rounding has left `values` just short of it."""
+        return _Floor(self.weights, min(self.least - by, float(self.weights @ values)))
 
 
-def payoffs(task: Task) -> Floats:
-    """Each objective's expected reward for each choice: objectives × choices."""
-    return np.array([cancelled(task.world.expect(r), task.world.expect(abs(r))) for r in objective_rows(task)])
+class _Master:
+    """The small programme: the best mixture of some columns.
 
+    Each floor has a row, in units of its own size, and a last row makes the policies' shares sum to 1. If it is
+    `lenient`, a column that misses a floor only by its rounding error has met it. If the floors `may_fall`, all are
+    lowered by one amount, and that is minimised.
+    """
 
-def typical_sizes(payoff: Floats) -> Floats:
-    """For each objective, the geometric mean of its largest payoff and its smallest other than 0."""
-    largest = np.where(payoff.any(axis=1), abs(payoff).max(axis=1), 1)
-    smallest = np.where(payoff != 0, abs(payoff), largest[:, None]).min(axis=1)
-    return np.asarray(np.sqrt(largest * np.maximum(smallest, 1e-12 * largest)))
+    def __init__(self, gain: Floats, floors: Sequence[_Floor], largest: Floats, lenient: bool, may_fall: bool) -> None:
+        self.gain, self.lenient, self._count = gain, lenient, 0
+        self.weights = np.reshape([floor.weights for floor in floors], (len(floors), len(gain)))
+        self.units = np.array([abs(floor.least) or abs(floor.weights) @ largest or 1 for floor in floors])
+        self.simplex = Simplex([*(np.array([floor.least for floor in floors]) / self.units), 1])
+        for surplus in -np.eye(len(floors), len(floors) + 1):
+            self.simplex.add(surplus.tolist(), gain=0)
+        if may_fall:
+            self.simplex.add([*(1 / self.units), 0], gain=-1)
+
+    def _entries(self, column: _Column) -> tuple[list[float], float]:
+        reached = self.weights @ column.values
+        if self.lenient:
+            reached += abs(self.weights) @ column.error
+        return [*(reached / self.units), 0 if column.is_lap else 1], float(self.gain @ column.values)
+
+    def add(self, columns: Sequence[_Column]) -> None:
+        """Take in more columns, and find the best mixture again."""
+        for column in columns:
+            self.simplex.add(*self._entries(column))
+        self._count += len(columns)
+        try:
+            self.simplex.optimise()
+        except UnboundedError:
+            raise EndlessLoopError("A policy can gain without bound, in a loop with no discount.") from None
+
+    def would_gain_from(self, column: _Column) -> bool:
+        return self.simplex.would_help(*self._entries(column))
+
+    @property
+    def priced_weights(self) -> Floats:
+        """The weights on the objectives for which the best policy would help most."""
+        prices = np.array(self.simplex.prices[:-1]) / self.units
+        weights = (self.gain if self.simplex.feasible else 0) - prices @ self.weights
+        return np.asarray(weights / (abs(weights).max() or 1))
+
+    @property
+    def shares(self) -> Floats:
+        return np.array(self.simplex.solution[-self._count :])
 
 
 class Programme:
     """The occupancies of a task with objectives, whose values reach `floors` (−∞ for none).
 
     Each step keeps only the occupancies that are best by its measure, so a later one breaks the ties of the earlier.
-    The variables are y, the chance of coming to rest in each state that allows it, each floor's surplus, and last a
-    shortfall, by which all the floors are lowered.
     """
 
-    def __init__(self, task: Task, floors: Floats | None = None) -> None:
-        world = self.world = task.world
-        self.task, payoff = task, payoffs(task)
-        self.units = typical_sizes(payoff)
-        floors = np.full(len(payoff), -np.inf) if floors is None else floors
-        held = np.isfinite(floors)
-        self._rests = resting_choices(task.replace(reward=abs(payoff).max(axis=0)[world.choice]))
-        self._choices = np.append(np.arange(len(world.choice_state)), self._rests)
-        n, n_held = len(self._choices), int(held.sum())
-        leaving = sparse.csr_array((np.ones(n), (world.choice_state[self._choices], np.arange(n))))
-        arriving = world.by_choice(task.discount).T.tocsr()
-        arriving.resize(leaving.shape)
-        self._payoff = np.pad(payoff[:, self._choices], [(0, 0), (0, n_held + 1)])
-        reaching = self._payoff[held] / self.units[held, None]
-        reaching[:, n:-1], reaching[:, -1] = (
-            -np.eye(n_held),
-            np.sqrt(self.units.min() * self.units.max()) / self.units[held],
-        )
-        flow = sparse.hstack([leaving - arriving, sparse.csr_array((len(world.states), n_held + 1))])
-        self._matrix = sparse.vstack([flow, sparse.csr_array(reaching)], format="csr")
-        scaled = floors[held] / self.units[held]
-        self._totals = np.append(world.start, scaled)
-        self._lowered = np.append(world.start, scaled - 1e-11 * abs(scaled))
-        self._allowed = np.arange(n + n_held + 1) < n + n_held
-        self._x = np.zeros(len(self._allowed))
+    def __init__(self, task: Task, floors: Floats) -> None:
+        self.task, self.planner = task, WeightedPlanner(task)
+        self._axes = np.eye(len(floors) + 1)
+        self._floors = [_Floor(self._axes[i], floor) for i, floor in enumerate(floors) if floor > -np.inf]
+        self._awkward = np.zeros(len(task.states), dtype=bool)
+        self._columns = [self._best_column(np.zeros(len(self._axes)))]
+        self._shares = np.zeros(0)
 
     def maximise(self, gain: Floats) -> Self:
         """Keep the occupancies with the highest Σ gain·value."""
-        return self._minimise(-gain @ self._payoff / (gain @ self.units))
+        return self._maximise(np.append(gain, 0))
 
     def fall_short(self) -> Self:
         """Keep the occupancies whose largest shortfall from the floors is least."""
-        self._allowed[-1] = True
-        return self._minimise(np.append(np.zeros(len(self._x) - 1), 1))
-
-    def _minimise(self, cost: Floats) -> Self:
-        bounds = np.column_stack([np.zeros(len(cost)), np.where(self._allowed, np.inf, 0)])
-        options = {"primal_feasibility_tolerance": 1e-9, "dual_feasibility_tolerance": 1e-10}
-        for totals in (self._totals, self._lowered):  # rounding can lift a floor just above the best value
-            if (result := linprog(cost, A_eq=self._matrix, b_eq=totals, bounds=bounds, options=options)).status != 2:
-                break
-        self._totals = totals
-        if result.status == 2 and (self._x.any() or self._allowed[-1]):
-            raise ConvergenceError("Rounding defeated the linear programme. Give the objectives more similar sizes.")
-        if result.status == 2:
-            raise InfeasibleError("No policy meets the constraints.")
-        if result.status == 3:
-            raise EndlessLoopError("A policy can gain without bound, in a loop with no discount.")
-        if result.status != 0:
-            raise ConvergenceError(f"The linear programme was not solved: {result.message}")
-        # By complementary slackness, the best solutions are those that use no variable with a positive reduced cost.
-        noise = 1e-10 * (abs(self._matrix).T @ abs(result.eqlin.marginals) + abs(cost)) + 1e-12
-        self._x, self._allowed = result.x, self._allowed & (result.lower.marginals <= noise)
+        self._generate(np.zeros(len(self._axes)), self._floors, may_fall=True)
+        values = self._values()
+        shortfall = max(floor.least - floor.weights @ values for floor in self._floors)
+        self._floors = [floor.eased_for(values, by=float(shortfall)) for floor in self._floors]
         return self
+
+    @property
+    def sizes(self) -> Floats:
+        """For each objective, a positive number of the size of its present value."""
+        size = self._shares @ np.array([column.point.size for column in self._columns])
+        largest = abs(self.planner.payoff).max(axis=1)
+        return np.where(size > 0, size, np.where(largest > 0, largest, 1))
 
     def best(self) -> tuple[Policy, Floats]:
         """A stationary policy with one of the occupancies that are left, and its values."""
-        resting = np.zeros(len(self._x))
-        resting[len(self.world.choice_state) : len(self._choices)] = 1
-        if resting @ self._x > 0:  # where it ties with acting, resting may need a coin that is tossed only once
-            self._minimise(resting)
-        policy = self._policy(np.bincount(self._choices, self._x[: len(self._choices)].clip(0)).astype(float))
-        values = objective_values(self.task, policy)
-        if (abs(values - self._payoff @ self._x) > 1e-6 * (abs(self._payoff) @ abs(self._x) + self.units)).any():
-            raise EndlessLoopError(
-                "The best plan stays in a loop with no discount only some of the time, which no stationary policy "
-                "can do. Take a discount below 1."
-            )
-        return policy, values
+        floors = self._floors
+        while True:
+            found = self._stationary()
+            if found is not None:
+                return found
+            # To rest in a state only some of the time needs a coin that is tossed just once. An equally good mixture
+            # may rest somewhere else, or not at all.
+            awkward = self._awkward | self._clashing_rests()
+            if np.array_equal(awkward, self._awkward):
+                raise EndlessLoopError(
+                    "The best plan found stays in a loop with no discount only some of the time, which no stationary "
+                    "policy can do. Take a discount below 1."
+                )
+            self._awkward, self._floors = awkward, floors
+            self._columns = [column._replace(awkward=awkward) for column in self._columns]
+            self._maximise(-self._axes[-1])
 
-    def _policy(self, y: Floats) -> dict[Any, Any]:
-        world = self.world
-        totals = np.bincount(world.choice_state, y)[world.choice_state]
-        y[self._rests[totals[self._rests] == 0]] = 1  # a state that nothing flows into may be part of a resting loop
-        totals = np.bincount(world.choice_state, y)[world.choice_state]
-        shares: dict[Any, dict[Any, float]] = {state: {} for state in world.states}
-        for choice in np.flatnonzero(y > 1e-12 * totals.clip(1e-300)):
+    def _clashing_rests(self) -> Flags:
+        """The states where a policy of the mixture rests, in a loop that another policy of it would leave."""
+        world, y = self.task.world, self._occupancy()
+        steps = world.by_choice(self.task.discount)
+        clashing = np.zeros(len(world.states), dtype=bool)
+        for point in self._policies_used():
+            otherwise = y > 0
+            otherwise[point.choices] = False
+            differs = np.bincount(world.choice_state, otherwise) > 0
+            if differs.any():
+                clashing |= (point.resting > 0) & reachable(steps[point.choices].T.tocsr(), differs)
+        return clashing
+
+    def _policies_used(self) -> list[Point]:
+        mixture = zip(self._shares, self._columns, strict=True)
+        return [column.point for share, column in mixture if share and not column.is_lap]
+
+    def _maximise(self, gain: Floats) -> Self:
+        for concession in CONCESSIONS:
+            floors = [_Floor(weights, least - concession * abs(least)) for weights, least in self._floors]
+            if self._generate(gain, floors):
+                values = self._values()
+                self._floors = [*(floor.eased_for(values) for floor in floors), _Floor(gain, float(gain @ values))]
+                return self
+        raise InfeasibleError("No policy meets the constraints.")
+
+    def _values(self) -> Floats:
+        return np.asarray(self._shares @ np.array([column.values for column in self._columns]))
+
+    def _generate(self, gain: Floats, floors: Sequence[_Floor], may_fall: bool = False) -> bool:
+        """Find the best shares of the columns, adding columns until none helps. False if the floors cannot be met."""
+        largest = np.append(abs(self.planner.payoff).max(axis=1), 1)
+        master = _Master(gain, floors, largest, lenient=not may_fall, may_fall=may_fall)
+        master.add(self._columns)
+        for _ in rounds():
+            column = self._best_column(master.priced_weights)
+            if not master.would_gain_from(column):
+                break
+            self._columns.append(column)
+            master.add([column])
+        else:
+            raise ConvergenceError("The constrained plan was still improving when its rounds ran out.")
+        self._shares = master.shares
+        if master.lenient and master.simplex.feasible:
+            self._tidy(_Master(gain, floors, largest, lenient=False, may_fall=False))
+        return master.simplex.feasible
+
+    def _tidy(self, strict: _Master) -> None:
+        """Leniency leaves a trace in the last digits. If the same policies do as well without it, mix them that way."""
+        used = np.flatnonzero(self._shares)
+        strict.add([self._columns[i] for i in used])
+        gains = np.array([self._columns[i].values for i in used]) @ strict.gain
+        loss = (self._shares[used] - strict.shares) @ gains
+        if strict.simplex.feasible and loss <= TOLERANCE * (self._shares[used] @ abs(gains)):
+            self._shares[used] = strict.shares
+
+    def _best_column(self, weights: Floats) -> _Column:
+        try:
+            plan = self.planner.plan(weights[:-1], resting=weights[-1] * self._awkward)
+            return _Column(self.planner.point(plan.chosen), is_lap=False, awkward=self._awkward)
+        except EndlessLoopError as error:
+            if error.loop is None:
+                raise
+            return _Column(self.planner.lap(error.loop), is_lap=True, awkward=self._awkward)
+
+    def _stationary(self) -> tuple[Policy, Floats] | None:
+        """The policy π(a|s) ∝ y(s, a) and its values, unless they are not the mixture's."""
+        policy = self._policy()
+        try:
+            values = objective_values(self.task, policy)
+        except EndlessLoopError:
+            return None
+        return (policy, values) if (abs(values - self._values()[:-1]) <= AGREEMENT * self.sizes).all() else None
+
+    def _occupancy(self) -> Floats:
+        y = np.zeros(len(self.task.world.choice_state))
+        sizes = self.sizes
+        for share, (point, *_) in zip(self._shares, self._columns, strict=True):
+            if share > TOLERANCE or (share * point.size > TOLERANCE * sizes).any():  # a smaller share is rounding
+                y[point.choices] += share * point.visits
+        return y
+
+    def _policy(self) -> Policy:
+        world, y = self.task.world, self._occupancy()
+        # Where nothing flows, follow a policy of the mixture: by preference one that rests, which may need such states.
+        guide = max(self._policies_used(), key=lambda point: point.resting.sum())
+        y[guide.choices[np.bincount(world.choice_state, y) == 0]] = 1
+        chances = y / np.bincount(world.choice_state, y)[world.choice_state]
+        rules: dict[object, dict[object, float]] = {state: {} for state in world.states}
+        for choice in np.flatnonzero(chances > 0):
             state, action = world.states[world.choice_state[choice]], world.actions[world.choice_action[choice]]
-            shares[state][action] = float(y[choice] / totals[choice])
-        return {s: share if len(share) > 1 else next(iter(share or world.available(s))) for s, share in shares.items()}
+            rules[state][action] = float(chances[choice])
+        return Rules({state: rule if len(rule) > 1 else next(iter(rule)) for state, rule in rules.items()})
 
 
 class Constrained(NamedTuple):
@@ -162,8 +278,9 @@ def solve_constrained(task: Task, maximise: str, at_least: Mapping[str, float]) 
     """
     names = list(task.objectives)
     task.require_objectives([maximise, *at_least])
-    for name in (name for name, floor in at_least.items() if not floor < np.inf):
-        raise ValueError(f"The floor for {name!r} is {at_least[name]}, not a number that a value could reach.")
+    for name, floor in at_least.items():
+        if not floor < np.inf:
+            raise ValueError(f"The floor for {name!r} is {floor}, not a number that a value could reach.")
     gain = np.array([name == maximise for name in names], float)
     floors = np.array([at_least.get(name, -np.inf) for name in names], float)
     try:
@@ -171,4 +288,4 @@ def solve_constrained(task: Task, maximise: str, at_least: Mapping[str, float]) 
     except InfeasibleError as error:
         asked = {name: float(floor) for name, floor in at_least.items()}
         raise InfeasibleError(f"{error} They ask for at least {asked}.") from None
-    return Constrained(policy, dict(zip(names, values.round(12).tolist(), strict=True)))
+    return Constrained(policy, {name: float(f"{x:.{TYPED_DIGITS}g}") for name, x in zip(names, values, strict=True)})

@@ -1,6 +1,5 @@
 """A world's probabilities, and a policy's values and occupancy, in fractions, for when rounding would matter."""
 
-import math
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import cache
@@ -8,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from rewardlab.arithmetic import exact
+from rewardlab.arithmetic import exact, in_unit_interval
 from rewardlab.preferences.lotteries import History
 from rewardlab.tasks.dynamics import SUM_TOLERANCE, Action, Dynamics, State
 from rewardlab.tasks.long_run import occupancy
@@ -18,18 +17,11 @@ from rewardlab.tasks.task import Task
 Remembering: TypeAlias = Callable[[History, Any], Any]
 
 
-def simple_fraction(number: float) -> Fraction:
-    """The fraction behind a computed float, such as 1 − 0.7 or 0.33333333333333337."""
-    near = Fraction(number).limit_denominator(10**4)
-    return near if math.isclose(near, number, rel_tol=1e-14) else exact(number)
-
-
 def exact_distribution(chances: Mapping[Any, Any], what: str) -> dict[Any, Fraction]:
-    found = {
-        key: simple_fraction(p) if isinstance(p, float) else exact(p) for key, p in chances.items() if exact(p, what)
-    }
+    chance = {key: in_unit_interval(p, f"One of {what[0].lower()}{what[1:]}") for key, p in chances.items()}
+    found = {key: p for key, p in chance.items() if p}
     total = sum(found.values())
-    if abs(float(total) - 1) > SUM_TOLERANCE or min(found.values()) < 0:
+    if abs(float(total) - 1) > SUM_TOLERANCE:
         raise ValueError(f"{what} must be probabilities that sum to 1, but they are {dict(chances)}.")
     return {key: p / total for key, p in found.items()}
 
@@ -39,7 +31,7 @@ class ExactWorld:
 
     def __init__(self, world: Dynamics) -> None:
         self.world = world
-        self.start = exact_distribution(world.starts(), "The start")
+        self.start = exact_distribution(world.starts(), "The start's chances")
         self.rows = cache(self._rows)
 
     def _rows(self, state: State, action: Action) -> dict[int, Fraction]:

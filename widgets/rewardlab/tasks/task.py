@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rewardlab.arithmetic import Number, exact
+from rewardlab.rounding import ROUNDING, cancelled
 from rewardlab.tasks.dynamics import Dynamics, Floats, State
 
 PerRow: TypeAlias = Number | ArrayLike | Callable[[Any, Any, Any], Number]
@@ -82,7 +83,8 @@ class Task:
             weights = [float(weights.get(name, 0)) for name in self.objectives]
         if not self.objectives or np.shape(weights) != (len(self.objectives),):
             raise ValueError(f"Give one weight for each of the objectives {list(self.objectives)}, not {weights}.")
-        return self.replace(reward=np.asarray(weights, dtype=float) @ list(self.objectives.values()))
+        factors, rewards = np.asarray(weights, dtype=float), np.array(list(self.objectives.values()))
+        return self.replace(reward=cancelled(factors @ rewards, abs(factors) @ abs(rewards)))
 
     def __repr__(self) -> str:
         low, high = self.discount.min(), self.discount.max()
@@ -120,6 +122,9 @@ def _column(
     low, high = within
     for i in np.flatnonzero(~np.isfinite(column)):
         raise ValueError(f"The {name} of {place(i)} is {column[i]}, not a finite number.")
+    if within == (0, 1):  # 1 − 0.9 − 0.1 is 0, and 0.1 + 0.2 + 0.7 is 1, but for rounding
+        column[(column < 0) & (column >= -ROUNDING)] = 0
+        column[abs(column - 1) <= ROUNDING] = 1
     for i in np.flatnonzero((column < low) | (column > high)):
         raise ValueError(f"The {name} of {place(i)} is {column[i]:.12g}, outside [{low:g}, {high:g}].")
     column.flags.writeable = False

@@ -31,19 +31,31 @@ class Map(NamedTuple):
             raise ValueError(f"The map has no cell {label!r}. Its labels are {sorted(set(self.labels.values()))}.")
         return cells
 
+    def cell(self, state: Any) -> Cell:
+        """The cell of a state that is a cell's number, row by row, or begins with its row and column."""
+        return divmod(state, self.width) if isinstance(state, int) else (state[0], state[1])
+
 
 class GridWorld(Dynamics):
     """A world with a `map`. A state is a cell's number, row by row, or begins with its row and column.
 
-    `moves` gives the direction of each action that is not named by one.
+    `moves` gives the direction of each action that is not named by one, and `cells` the cell of each state that is not.
     """
 
-    def __init__(self, rows: Any, start: Mapping[Any, float], map: Map, moves: Mapping[Any, str] | None = None) -> None:
-        super().__init__(rows, start)
-        self.map, self.moves = map, moves or {}
+    def __init__(
+        self,
+        rows: Any,
+        start: Mapping[Any, float],
+        map: Map,
+        moves: Mapping[Any, str] | None = None,
+        endings: Mapping[int, Any] | None = None,
+        cells: Mapping[Any, Cell] | None = None,
+    ) -> None:
+        super().__init__(rows, start, endings)
+        self.map, self.moves, self._cells = map, moves or {}, cells or {}
 
     def cell(self, state: Any) -> Cell:
-        return divmod(state, self.map.width) if isinstance(state, int) else (state[0], state[1])
+        return self._cells[state] if state in self._cells else self.map.cell(state)
 
 
 def read_map(text: str) -> Map:

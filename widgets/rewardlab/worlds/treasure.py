@@ -21,8 +21,9 @@ def deep_sea_treasure(kind: str = "concave", discount: float = 1) -> Task:
     steps = [(cell, move, beside(cell, move)) for cell in water for move in MOVES]
     rows = [(cell, move, end if end in water else (0, 0) if end in treasure else cell, 1) for cell, move, end in steps]
     plan = Map(11, 11, (*water, *treasure), {cell: f"{value:g}" for cell, value in treasure.items()})
+    endings = {row: end for row, (_, _, end) in enumerate(steps) if end in treasure}
     return Task(
-        GridWorld(rows, {(0, 0): 1}, plan),
+        GridWorld(rows, {(0, 0): 1}, plan, endings=endings),
         objectives={"treasure": [treasure.get(end, 0) for _, _, end in steps], "time": -1},
         discount=[0 if end in treasure else discount for _, _, end in steps],
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from rewardlab.preferences.axioms import rationality, temporal
-from rewardlab.preferences.axioms.findings import AXIOMS, Finding, Report
+from rewardlab.preferences.axioms.findings import AXIOMS, Finding, Report, Witness
 from rewardlab.preferences.axioms.probes import Probe
 from rewardlab.preferences.lotteries import Compare, Transition, distinct
 
@@ -17,6 +17,10 @@ SEARCHES = {
     "additivity": temporal.additivity,
     "sequential_consistency": rationality.sequential_consistency,
 }
+HANGS_ON_ROUNDING = (
+    "But this hangs on rounding: a tiny change in the probabilities changes an answer. "
+    "To be sure, compute in fractions."
+)
 
 
 def check_axioms(
@@ -34,6 +38,9 @@ def check_axioms(
     against it is "inconclusive". More `effort` tries more cases. With `steps`, Axioms 1–4 are tried only on
     histories of that length. A witness against Axiom 5 relies on Axioms 2 and 3, and says so.
 
+    A witness counts only if rounding cannot explain it. If `compare` is a bare function, and every witness found
+    hangs on rounding, the finding is "inconclusive", with that reason.
+
     >>> from rewardlab import MarkovUtility
     >>> check_axioms(MarkovUtility({"fare": 1}, discount=0).compare, ["fare"])["memorylessness"]
     Axiom 6 (memorylessness): violated
@@ -48,11 +55,17 @@ def check_axioms(
     for axiom in [axioms] if isinstance(axioms, str) else axioms:
         if axiom not in SEARCHES:
             raise ValueError(f"There is no axiom {axiom!r}. The axioms are {', '.join(AXIOMS)}.")
-        tried, witness = 0, None
-        for witness in SEARCHES[axiom](Probe(compare, names, f"{seed} {axiom}", effort, steps)):
-            tried += 1
-            if witness:
-                break
-        status = "not_found" if witness is None else "inconclusive" if axiom == "continuity" else "violated"
-        report[axiom] = Finding(axiom, status, witness, tried)
+        report[axiom] = _search(axiom, Probe(compare, names, f"{seed} {axiom}", effort, steps))
     return report
+
+
+def _search(axiom: str, probe: Probe) -> Finding:
+    tried = 0
+    for witness in SEARCHES[axiom](probe):
+        tried += 1
+        if witness and probe.counts(witness):
+            return Finding(axiom, "inconclusive" if axiom == "continuity" else "violated", witness, tried)
+    if probe.doubtful is None:
+        return Finding(axiom, "not_found", None, tried)
+    witness = Witness(probe.doubtful.comparisons, f"{probe.doubtful.reason} {HANGS_ON_ROUNDING}")
+    return Finding(axiom, "inconclusive", witness, tried, hangs_on_rounding=True)

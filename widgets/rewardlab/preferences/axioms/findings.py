@@ -35,12 +35,16 @@ class Witness:
 
 @dataclass(frozen=True)
 class Finding:
-    """`status` is "violated", "inconclusive" (both with a `witness`) or "not_found". `tried` counts the cases."""
+    """`status` is "violated", "inconclusive" (both with a `witness`) or "not_found". `tried` counts the cases.
+
+    A finding that is inconclusive only because its witness may be rounding says so in `hangs_on_rounding`.
+    """
 
     axiom: str
     status: str
     witness: Witness | None
     tried: int
+    hangs_on_rounding: bool = False
 
     @property
     def title(self) -> str:

@@ -5,9 +5,12 @@ import random
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 
+from rewardlab.preferences.axioms.findings import Witness
+from rewardlab.preferences.axioms.margins import Margins
 from rewardlab.preferences.lotteries import Asked, Compare, Lottery, Transition, answered, mix, sure
 
 WEIGHTS = [Fraction(n, d) for n, d in [(1, 2), (1, 2), (1, 4), (3, 4), (1, 5), (4, 5), (1, 10), (9, 10)]]
+MAX_LANDMARKS = 20
 
 
 def simplest_between(low: Fraction, high: Fraction) -> Fraction:
@@ -47,6 +50,21 @@ class Probe:
     ) -> None:
         self.compare, self.transitions, self.effort = compare, transitions, effort
         self.random, self.steps = random.Random(seed), steps
+        landmarks = [(t,) * (steps or 1) for t in transitions[:MAX_LANDMARKS]]
+        self.margins = Margins(compare, landmarks, any_length=not steps)
+        self.doubtful: Witness | None = None
+
+    def counts(self, witness: Witness) -> bool:
+        """Whether `witness` does not hang on rounding."""
+        if self.margins.are_firm(witness.comparisons):
+            return True
+        self.doubt(witness)
+        return False
+
+    def doubt(self, witness: Witness) -> None:
+        """Keep the first witness that may be rounding. With a utility's numbers in view, we mostly know that it is."""
+        if self.doubtful is None and (self.margins.utility is None or self.margins.is_grainy(witness.comparisons)):
+            self.doubtful = witness
 
     def ask(self, left: Lottery, right: Lottery) -> Asked:
         return answered(left, right, self.compare(left, right))

@@ -23,7 +23,8 @@ def completeness(probe: Probe) -> Cases:
     for case in range(probe.effort):
         asked = probe.ask(*probe.pair(case))
         back = probe.ask(asked.right, asked.left)
-        if back.answer != (asked.answer and -asked.answer):
+        swapped = Witness((asked, back), "Swapping the two lotteries should swap the answer.")
+        if back.answer != (asked.answer and -asked.answer) and probe.counts(swapped):
             raise ValueError(f"compare is not a preference: swapping its arguments gives both {asked} and {back}.")
         yield Witness((asked,), "Neither is at least as good as the other.") if asked.answer is None else None
 

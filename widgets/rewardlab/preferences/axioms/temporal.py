@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cache
+from itertools import islice
 
 from rewardlab.arithmetic import spell
 from rewardlab.preferences.axioms.findings import Witness
@@ -12,6 +13,7 @@ from rewardlab.preferences.lotteries import Asked, Transition, mix, sure, tempor
 
 ROUND_DISCOUNTS = sorted({Fraction(k, n) for n in (12, 100) for k in range(n + 1)})
 NEEDS = {1: "above", 0: "equal to", -1: "below"}
+SHIFTS = [Fraction(1, 10**n) for n in (2, 4, 6, 8, 10)]
 
 
 def temporal_indifference(probe: Probe) -> Cases:
@@ -49,14 +51,36 @@ def _no_single_discount(probe: Probe, t: Transition, pairs: Sequence[Asked]) -> 
                 yield Witness((pair, now), f"The second line has {weighed} for the pair in the first. {need}")
             elif pair.answer == 1 and lead.answer is not None and now.answer != lead.answer:
                 needs = f"One needs a discount {NEEDS[lead.answer]} {spell(g)}, and the other {NEEDS[now.answer]} it."
-                yield Witness(
+                witness = Witness(
                     (pairs[0], lead, pair, now), f"Lines 2 and 4 have {weighed} for the pairs above them. {needs}"
                 )
+                if (lead.answer and now.answer) or differ_beside_the_tie(pair, g):
+                    yield witness
+                else:
+                    probe.doubt(witness)
+
+    def differ_beside_the_tie(pair: Asked, g: Fraction) -> bool:
+        """One pair ties at g and the other does not. Is that because they need different discounts?
+
+        It may only be that one has so little at stake that rounding hides its answer. If they really differ, then at
+        a guess between their two discounts they give opposite answers.
+        """
+        tied, other = (pair, pairs[0]) if weigh(pair, g).answer == 0 else (pairs[0], pair)
+        lines = [tied, weigh(tied, g), other, weigh(other, g)]
+        if probe.margins.are_exact(lines) or weigh(tied, Fraction(0)).answer == weigh(tied, Fraction(1)).answer == 0:
+            return True
+        direction = weigh(other, g).answer or 0
+        for between in (g + direction * shift for shift in SHIFTS if g + direction * shift >= 0):
+            lines = [weigh(other, between), weigh(tied, between)]
+            if [line.answer for line in lines] == [direction, -direction] and probe.margins.are_firm(lines):
+                return True
+        return False
 
     found: list[Witness] = []
 
     def side(g: Fraction) -> int | None:
-        found.extend(w for w in [next(objections(g, pairs if g.denominator < 30 else pairs[:8]), None)] if w)
+        tried = pairs if g.denominator < 30 else pairs[:8]
+        found.extend(islice(filter(probe.counts, objections(g, tried)), 1))
         return None if found else weigh(pairs[0], g).answer
 
     if side(Fraction(1)) and side(Fraction(0)):
@@ -67,6 +91,10 @@ def _no_single_discount(probe: Probe, t: Transition, pairs: Sequence[Asked]) -> 
     closest = [narrow(lambda g: weigh(pair, g).answer, 24)[0] for pair in pairs[:4]]  # noqa: B023
     if any(all(weigh(pair, g).answer == 0 for pair in pairs) for g in closest + ROUND_DISCOUNTS):
         return None
+    for g in closest:
+        if not any(weigh(pair, g).answer != 0 and probe.margins.are_firm([weigh(pair, g)]) for pair in pairs):
+            probe.doubt(found[0])  # this discount gives ties, but for rounding
+            return None
     return Witness(found[0].comparisons, f"{found[0].reason} Given Axioms 2 and 3, no discount in [0, 1] fits.")
 
 

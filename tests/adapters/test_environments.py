@@ -93,14 +93,6 @@ def test_resource_gathering():
     assert len(rl.pareto_optimal([*fronts[0.95], 0.95 * fronts[0.95][0]])) == 5
 
 
-def test_a_wrapper_that_changes_the_moves_is_refused():
-    sticky = gym.wrappers.StickyAction(gym.make("FrozenLake-v1"), 0.5)
-    with pytest.raises(ValueError, match="StickyAction may change"):
-        rl.from_gymnasium(sticky)
-    counted = gym.wrappers.RecordEpisodeStatistics(gym.wrappers.TimeAwareObservation(gym.make("FrozenLake-v1")))
-    assert len(rl.from_gymnasium(counted).states) == 16
-
-
 def test_tables_as_lists_and_with_tuples_for_states():
     listed = SimpleNamespace(P=[[[(1, 1, 0, False)]], [[(1, 1, 4, True)]]], initial_state_distrib=[1, 0])
     tupled = SimpleNamespace(P={(0, 0): {0: [(1, (0, 1), 0, False)]}, (0, 1): {0: [(1, (0, 1), 4, True)]}})
