@@ -1,5 +1,4 @@
 import copy
-import csv
 import socket
 import zipfile
 
@@ -7,24 +6,14 @@ import nbformat
 import pytest
 
 from rewardlab.classroom import grading
+from rewardlab.classroom.assignment import grade_id
 from rewardlab.classroom.collection import collect
 from rewardlab.classroom.course import SOURCES, Course, CourseError
-from rewardlab.classroom.marking import grade_id
 from rewardlab.classroom.roster import read_roster
-from tests.classroom.hand_in import filled_in, save
+from tests.classroom.hand_in import feedback, filled_in, grade, save
 
 confined = pytest.mark.usefixtures("bubblewrap")
 MARKER = "planted-7f3a"
-
-
-def grade(course, name, folder, *roster, **options):
-    report = grading.grade(course, name, folder, *roster, **options)
-    with report.file.open(encoding="utf-8-sig") as stream:
-        return {row["student"]: row for row in csv.DictReader(stream)}
-
-
-def feedback(course, student, name):
-    return (course.folder / "feedback" / student / f"{name}.txt").read_text()
 
 
 @confined
@@ -253,11 +242,6 @@ def test_who_is_who(course, tmp_path):
     found = collect(tmp_path / "in", "ps0", read_roster(roster))
     assert [s.student for s in found] == [f"s{n}@example.org" for n in range(1, 6)]
     assert [(s.instance, s.problem) for s in found[:3]] == [("s1", ""), ("s2@example.org", ""), ("slip", "")]
-    assert "no id was typed" in found[1].note
+    assert "no id was typed" in found[1].notes[0]
     assert "'other id'" in found[3].problem
     assert "several ids" in found[4].problem
-
-
-def test_a_dash_in_a_roster_is_no_id(tmp_path):
-    (roster := tmp_path / "roster.csv").write_text("Name,SIS user id,ID\n---,---,---\nOne,-,s1\nTwo,-,s2\n")
-    assert [student.ids for student in read_roster(roster)] == [("s1",), ("s2",)]

@@ -6,8 +6,8 @@ import nbformat
 import pytest
 
 import rewardlab as rl
+from rewardlab.classroom.assignment import is_automatic
 from rewardlab.classroom.course import SOURCES
-from rewardlab.classroom.marking import is_automatic
 from rewardlab.classroom.sheets import ps1, ps6
 from rewardlab.classroom.sheets.sheet import CheckFailed
 

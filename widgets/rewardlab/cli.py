@@ -154,25 +154,40 @@ def grade(
     submissions: Annotated[Path, typer.Argument(exists=True, help="A folder, or a zip from Canvas or Moodle.")],
     roster: Annotated[Path | None, typer.Option(metavar="FILE", help="The class list, as CSV.")] = None,
     student: Annotated[str | None, typer.Option(metavar="ID", help="Grade this student again, and no other.")] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="With --student: use this batch's file, even if it seems older.")
+    ] = False,
+    column: Annotated[str | None, typer.Option(metavar="TITLE", help="The assignment's name in Canvas.")] = None,
     seconds: Annotated[float, typer.Option(min=1, help="How long one cell may run.")] = 60,
     unconfined: Annotated[
         bool, typer.Option("--unconfined", help="Let student code reach your files and network.")
     ] = False,
 ) -> None:
-    """Grade what is new, and write the grades and the feedback. Run it again after marking the written answers."""
+    """Grade what is new or out of date, and write the grades and the feedback. Run it again after marking."""
     require("classroom")
     from rewardlab.classroom import grading
     from rewardlab.classroom.course import Course
 
     with reported(ValueError):
-        options = {"student": student, "confined": not unconfined, "seconds": seconds}
-        report = grading.grade(Course(folder), name, submissions, roster, **options)  # type: ignore[arg-type]
+        report = grading.grade(
+            Course(folder),
+            name,
+            submissions,
+            roster,
+            student=student,
+            replace=replace,
+            column=column,
+            confined=not unconfined,
+            seconds=seconds,
+        )
     for row in (row for row in report.rows if row["status"] == "needs attention"):
         typer.echo(f"Needs attention: {row['file']!r}: {row['note']!r}")
-    for row in (row for row in report.rows if row["status"] == "graded" and row["note"]):
-        typer.echo(f"Note on {row['student']}: {row['note']}")
-    if report.set_aside:
-        typer.echo(f"You had edited the grades file, so it is kept as {report.set_aside}")
+    for row in (row for row in report.rows if row["status"] in ("graded", "to mark")):
+        notes = [note for note in row["note"].split("; ") if note and not note.startswith("unmarked:")]
+        if notes:
+            typer.echo(f"Note on {row['student']}: {'; '.join(notes)!r}")
+    for message in report.messages:
+        typer.echo(message)
     counts = Counter(row["status"] for row in report.rows)
     typer.echo(f"{report.file}: {', '.join(f'{n} {status}' for status, n in counts.items())}")
 

@@ -1,166 +1,137 @@
-"""From a folder or a zip of submissions to one notebook a student, or the reason why there is none.
+"""From a folder or a zip to the files that were handed in, each with its student or the reason why there is none.
 
 An archive is read in memory and never unpacked, so no entry can land anywhere.
 """
 
 import json
 import re
+import time
 import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Callable, Container, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
+
+import nbformat
+from nbgrader import utils
 
 from rewardlab.classroom.course import CourseError
-from rewardlab.classroom.roster import Student, letters, participant
-from rewardlab.classroom.sheets.sheet import PLACEHOLDER
+from rewardlab.classroom.identities import identify
+from rewardlab.classroom.ledger import merge
+from rewardlab.classroom.roster import Student, participant
+from rewardlab.classroom.submission import Owner, Submission
 
 MAX_FILES, MAX_TOTAL, MAX_NOTEBOOK = 10_000, 2 * 10**9, 30 * 10**6
-MOODLE = re.compile(r"(?P<name>[^/]+?)_(?P<number>\d+)_assignsubmission_")
-CANVAS = re.compile(r"(?P<name>[^_/]+)_(?:late_)?(?P<id>\d+)_\d+_[^/]*$", re.IGNORECASE)
-TYPED_ID = re.compile(r"""^STUDENT\s*=\s*(?:["'](.*?)["']|(\d+))""", re.MULTILINE)
-USABLE_ID = re.compile(r"\w[\w.@+-]{0,99}")
+MOODLE = re.compile(r"(?P<name>[^/]*?)_(?P<number>\d+)_assignsubmission_")
+CANVAS = re.compile(
+    r"(?P<name>[^_]+(?:_[^\W\d_]+)*?)_(?:late_)?(?P<id>\d+)_(?:(?P<upload>\d+)_.*|(?:link|text)\.html)", re.IGNORECASE
+)
+CLUTTER = re.compile(r"(^|/)(\.[^./]|__MACOSX|Thumbs\.db|desktop\.ini)")
+UNREADABLE = (ValueError, KeyError, TypeError, AttributeError, RuntimeError, OSError, zipfile.BadZipFile, zlib.error)
 
 
-@dataclass
-class Submission:
-    """`cells` holds (type, source, nbgrader's id or None). `instance` is the id that picks the student's problems.
-
-    A `problem` stops it from being graded, and a `note` does not.
-    """
-
-    file: str
-    student: str = ""
-    name: str = ""
-    instance: str = ""
-    cells: list[tuple[str, str, str | None]] = field(default_factory=list)
-    problem: str = ""
-    note: str = ""
+class _File(NamedTuple):
+    size: int
+    date: float
+    read: Callable[[], bytes]
 
 
-def collect(path: Path, assignment: str, roster: Sequence[Student] | None) -> list[Submission]:
-    """Every submission in `path`. One that cannot be graded has a `problem`."""
+def collect(
+    path: Path, assignment: str, roster: Sequence[Student] | None, earlier: Sequence[Submission] = ()
+) -> list[Submission]:
+    """The files in `path`, and the `earlier` ones that still count. One that cannot be graded has a problem."""
+    origin = str(path.resolve())
     if path.is_dir():
         found = [file for file in sorted(path.rglob("*")) if file.is_file() and not file.is_symlink()]
-        files = {file.relative_to(path).as_posix(): (file.stat().st_size, file.read_bytes) for file in found}
-        return _submissions(files, assignment, roster)
-    if not zipfile.is_zipfile(path):
+        files = {
+            file.relative_to(path).as_posix(): _File(file.stat().st_size, file.stat().st_mtime, file.read_bytes)
+            for file in found
+        }
+        batch = _submissions(files, origin, assignment)
+    elif zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+            files = {
+                entry.filename: _File(entry.file_size, _date(entry), partial(archive.read, entry)) for entry in entries
+            }
+            batch = _submissions(files, origin, assignment)
+    else:
         raise CourseError(f"{path} is neither a folder nor a zip file.")
-    with zipfile.ZipFile(path) as archive:
-        entries = [entry for entry in archive.infolist() if not entry.is_dir()]
-        unpacked = {entry.filename: (entry.file_size, partial(archive.read, entry)) for entry in entries}
-        return _submissions(dict(unpacked), assignment, roster)
+    everything = merge(earlier, batch, is_folder=path.is_dir())
+    identify(everything, roster, origin)
+    return everything
 
 
-def _submissions(
-    files: dict[str, tuple[int, Callable[[], bytes]]], assignment: str, roster: Sequence[Student] | None
-) -> list[Submission]:
-    if len(files) > MAX_FILES or sum(size for size, _ in files.values()) > MAX_TOTAL:
+def _date(entry: zipfile.ZipInfo) -> float:
+    """Some programs give every entry the first date that a zip can hold, which tells nothing."""
+    return time.mktime((*entry.date_time, 0, 0, -1)) if entry.date_time[0] > 1980 else 0
+
+
+def _submissions(files: dict[str, _File], origin: str, assignment: str) -> list[Submission]:
+    if len(files) > MAX_FILES or sum(file.size for file in files.values()) > MAX_TOTAL:
         raise CourseError(
             f"The submissions may have {MAX_FILES:,} files and {MAX_TOTAL // 10**9} GB, and these have more."
         )
-    names = [name for name in files if not re.search(r"(^|/)(\.[^./]|__MACOSX|Thumbs\.db|desktop\.ini)", name)]
+    names = [name for name in files if not CLUTTER.search(name)]
     if not names:
         raise CourseError("There are no submissions there.")
     notebooks = [name for name in names if ".ipynb" in name.lower()]
     folders = Counter(part for name in notebooks for part in set(_path(name).parts[:-1]))
     shared = {folder for folder, count in folders.items() if count == len(notebooks) > 1}
-    owners = {name: _owner(name, assignment, shared) for name in names}
-    submissions = [_read(Submission(name), *files[name]) for name in notebooks]
-    with_a_notebook = {owners[name] for name in notebooks}
-    others = {owners[name]: name for name in names if owners[name] not in with_a_notebook}
-    submissions += [Submission(name, problem="it is not a notebook") for name in others.values()]
-    for submission in submissions:
-        _identify(submission, owners[submission.file], roster)
-    counts = Counter(submission.student for submission in submissions)
-    for submission in (s for s in submissions if s.student and counts[s.student] > 1):
-        submission.problem = f"there are {counts[submission.student]} files for this student: remove all but one"
-    return submissions
+    found = {
+        name: Submission(name, origin, owner_of(name, assignment, shared), date=files[name].date) for name in names
+    }
+    for name in notebooks:
+        _read(found[name], files[name])
+
+    with_a_notebook = {found[name].owner.id for name in notebooks}
+    others = {each.owner.id: each for each in found.values() if each.owner.id not in with_a_notebook}
+    for each in others.values():
+        is_entry = each.file.endswith(("_link.html", "_text.html", "onlinetext.html"))
+        each.fault = "it is a link or typed text, and not a notebook" if is_entry else "it is not a notebook"
+    return [found[name] for name in notebooks] + list(others.values())
 
 
 def _path(file: str) -> PurePosixPath:
     return PurePosixPath(file.replace("\\", "/"))
 
 
-def _owner(file: str, assignment: str, shared: Container[str]) -> tuple[str, str]:
-    """(id, name) as far as the file's name tells. A `shared` folder holds the whole class's files, and is nobody's."""
+def owner_of(file: str, assignment: str, shared: Container[str] = ()) -> Owner:
+    """What the file's name tells. A `shared` folder holds the whole class's files, and is nobody's."""
     path = _path(file)
-    if found := next(filter(None, map(MOODLE.match, path.parts)), None):
-        return participant(found["number"]), found["name"]
-    if found := CANVAS.match(path.name):
-        return found["id"], found["name"]
+    for part in path.parts:
+        if moodle := MOODLE.match(part):
+            return Owner(participant(moodle["number"]), moodle["name"], "moodle")
+    canvas = CANVAS.fullmatch(path.name)
+    if canvas and canvas["name"] != "anon":
+        return Owner(canvas["id"], canvas["name"], "canvas", int(canvas["upload"] or 0))
     stem = re.sub(rf"(?i)\.ipynb.*|\.\w+$|[ _-]*(\(\d+\)|{re.escape(assignment)}(?![a-z0-9]))[ _-]*", "", path.name)
     folders = [part for part in path.parts[:-1] if part not in (assignment, "..", "/")]
-    return (folders[-1] if folders and not (folders[-1] in shared and stem) else stem).casefold(), ""
+    is_in_own_folder = folders and not (folders[-1] in shared and stem)
+    return Owner((folders[-1] if is_in_own_folder else stem).casefold())
 
 
-def _read(submission: Submission, size: int, read: Callable[[], bytes]) -> Submission:
-    if size > MAX_NOTEBOOK:
-        submission.problem = f"it is larger than {MAX_NOTEBOOK // 10**6} MB: clear its outputs"
-        return submission
+def _read(submission: Submission, file: _File) -> None:
+    if file.size > MAX_NOTEBOOK:
+        submission.fault = f"it is larger than {MAX_NOTEBOOK // 10**6} MB: clear its outputs"
+        return
     try:
-        cells: list[Any] = json.loads(read())["cells"]
-        ids = [cell.get("metadata", {}).get("nbgrader", {}).get("grade_id") for cell in cells]
-        submission.cells = [
-            (cell["cell_type"], "".join(cell["source"]), i and str(i)) for cell, i in zip(cells, ids, strict=True)
-        ]
+        for cell in json.loads(file.read())["cells"]:
+            cell_id = cell.get("metadata", {}).get("nbgrader", {}).get("grade_id")
+            submission.cells.append((str(cell["cell_type"]), "".join(cell["source"]), cell_id and str(cell_id)))
+            if cell_id and _is_untouched(cell):
+                submission.untouched.append(str(cell_id))
         json.dumps(submission.cells, ensure_ascii=False).encode()
-    except (
-        ValueError,
-        KeyError,
-        TypeError,
-        AttributeError,
-        RuntimeError,
-        OSError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ) as error:
-        submission.cells, submission.problem = [], f"it cannot be read as a notebook ({type(error).__name__}: {error})"
-    return submission
+    except UNREADABLE as error:
+        submission.cells, submission.fault = [], f"it cannot be read as a notebook ({type(error).__name__}: {error})"
 
 
-def _identify(submission: Submission, owner: tuple[str, str], roster: Sequence[Student] | None) -> None:
-    code = [text for kind, text, _ in submission.cells if kind == "code"]
-    typed = sorted(
-        {(a or b).strip().casefold() for text in code for a, b in TYPED_ID.findall(text)} - {"", PLACEHOLDER}
-    )
-    claimed = typed[0] if len(typed) == 1 else ""
-    submission.student, submission.name = claimed or owner[0] or letters(owner[1]), owner[1]
-    problems = [submission.problem]
-    if len(typed) > 1:
-        problems.append(
-            f"the notebook gives several ids, {', '.join(typed)[:80]}: keep the one that it was solved with"
-        )
-    if roster is not None:
-        problems.append(_match(submission, owner, claimed, roster))
-    if not USABLE_ID.fullmatch(submission.student):
-        problems.append(
-            f"there is no usable student id in the notebook or its name (found '{submission.student[:40]}')"
-        )
-    submission.instance, submission.problem = claimed or submission.student, next(filter(None, problems), "")
-    if not typed:
-        submission.note = f"no id was typed, so it was checked against the problems for '{submission.instance}'"
-
-
-def _match(submission: Submission, owner: tuple[str, str], claimed: str, roster: Sequence[Student]) -> str:
-    """Give `submission` its student from the roster, and say what is wrong, if anything."""
-    spellings = set(map(letters, owner))
-    by_file = [s for s in roster if owner[0] in s.ids] or [s for s in roster if spellings & s.keys]
-    by_claim = [s for s in roster if claimed in s.ids]
-    matches = [s for s in by_file if s in by_claim] or by_file or by_claim
-    mend = (
-        "put it in the student's row, in a column 'other id'. Do not edit the notebook, since the id picks its problems"
-    )
-    if len(matches) > 1:
-        return f"more than one student on the roster matches '{submission.name or submission.student}'"
-    if not matches:
-        return f"nobody on the roster matches '{submission.student}'. If it is a slip, {mend}"
-    [student] = matches
-    submission.student, submission.name = student.ids[0], student.name
-    if claimed and claimed not in student.ids:
-        wrong = f"the notebook gives the id '{claimed}', which is not this student's ({', '.join(student.ids)})"
-        return f"{wrong}, but {by_claim[0].name or 'another'}'s" if by_claim else f"{wrong}. If it is a slip, {mend}"
-    return ""
+def _is_untouched(cell: Any) -> bool:
+    """A cell carries the checksum of the text that was handed out, whichever release that was."""
+    node = nbformat.from_dict({**cell, "source": "".join(cell["source"]), "outputs": []})
+    with suppress(*UNREADABLE):
+        return bool(utils.compute_checksum(node) == node.metadata.nbgrader.checksum)
+    return False

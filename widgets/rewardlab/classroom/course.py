@@ -12,15 +12,25 @@ import sysconfig
 from pathlib import Path
 
 import nbformat
+import nbgrader
 from nbformat import NotebookNode
 from nbgrader.api import Gradebook
+from nbgrader.utils import is_solution
 
-FORMAT = 1
+from rewardlab.classroom.storage import load, store
+
+FORMAT = 2
 COURSE_ID = "rewardlab"
+AUTOTEST = "AUTOTEST"
 SOURCES = Path(__file__).resolve().parents[3] / "book" / "assignments"
 CONFIG = f"""c = get_config()
 c.CourseDirectory.course_id = "{COURSE_ID}"
 c.ClearSolutions.code_stub = {{"python": "raise NotImplementedError  # replace this line with your answer"}}
+"""
+REFUSALS = """
+# Grade with `rewardlab course grade`. These two would run student code unconfined, and could show hidden tests.
+c.Autograde.exporter_class = "rewardlab.classroom.formgrader.Refusal"
+c.GenerateFeedback.exporter_class = "rewardlab.classroom.formgrader.Refusal"
 """
 
 
@@ -37,6 +47,15 @@ class Course:
         if stored["format"] > FORMAT:
             raise CourseError(f"{folder} was made by a newer rewardlab. Upgrade to open it.")
         self._secret: str = stored["secret"]
+        if stored["format"] < FORMAT:
+            from rewardlab.classroom.upgrading import upgrade
+
+            upgrade(self)
+            store(settings, stored | {"format": FORMAT})
+        config = self.folder / "nbgrader_config.py"
+        text = config.read_text(encoding="utf-8") if config.exists() else CONFIG
+        if "formgrader.Refusal" not in text:
+            config.write_text(text + REFUSALS, encoding="utf-8")
 
     @classmethod
     def create(cls, folder: Path) -> "Course":
@@ -49,7 +68,6 @@ class Course:
         folder.chmod(0o700)
         files = {
             "course.json": json.dumps({"format": FORMAT, "secret": secrets.token_hex(32)}),
-            "nbgrader_config.py": CONFIG,
             ".gitignore": "*\n",
         }
         for name, text in files.items():
@@ -73,6 +91,10 @@ class Course:
         notebook: NotebookNode = nbformat.read(path, as_version=4)
         return notebook
 
+    def kept(self, name: str, what: str) -> Path:
+        """A file in which grading keeps something about the assignment `name` from one run to the next."""
+        return self.folder / "grades" / f".{name}.{what}"
+
     def gradebook(self) -> Gradebook:
         return Gradebook(f"sqlite:///{self.folder / 'gradebook.db'}", COURSE_ID)
 
@@ -81,10 +103,29 @@ class Course:
 
     def release(self, name: str) -> Path:
         """Write the students' version, with no solutions, hidden tests or mark schemes."""
-        self.notebook("source", name)
+        if has_autotests(self.notebook("source", name)):
+            self._provide_autotests()
+        if (self.folder / "release" / name / f"{name}.ipynb").exists():  # students may hold that version
+            earlier = self.kept(name, "prose.json")
+            store(earlier, sorted(prose_of(self.notebook("release", name)).union(load(earlier, []))))
         command = [sys.executable, "-m", "nbgrader", "generate_assignment", name, "--force", "--log-level=ERROR"]
         path = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])  # nbgrader runs alembic by name
         run = subprocess.run(command, cwd=self.folder, env=os.environ | {"PATH": path}, capture_output=True, text=True)
         if run.returncode:
             raise CourseError(f"nbgrader did not release {name}:\n{run.stderr}")
         return self.folder / "release" / name / f"{name}.ipynb"
+
+    def _provide_autotests(self) -> None:
+        """`### AUTOTEST` needs a file of templates. Unless the course has its own, it gets nbgrader's."""
+        if not (self.folder / "autotests.yml").exists():
+            standard = Path(nbgrader.__file__).parent / "docs/source/user_guide/autotests.yml"
+            shutil.copyfile(standard, self.folder / "autotests.yml")
+
+
+def has_autotests(source: NotebookNode) -> bool:
+    return any(AUTOTEST in cell.source for cell in source.cells)
+
+
+def prose_of(notebook: NotebookNode) -> set[str]:
+    """The instructor's own text cells."""
+    return {cell.source.strip() for cell in notebook.cells if cell.cell_type == "markdown" and not is_solution(cell)}

@@ -5,14 +5,21 @@ from fractions import Fraction
 from itertools import combinations, pairwise
 from typing import Any
 
-from rewardlab.classroom.sheets.sheet import Sheet, check, close, of_kind, require
+import numpy as np
+
+from rewardlab.arithmetic import exact
+from rewardlab.classroom.sheets.sheet import SAME, Sheet, as_function, as_number, check, close, of_kind, require
 from rewardlab.preferences.diagnosis.comparisons import Comparison, read_comparisons, transitions_in
 from rewardlab.preferences.diagnosis.linear import reward_rows
 from rewardlab.preferences.inequalities import decide
 from rewardlab.preferences.utilities import MarkovUtility, discounted_counts
+from rewardlab.tasks.bellman import Bellman
 from rewardlab.tasks.evaluation import evaluate
-from rewardlab.tasks.planning import Bellman, solve
+from rewardlab.tasks.planning import solve
 from rewardlab.worlds.small_taxi import FARES, START, taxi, taxi_policy
+
+SLIVER = 1e-14
+"""Two bounds on a discount that are this close are one bound, written twice in floats."""
 
 
 class DiscountDesign(Sheet):
@@ -28,14 +35,17 @@ class DiscountDesign(Sheet):
 
     @check
     def check_lifetime(self, gamma: Any) -> None:
-        task = self.taxi.replace(discount=self.taxi.discount + float(gamma) * (self.taxi.discount == 0))
+        require(0 <= as_number(gamma, "`gamma`") <= 1, f"A discount is from 0 to 1, and yours is {gamma}.")
+        task = self.taxi.replace(discount=self.taxi.discount + float(exact(gamma)) * (self.taxi.discount == 0))
         found = evaluate(task, taxi_policy()).start_value
         require(close(found, self.lifetime, 0.005), f"The policy is worth {found:.3f}, and should be {self.lifetime}.")
 
     @check
     def check_behaviour(self, discount: Any) -> None:
+        if not isinstance(discount, np.ndarray | list):  # one number a row will do too
+            as_function(discount, "discount(state, action, next_state)")
         task = self.taxi.replace(discount=discount)
-        changed = int((task.discount != self.taxi.discount).sum())
+        changed = int((abs(task.discount - self.taxi.discount) > SAME).sum())
         require(changed <= 3, f"You changed the discount of {changed} transitions, and may change three.")
         best, world = solve(task), task.world
         worth = Bellman(task).worth(best.values)
@@ -55,7 +65,7 @@ class DiscountDesign(Sheet):
 
     @check
     def check_comparisons(self, text: Any) -> None:
-        lines = read_comparisons(of_kind(text, str, "The answer"))
+        lines = read_comparisons(of_kind(text, str, "`text`", "Write one comparison a line, in a single string."))
         require(len(lines) <= 4, f"You wrote {len(lines)} comparisons, and may write four.")
         for c in lines:
             require(c.sense == ">", f"Line {c.line} is not strict. Use only > and <.")
@@ -88,5 +98,6 @@ def _one_of_each_kind(lines: Sequence[Comparison]) -> list[Fraction]:
                 if minor := sympy.Poly(matrix.extract(list(rows), list(columns)).det(method="berkowitz"), x):
                     edges = edges.lcm(minor).sqf_part()
     brackets = [[Fraction(str(end)) for end in ends] for ends, _ in edges.intervals(eps=sympy.Rational(1, 10**30))]
-    between = [(before[1] + after[0]) / 2 for before, after in pairwise(sorted(brackets))]
+    gaps = [(before[1], after[0]) for before, after in pairwise(sorted(brackets))]
+    between = [(low + high) / 2 for low, high in gaps if high - low > SLIVER]
     return [simple for gamma in between if 0 < gamma < 1 for simple in (gamma.limit_denominator(1000), gamma)]

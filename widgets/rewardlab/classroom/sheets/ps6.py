@@ -3,7 +3,19 @@
 from fractions import Fraction
 from typing import Any
 
-from rewardlab.classroom.sheets.sheet import Sheet, check, close, of_kind, require
+import numpy as np
+
+from rewardlab.classroom.sheets.sheet import (
+    SAME,
+    USE_ARGUMENTS,
+    Sheet,
+    advising,
+    as_function,
+    check,
+    close,
+    of_kind,
+    require,
+)
 from rewardlab.objectives.duelling import duels
 from rewardlab.objectives.fronts import pareto_front
 from rewardlab.objectives.regret import minimax_regret
@@ -29,14 +41,17 @@ class Bridges(Sheet):
 
     @check
     def check_unsupported(self, point: Any) -> None:
-        require(len(point) == 2, "Give a pair of numbers.")
+        require(np.shape(point) == (2,), "Give a pair of numbers.")
         task = one_choice({"first": [self.ends[0]], "second": [self.ends[1]], "yours": [point]}, ["x", "y"])
         require(len(pareto_front(task, "deterministic")) == 3, f"{point} and the two ends are not all undominated.")
         require(_is_unsupported(point, *self.ends), f"{point} is best for some weights, so it is supported.")
 
     @check
     def check_cycle(self, task: Any, policies: Any) -> None:
-        require(len(of_kind(policies, dict, "The policies")) == 3, "Give exactly three policies, by name.")
+        require(
+            len(of_kind(policies, dict, "`policies`", 'For one_choice, write {"x": {"here": "x"}, …}.')) == 3,
+            "Give exactly three policies, by name.",
+        )
         require(not of_kind(task, Task, "The task").objectives, "Give the task one reward.")
         for name, policy in policies.items():
             mean = sum(p * x for x, p in return_distribution(task, policy, 5).items())
@@ -44,40 +59,73 @@ class Bridges(Sheet):
         margins = duels(task, policies, 5).margins
         found = [margins[i][(i + 1) % 3] for i in range(3)]
         require(
-            min(found) >= Fraction(1, 9),
+            min(found) >= 1 / 9 - SAME,
             f"Each should beat the next by 1/9. The margins are {', '.join(map(str, found))}.",
         )
 
     @check
     def check_regret(self, build: Any) -> None:
-        for alone, mixed in [(self.alone, self.mixed), (self.mixed / 20, self.mixed / 21)]:
-            best = minimax_regret(task := of_kind(build(alone, mixed), Task, "The result"))
-            require(len(task.objectives) == 2, "Give the task two objectives.")
-            found = (best.ideal - pareto_front(task, "deterministic").values).max(axis=1).min()
-            require(close(found, alone), f"The least regret of a deterministic policy is {found:.4f}, not {alone:g}.")
-            require(close(best.regret, mixed), f"The least regret of any policy is {best.regret:.4f}, not {mixed:g}.")
+        _check_regret(as_function(build, "build(alone, mixed)"), self.alone, self.mixed)
+        with advising(USE_ARGUMENTS):
+            _check_regret(build, self.mixed / 20, self.mixed / 21)
 
     @check
     def check_hidden_front(self, hidden_front: Any) -> None:
-        task = of_kind(hidden_front(self.depth), Task, "The result")
-        require(len(task.objectives) == 2, "Give the task two objectives.")
-        require(len(task.states) <= self.depth, f"Your world has {len(task.states)} states, over {self.depth}.")
-        require(all(len(task.world.available(s)) <= 4 for s in task.states), "A state may have at most four actions.")
-        points = pareto_front(task, "deterministic").values
-        require(len(points) >= 2**self.depth, f"The front has {len(points)} points, fewer than {2**self.depth}.")
-        for point in points[1:-1]:
-            require(_is_unsupported(point, points[0], points[-1]), f"The point {point} is best for some weights.")
+        _check_hidden_front(as_function(hidden_front, "hidden_front(n)"), self.depth)
+        with advising(USE_ARGUMENTS):
+            _check_hidden_front(hidden_front, 5 if self.depth == 4 else 4)
 
     @check
     def check_mixture(self, contest: Any) -> None:
-        task = of_kind(contest(list(self.shares)), Task, "The result")
+        _check_mixture(as_function(contest, "contest(shares)"), self.shares)
+        with advising(USE_ARGUMENTS):
+            _check_mixture(contest, self._other("shares").shares)
+
+
+def _with_two_objectives(result: Any) -> Task:
+    task = of_kind(result, Task, "The result")
+    require(len(task.objectives) == 2, "Give the task two objectives.")
+    return task
+
+
+def _check_regret(build: Any, alone: float, mixed: float) -> None:
+    task = _with_two_objectives(build(alone, mixed))
+    best = minimax_regret(task)
+    found = (best.ideal - pareto_front(task, "deterministic").values).max(axis=1).min()
+    require(
+        close(found, alone),
+        "The least regret of a deterministic policy must be `alone`.",
+        f"It is {found:.4f}, and not {alone:g}.",
+    )
+    require(
+        close(best.regret, mixed),
+        "The least regret of any policy must be `mixed`.",
+        f"It is {best.regret:.4f}, and not {mixed:g}.",
+    )
+
+
+def _check_hidden_front(hidden_front: Any, n: int) -> None:
+    task = _with_two_objectives(hidden_front(n))
+    require(len(task.states) <= n, "The world may have at most n states.", f"For n = {n}, it has {len(task.states)}.")
+    require(all(len(task.world.available(s)) <= 4 for s in task.states), "A state may have at most four actions.")
+    points = pareto_front(task, "deterministic").values
+    require(len(points) >= 2**n, "The front must have at least 2ⁿ points.", f"For n = {n}, it has {len(points)}.")
+    for point in points[1:-1]:
         require(
-            task.states == ("here",) and {*task.world.actions} == {*"abc"}, "Use one_choice, with actions a, b and c."
+            _is_unsupported(point, points[0], points[-1]),
+            "Only the two ends of the front may be best for some weights.",
+            f"For n = {n}, the point {point} is not below the line between them.",
         )
-        found = duels(task, {name: {"here": name} for name in "abc"}, 1)
-        require(found.cycle, "The duels should form a cycle, so that only one mixture loses to none.")
-        mixture = list(found.optimal_mixture.values())
-        require(
-            all(map(close, mixture, self.shares)),
-            f"The optimal mixture is {', '.join(map(str, mixture))}, and not {', '.join(map(str, self.shares))}.",
-        )
+
+
+def _check_mixture(contest: Any, shares: list[Fraction]) -> None:
+    task = of_kind(contest(list(shares)), Task, "The result")
+    require(task.states == ("here",) and {*task.world.actions} == {*"abc"}, "Use one_choice, with actions a, b and c.")
+    found = duels(task, {name: {"here": name} for name in "abc"}, 1)
+    require(found.cycle, "The duels should form a cycle, so that only one mixture loses to none.")
+    mixture = list(found.optimal_mixture.values())
+    require(
+        all(map(close, mixture, shares)),
+        "The optimal mixture must be `shares`.",
+        f"It is {', '.join(map(str, mixture))}, and not {', '.join(map(str, shares))}.",
+    )

@@ -1,0 +1,210 @@
+"""For each question: plausible wrong answers fail on the student's own sheet, and right ones in floats pass."""
+
+import re
+
+import nbformat
+import pytest
+
+from rewardlab.classroom.assignment import grade_id
+from rewardlab.classroom.course import SOURCES
+from rewardlab.classroom.sheets.sheet import CheckFailed, fixed_texts
+
+
+def answer_and_check(name, number, change, student="s1"):
+    """Run the model answers up to question `number`, change that one, and run its visible check.
+
+    `change` is code to run after the model answer, or a pair (old, new) to replace in it.
+    """
+    variables = {"STUDENT": student}
+    for cell in nbformat.read(SOURCES / f"{name}.ipynb", 4).cells:
+        source = cell.source.partition("### BEGIN HIDDEN")[0]
+        if grade_id(cell) == f"answer-{number}":
+            assert isinstance(change, str) or change[0] in source
+            source = f"{source}\n{change}" if isinstance(change, str) else source.replace(*change)
+        if cell.cell_type == "code" and re.match(rf"set-up|answer-|question-{number}", grade_id(cell) or ""):
+            exec(source, variables)
+        if grade_id(cell) == f"question-{number}":
+            return
+
+
+FLOAT_COMPARE = """
+def in_floats(value):
+    def compare(a, b):
+        x, y = (sum(float(p) * value(h) for h, p in c.items()) for c in (a, b))
+        return (x > y) - (x < y)
+    return compare
+pay = dict(zip(sheet.transitions, [0.3, 0.2, 0.1]))
+def discounted(gamma):
+    return in_floats(lambda h: sum(gamma**i * pay[t] for i, t in enumerate(h)))
+"""
+FAR_APART = """
+sheet.first, first_witness = 1, (rl.sure(*sheet.transitions * 40), worst)
+def first(a, b):
+    return None if abs(mean(a) - mean(b)) > 30 else mean.compare(a, b)
+"""
+SURE_OR_NOT = """
+sheet.first, first_witness = 1, (middle, rl.mix(0.5, best, worst))
+def first(a, b):
+    return None if (len(a) == 1) != (len(b) == 1) else mean.compare(a, b)
+"""
+ONE_CYCLE = """
+sheet.first, first_witness = 2, [rl.sure(t, t) for t in sheet.transitions]
+def first(a, b):
+    sign = -1 if {a, b} == {first_witness[0], first_witness[2]} else 1
+    return sign * discounted(1)(a, b)
+"""
+TRUSTS_AFTER_A_TIE = """
+def recover(ask, transitions, best, worst):
+    a, b, spent = rl.sure(best), rl.sure(worst), []
+    def find(above):
+        found, half = search(above), rl.exact(1) / 128
+        if spent or (above(found - half) >= (found == half) and above(found + half) <= 0):
+            return found
+        spent.append(True)
+        return search(above)
+    def level(*history):
+        if history in [(best,), (worst,)]:
+            return int(history == (best,))
+        return find(lambda p: ask(rl.sure(*history), rl.mix(p, a, b)))
+    zero = level()
+    reward = {t: level(t) - zero for t in transitions}
+    return reward, {t: find(lambda g: ask(*question(t, a, b, g))) for t in transitions}
+"""
+
+# The assignment, the question, the change to the model answer, and what the student is told.
+WRONG = [
+    ("ps0", 1, ("sheet.chance", "1 - sheet.chance / 2"), "the probability"),
+    ("ps0", 1, "mine = dict(mine)", "Make one with"),
+    ("ps0", 2, ("2 * sheet.worth", "sheet.worth"), "the value"),
+    ("ps0", 2, "u = u.compare", "should be a MarkovUtility"),
+    ("ps1", 1, ("[1, sheet.chance, 0]", "[1, sheet.chance, -1]"), "ties with the gamble at"),
+    ("ps1", 1, ("[1, sheet.chance, 0]", "[0, sheet.chance, 1]"), "should be better"),
+    ("ps1", 1, "u = levels", "Make it with rl.ExpectedUtility"),
+    ("ps1", 1, "u = rl.ExpectedUtility(levels.get)", "a tuple of names"),
+    ("ps1", 2, ("rl.sure(best), rl.sure(worst))", "best, worst)"), "Make one with sure"),
+    ("ps1", 3, FAR_APART, "Axiom 2 should hold"),
+    ("ps2", 4, ("    a, b", "    transitions = sheet.transitions\n    a, b"), "function's arguments"),
+    ("ps5", 3, ("    memories = [", "    actions = 'abc'\n    memories = ["), "argument `actions`"),
+    ("ps1", 2, ("+ chance *", "+ sheet.chance *"), "Use the function's arguments"),
+    ("ps1", 2, ("= transitions", "= sheet.transitions"), "Use the function's arguments"),
+    ("ps1", 2, ("+ chance *", "+ (1 - chance / 2) *"), "worth as much"),
+    ("ps1", 2, "as_gamble = lambda lottery, transitions, chance: lottery", "only the best and the worst"),
+    ("ps1", 3, "first = mean.compare", "do not break"),
+    ("ps1", 3, "first = mean", "Give the utility's .compare"),
+    ("ps1", 3, "first = {}", "should be a function"),
+    ("ps1", 4, "second = total.compare", "do not break"),
+    ("ps1", 4, "second = first", "should hold|should rank"),
+    ("ps1", 5, "third = rl.MarkovUtility(rewards, 1).compare", "do not break"),
+    ("ps1", 5, "third = second", "should hold"),
+    ("ps2", 1, ("range(6)", "range(7)"), "within the budget"),
+    ("ps2", 1, ("return (low + high) / 2", "return low"), "within 1/128"),
+    ("ps2", 1, ("return (low + high) / 2", "pass"), "return its result"),
+    ("ps2", 2, ("1 / (1 + rl.exact(guess))", "guess"), "must compare as"),
+    ("ps2", 2, ("1 / (1 + rl.exact(guess))", "round(1 / (1 + float(guess)), 3)"), "must compare as"),
+    ("ps2", 2, ("best.after(t), worst)", "rl.sure(t, sheet.best), worst)"), "unknown|arguments"),
+    ("ps2", 3, "careful_search = search", "answer number 1 was false"),
+    ("ps2", 3, (" and above(found + half) <= 0", ""), "within 1/128"),
+    ("ps2", 3, "def search(above): raise NotImplementedError", "uses `search`.*that question first"),
+    ("ps2", 4, TRUSTS_AFTER_A_TIE, "a tie is the truth"),
+    ("ps2", 4, ("level(t) - zero", "level(t)"), "Every reward"),
+    ("ps2", 4, "careful_search = search", "their own checks pass first"),
+    ("ps2", 5, "thrifty_search = careful_search", "within the budget"),
+    ("ps2", 5, ("{0: left, 1: 1}", "{0: 1, 1: 1}"), "within 1/128"),
+    ("ps3", 1, "gamma = 1 - lifetime(0) / sheet.lifetime", "is worth"),
+    ("ps3", 1, "gamma = lifetime", "should be a number"),
+    ("ps3", 2, "discount = with_pickup(0.9)", "The start is worth"),
+    ("ps3", 2, ('0 if barred or action == "drop off"', '0 if action == "drop off"'), "the best actions are"),
+    ("ps3", 2, "discount = {t: discount(*t) for t in sheet.taxi.world.transitions()}", r"def discount\(state"),
+    ("ps3", 3, ("\\n{c} < {d}", ""), "fits too"),
+    ("ps3", 3, ("{c} < {d}", "{c} > {d}"), "denies line 3"),
+    ("ps3", 3, "text = text.splitlines()", "single string"),
+    ("ps4", 1, "q = 1 - q", "too low|well inside"),
+    ("ps4", 1, "q = q + 0.001", "too high|well inside"),
+    ("ps4", 2, "trace = 0.5", "TD is stable"),
+    ("ps4", 2, "trace = {0: 1}", r"def trace\(state"),
+    ("ps4", 2, "problem = task", "rl.Prediction"),
+    ("ps4", 3, ("max(([", "min((["), "gives a larger one"),
+    ("ps4", 3, "interest = [1] * sheet.states", "Exactly one state"),
+    ("ps4", 3, "trace = 0", "mend your answer there first"),
+    ("ps4", 4, (" / rl.stationary_distribution(task.world, {})", ""), "wanted emphasis"),
+    ("ps4", 4, ("{}, trace)", "{}, 0.5)"), "Use the function's arguments"),
+    ("ps4", 5, ("> factor *", "> sheet.factor *"), "Use the function's arguments"),
+    ("ps4", 5, ("2 / 3, 0.9", "0.1, 0.6"), "must be stable"),
+    ("ps5", 1, "actions = sheet.word * sheet.payments", "overlap|is paid"),
+    ("ps5", 1, "actions = list(actions)", "one string"),
+    ("ps5", 2, "machine = sheet.rule()", "not smallest"),
+    ("ps5", 2, ("return longest,", "return longest * (seen != sheet.word),"), "must pay as"),
+    ("ps5", 2, "machine = rl.RewardMachine(0, {})", r"def step\(memory"),
+    ("ps5", 3, ("move(m, a)[1]) for", "move(m, a)[1] > 0) for"), "must pay as"),
+    ("ps5", 3, ("while count < (count := len(set(group.values()))):", "for _ in range(9):"), "dozens of steps"),
+    ("ps5", 3, "smallest = lambda machine, actions: machine", "not smallest"),
+    ("ps6", 1, "point = (x0 + x1) / 2, (y0 + y1) / 2", "it is supported"),
+    ("ps6", 1, "point = x0, y1", "not all undominated"),
+    ("ps6", 2, (" + sheet.mean - 5", ""), "has the mean"),
+    ("ps6", 2, "policies = dict(reversed(policies.items()))", "beat the next"),
+    ("ps6", 3, ("alone * mixed / (alone - mixed)", "alone"), "must be `mixed`"),
+    ("ps6", 3, ("    other =", "    alone, mixed = sheet.alone, sheet.mixed\n    other ="), "function's arguments"),
+    ("ps6", 4, ("    rows = [(s,", "    n = sheet.depth\n    rows = [(s,"), "function's arguments"),
+    ("ps6", 4, ('    rows += [(0, f"all {side}", 0, 1) for side in "xy"]', ""), "Only the two ends"),
+    ("ps6", 5, ("    size =", "    shares = sheet.shares\n    size ="), "function's arguments"),
+    ("ps6", 5, ("shares[i - 1]", "shares[i]"), "must be `shares`"),
+]
+
+
+@pytest.mark.parametrize(("name", "number", "change", "told"), WRONG, ids=[f"{w[0]}-{w[1]}" for w in WRONG])
+def test_a_wrong_answer_fails_and_is_told_why(name, number, change, told):
+    with pytest.raises(CheckFailed, match=f"(?s){told}"):
+        answer_and_check(name, number, change)
+
+
+RIGHT = [
+    ("ps0", 1, ("sheet.chance", "1 - (1 - float(sheet.chance))")),
+    ("ps0", 2, 'u = rl.MarkovUtility({"wait": 0, "fare": sheet.worth / 0.5**0.5}, 0.5**0.5)'),
+    ("ps1", 1, ("[1, sheet.chance, 0]", "[2**0.5, 2**0.5 * float(sheet.chance), 0.0]")),
+    (
+        "ps1",
+        2,
+        (
+            "lottery.get((best,), 0) + chance * lottery.get((middle,), 0)",
+            "float(lottery.get((best,), 0)) + float(chance) * float(lottery.get((middle,), 0))",
+        ),
+    ),
+    ("ps1", 3, SURE_OR_NOT),
+    ("ps1", 3, FLOAT_COMPARE + ONE_CYCLE),
+    ("ps1", 5, FLOAT_COMPARE + "third = discounted(0 if sheet.third == 6 else 0.7)"),
+    ("ps2", 1, ("rl.exact(0), rl.exact(1)", "0.0, 1.0")),
+    ("ps2", 2, ("1 / (1 + rl.exact(guess))", "1.0 / (1 + guess)")),
+    ("ps2", 4, "question = lambda t, a, b, g: (rl.mix(w := 1.0 / (1 + g), a.after(t), b), rl.mix(w, b.after(t), a))"),
+    ("ps3", 2, ("else 0.9", "else 0.3 * 3")),
+    (
+        "ps3",
+        3,
+        "w = 1 / (1 + float(guess))\n"
+        'text = f"{fare} > ()\\n{w} {first} {fare} + {1 - w} () > {w} {first} + {1 - w} {fare}\\n{c} < {d}"',
+    ),
+    ("ps6", 2, ("f + sheet.mean - 5", "(f - 5) * 0.1 * 2**0.5 + sheet.mean")),
+]
+
+
+@pytest.mark.parametrize("student", ["s1", "s2", "s3"])
+@pytest.mark.parametrize(("name", "number", "change"), RIGHT, ids=[f"{r[0]}-{r[1]}" for r in RIGHT])
+def test_a_right_answer_in_floats_passes(name, number, change, student, capsys):
+    answer_and_check(name, number, change, student)
+    assert capsys.readouterr().out == "Correct.\n"
+
+
+def test_rounding_does_not_break_an_axiom():
+    by_rounding = (
+        "second = discounted(1)\ntop, centre, bottom = sheet.transitions\n"
+        "a, b = rl.sure(centre, bottom), rl.sure(top)\n"
+        "sheet.second, second_witness = 3, (a, b, rl.sure(top, top, top), 0.1)"
+    )
+    with pytest.raises(CheckFailed, match="hangs on rounding"):
+        answer_and_check("ps1", 4, FLOAT_COMPARE + by_rounding)
+
+
+def test_a_rule_may_be_told_and_its_details_may_not():
+    with pytest.raises(CheckFailed) as failure:
+        answer_and_check("ps4", 5, ("> factor *", "> 2 * factor *"))
+    assert failure.value.rule in fixed_texts()
+    assert str(failure.value) not in fixed_texts()

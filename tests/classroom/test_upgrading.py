@@ -1,0 +1,62 @@
+"""A course folder of format 1 opens whole.
+
+`format-1.zip` was made by rewardlab 0.1.0. It graded `class/` for ps3, and then `late/`, in which s3 answered for the
+first time. Then three marks and a comment were given by hand. `instances.json` has what that version drew for some ids.
+"""
+
+import csv
+import importlib
+import json
+
+import nbformat
+import pytest
+
+from rewardlab.classroom.course import Course
+from tests.classroom.hand_in import feedback, grade, released_term
+
+
+@pytest.fixture
+def term(tmp_path):
+    return released_term(tmp_path)
+
+
+@pytest.mark.parametrize("batches", [["class"], ["late"], ["late", "class"], ["class", "late", "class"]])
+def test_marks_and_comments_stay_whichever_batches_are_graded_again(term, batches):
+    with (term / "course/grades/ps3.csv").open(encoding="utf-8-sig") as stream:
+        before = {row["student"]: row | {"note": ""} for row in csv.DictReader(stream)}
+    assert [row["total"] for row in before.values()] == ["14.5", "12", "", "", ""]
+    for batch in batches:
+        rows = grade(Course(term / "course"), "ps3", term / batch, term / "roster.csv", confined=False)
+        assert {student: row | {"note": ""} for student, row in rows.items()} == before
+    assert ("0.1" in rows["s1"]["note"]) == ("class" not in batches)
+    assert "Say why r(fare) is positive." in feedback(Course(term / "course"), "s1", "ps3")
+    assert not list(term.rglob("*.edited-*"))
+
+
+def test_an_upgrade_that_was_cut_short_can_be_run_again(term):
+    settings = (term / "course/course.json").read_text()
+    Course(term / "course")
+    ledger = (term / "course/grades/.ps3.ledger.json").read_text()
+    (term / "course/course.json").write_text(settings)
+    Course(term / "course")
+    assert (term / "course/grades/.ps3.ledger.json").read_text() == ledger
+    assert (term / "course/nbgrader_config.py").read_text().count("c.Autograde") == 1
+
+
+def test_an_id_picks_the_same_instance(term):
+    drawn = json.loads((term / "instances.json").read_text())
+    assert Course(term / "course").hidden_seeds("ps3") == drawn["seeds"]
+    for name, by_student in drawn["sheets"].items():
+        module, kind = name.split(".")
+        for student, expected in by_student.items():
+            sheet = getattr(importlib.import_module(f"rewardlab.classroom.sheets.{module}"), kind)(student)
+            assert [repr(sheet), repr(getattr(sheet, "_driver", None))] == expected
+
+
+@pytest.mark.parametrize("name", [f"ps{n}" for n in range(7)])
+def test_a_released_sheet_still_passes_its_own_solutions(term, name, capsys):
+    variables = {"STUDENT": "s1"}
+    for cell in nbformat.read(term / f"course/source/{name}/{name}.ipynb", 4).cells:
+        if cell.cell_type == "code" and not cell.source.startswith("STUDENT"):
+            exec(cell.source, variables)
+    assert "Correct." in capsys.readouterr().out
