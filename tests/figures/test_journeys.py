@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 import pytest
 
 import rewardlab as rl
-from rewardlab.figures._journeys import journey
+from rewardlab.figures.shared.journeys import journey
 
 SLIPPERY = rl.from_gymnasium(gym.make("FrozenLake-v1"), 0.99)
 FIRM = rl.from_gymnasium(gym.make("FrozenLake-v1", is_slippery=False), 0.9)

@@ -8,7 +8,7 @@ import pytest
 from scipy.optimize import linprog
 
 import rewardlab as rl
-from rewardlab.tasks.rational import exact_occupancy
+from rewardlab.tasks.analysis.rational import exact_occupancy
 from tests.strategies import every_point, random_objectives, random_task
 
 TASK = rl.worlds.alternation()
@@ -66,7 +66,7 @@ def test_one_bit_of_memory_repairs_entailment():
 
 
 def test_a_memory_without_end_is_refused(monkeypatch):
-    monkeypatch.setattr("rewardlab.tasks.machines.MAX_STATES", 100)
+    monkeypatch.setattr("rewardlab.rewards.machines.MAX_STATES", 100)
     with pytest.raises(ValueError, match="grow without end"):
         rl.RewardMachine(0, lambda n, s, a, s2: (n + 1, 0)).product(TASK)
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import rewardlab as rl
-from rewardlab.tasks.rational import exact_values
-from rewardlab.tasks.recurrences import lasting_signs
+from rewardlab.tasks.analysis.rational import exact_values
+from rewardlab.tasks.analysis.recurrences import lasting_signs
 from tests.strategies import random_task
 
 seeds = pytest.mark.parametrize("seed", range(12))

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import rewardlab as rl
-from rewardlab.tasks.planning import METHODS
+from rewardlab.tasks.planning.solver import METHODS
 from tests.benchmarks.models import grid_model, random_model
 from tests.strategies import random_task
 

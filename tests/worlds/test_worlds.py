@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import rewardlab as rl
-from rewardlab.tasks.planning import Bellman
 
 
 def test_the_small_taxi_agrees_with_its_driver():
@@ -42,9 +41,9 @@ def test_four_rooms_and_its_options():
             values[goal] = 1
             yield values
 
-    models, bellman = [rl.option_model(task, option) for option in options.values()], Bellman(task)
+    models = [rl.option_model(task, option) for option in options.values()]
     by_options = list(sweeps(lambda v: np.max([model.backup(v) for model in models], axis=0)))
-    by_steps = list(sweeps(lambda v: bellman.best(bellman.worth(v))[0]))
+    by_steps = list(sweeps(lambda v: rl.action_values(task, v).max(axis=1)))
     assert [np.count_nonzero(v) for v in by_options[:2] + by_steps[:4]] == [53, 104, 3, 9, 19, 29]
     assert by_options[-1][0] == pytest.approx(0.083468, abs=1e-6)
 

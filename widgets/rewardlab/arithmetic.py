@@ -7,6 +7,9 @@ from fractions import Fraction
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
 from rewardlab.rounding import relative_error
 
 Number: TypeAlias = int | float | Fraction | Decimal | str
@@ -36,6 +39,33 @@ def exact(number: Number, what: str = "The number") -> Fraction:
         raise ValueError(f"{what} is {number}, not a finite number.")
     simple = _simple_reading(number)
     return Fraction(Decimal(str(number))) if simple is None else simple
+
+
+def as_float(number: Number, what: str = "The number") -> float:
+    """`number` as a float, for work in floating point. Text is read as `exact` reads it, and infinities are kept.
+
+    >>> as_float("1/4"), as_float(Fraction(1, 2)), as_float(float("-inf"))
+    (0.25, 0.5, -inf)
+    """
+    if isinstance(number, str):
+        return float(_read(number, what))
+    try:
+        return float(number)
+    except (TypeError, ValueError):
+        raise TypeError(f"{what} is {number!r}, not a number.") from None
+
+
+def as_floats(numbers: Any, what: str = "An entry") -> NDArray[np.float64]:
+    """A new array of floats, from a number or from nested sequences of them. Each is read as `as_float` reads it.
+
+    >>> as_floats([["1/4", 2], ["50%", 0.5]]).tolist()
+    [[0.25, 2.0], [0.5, 0.5]]
+    """
+    try:
+        return np.array(numbers, dtype=float)
+    except ValueError:  # NumPy cannot read text such as "1/4"
+        entries = np.array(numbers, dtype=object)
+    return np.reshape([as_float(entry, what) for entry in entries.flat], entries.shape)
 
 
 def reading_error(number: Number) -> float:

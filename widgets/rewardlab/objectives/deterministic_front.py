@@ -14,9 +14,9 @@ from scipy import sparse
 from rewardlab.objectives.mixed_front import undominated_points
 from rewardlab.objectives.orders import undominated
 from rewardlab.rounding import ROUNDING
-from rewardlab.tasks.dynamics import Floats
-from rewardlab.tasks.linear import Flags, closed_classes
-from rewardlab.tasks.weighted_planning import Point, WeightedPlanner
+from rewardlab.tasks.dynamics import Flags, Floats
+from rewardlab.tasks.graphs import closed_classes
+from rewardlab.tasks.planning.weighted import Point, WeightedPlanner
 
 MAX_STATES, MAX_NODES, SET_SIZE, SWEEPS = 500, 50_000, 200, 60
 
@@ -69,7 +69,7 @@ class _Tree:
         self.planner, bellman = planner, planner.bellman
         self.start, self.payoff, self.matrix = planner.world.start, planner.payoff.T, bellman.matrix.toarray()
         states = range(len(self.start))
-        self.choices = [np.flatnonzero((bellman.owner == s) & ~bellman.rests).tolist() for s in states]
+        self.choices = [np.flatnonzero((bellman.state == s) & ~bellman.rests).tolist() for s in states]
         self.ideal = np.array([planner.plan(axis).values for axis in np.eye(len(planner.payoff))]).T
         self.sets = [row[None] for row in self.ideal]
         for _ in range(SWEEPS):
@@ -123,7 +123,7 @@ class _Tree:
     def point(self, fixed: dict[int, int], elsewhere: Point) -> Point:
         """The policy that makes the `fixed` choices, which cover all the states that it reaches."""
         bellman, states = self.planner.bellman, list(fixed)
-        chosen = bellman.first_of(bellman.choices == elsewhere.choices[bellman.owner])
+        chosen = bellman.first_of(bellman.choices == elsewhere.choices[bellman.state])
         chosen[states] = list(fixed.values())
         choices = bellman.choices[chosen]
         looping = np.array(states)[self._looping(fixed)]

@@ -10,9 +10,10 @@ from rewardlab.objectives.deterministic_front import deterministic_points
 from rewardlab.objectives.mixed_front import mixed_vertices
 from rewardlab.objectives.orders import epsilon_cover, ranks
 from rewardlab.tasks.dynamics import Floats
+from rewardlab.tasks.planning.occupancies import objective_rows
+from rewardlab.tasks.planning.weighted import WeightedPlanner
 from rewardlab.tasks.policies import Policy, Rules
 from rewardlab.tasks.task import Task
-from rewardlab.tasks.weighted_planning import WeightedPlanner, objective_rows
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -18,9 +18,9 @@ from tqdm import tqdm
 
 from rewardlab.objectives.orders import undominated
 from rewardlab.rounding import ROUNDING
-from rewardlab.tasks.dynamics import Floats
-from rewardlab.tasks.linear import ConvergenceError, Flags
-from rewardlab.tasks.weighted_planning import Point, WeightedPlanner
+from rewardlab.tasks.dynamics import Flags, Floats
+from rewardlab.tasks.planning.linear import ConvergenceError
+from rewardlab.tasks.planning.weighted import Point, WeightedPlanner
 
 MAX_POINTS, MAX_CORNERS = 1_000, 300_000
 
@@ -101,7 +101,7 @@ class _Search:
             return np.zeros(len(corners), dtype=bool)
         bellman, payoff = self.planner.bellman, self.planner.payoff.T
         values = (np.array(list(self.bank.values())) @ corners.T).max(axis=0)
-        gains = payoff @ corners.T + bellman.matrix @ values - values[bellman.owner]
+        gains = payoff @ corners.T + bellman.matrix @ values - values[bellman.state]
         sizes = abs(payoff) @ corners.T + bellman.matrix @ abs(values)
         is_optimal = (gains <= ROUNDING * sizes).all(axis=0)
         return np.asarray(is_optimal & (self.planner.world.start @ values <= self._envelope(corners)))

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from rewardlab.rounding import ROUNDING
 from rewardlab.tasks.dynamics import Floats, Indices
-from rewardlab.tasks.evaluation import TOLERANCE
+from rewardlab.tasks.planning.evaluation import TOLERANCE
 
 
 def as_points(values: ArrayLike) -> Floats:

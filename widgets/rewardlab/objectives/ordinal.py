@@ -11,8 +11,8 @@ import numpy as np
 
 from rewardlab.preferences.lotteries import History, sure
 from rewardlab.preferences.utilities import discounted_counts
+from rewardlab.tasks.analysis.lotteries import utility_of
 from rewardlab.tasks.dynamics import Floats
-from rewardlab.tasks.lotteries import utility_of
 from rewardlab.tasks.task import Task
 
 MAX_LEVELS, MAX_CONDITION = 50, 1e6

@@ -13,12 +13,12 @@ import numpy as np
 
 from rewardlab.objectives.fronts import Front
 from rewardlab.tasks.dynamics import Floats
-from rewardlab.tasks.evaluation import TOLERANCE
-from rewardlab.tasks.linear import TINY, ConvergenceError
-from rewardlab.tasks.planning import can_loop
+from rewardlab.tasks.planning.evaluation import TOLERANCE
+from rewardlab.tasks.planning.linear import TINY, ConvergenceError
+from rewardlab.tasks.planning.occupancies import objective_values, payoffs
+from rewardlab.tasks.planning.solver import can_loop
 from rewardlab.tasks.policies import Choices, Policy
 from rewardlab.tasks.task import Task
-from rewardlab.tasks.weighted_planning import objective_values, payoffs
 
 Prefer = Callable[[Floats, Floats], bool]
 MAX_SWEEPS = 100_000

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from rewardlab.arithmetic import show
 from rewardlab.objectives.fronts import ideal_point
 from rewardlab.tasks.dynamics import Floats
+from rewardlab.tasks.planning.constraints import Programme
 from rewardlab.tasks.policies import Policy
-from rewardlab.tasks.programme import Programme
 from rewardlab.tasks.task import Task
 
 

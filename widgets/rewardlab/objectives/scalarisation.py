@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from rewardlab.arithmetic import Number, exact
 from rewardlab.rounding import Measured, merge_ties, relative_error
-from rewardlab.tasks.lotteries import AnyPolicy
-from rewardlab.tasks.returns import measured_returns
+from rewardlab.tasks.analysis.lotteries import AnyPolicy
+from rewardlab.tasks.analysis.returns import measured_returns
+from rewardlab.tasks.planning.occupancies import objective_rows
 from rewardlab.tasks.task import Task
-from rewardlab.tasks.weighted_planning import objective_rows
 
 Scalariser = Callable[[Sequence[Any]], Number]
 

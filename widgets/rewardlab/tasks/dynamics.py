@@ -22,6 +22,7 @@ State: TypeAlias = Hashable
 Action: TypeAlias = Hashable
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
+Flags: TypeAlias = NDArray[np.bool_]
 
 SUM_TOLERANCE = 1e-9
 
@@ -81,8 +82,24 @@ class Dynamics:
         states, ends = np.unique(np.concatenate([np.asarray(state), np.asarray(next_state)]), return_inverse=True)
         actions, moves = np.unique(np.asarray(action), return_inverse=True)
         source, target = np.split(ends, 2)
+        return cls._from_positions(
+            tuple(states.tolist()), tuple(actions.tolist()), source, moves, target, probability, start
+        )
+
+    @classmethod
+    def _from_positions(
+        cls,
+        states: tuple[State, ...],
+        actions: tuple[Action, ...],
+        state: Indices,
+        action: Indices,
+        next_state: Indices,
+        probability: ArrayLike,
+        start: Mapping[Any, float],
+    ) -> Self:
+        """The table whose columns hold positions in `states` and `actions`."""
         world = cls.__new__(cls)
-        world._fill(tuple(states.tolist()), tuple(actions.tolist()), source, moves, target, probability, start)
+        world._fill(states, actions, state, action, next_state, probability, start)
         return world
 
     def _fill(
@@ -200,6 +217,12 @@ class Dynamics:
     def expect(self, values: NDArray[Any]) -> Floats:
         """For each choice, the mean of `values` over its rows."""
         return np.asarray(self._chances @ values)
+
+    def as_table(self, by_choice: Floats, unavailable: float) -> Floats:
+        """One number for each choice, laid out as states × actions, with `unavailable` in the gaps."""
+        table = np.full((len(self.states), len(self.actions)), unavailable, dtype=float)
+        table[self.choice_state, self.choice_action] = by_choice
+        return table
 
     def starting(self, start: Mapping[Any, float]) -> Self:
         """The same rows, with another start."""

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from rewardlab.arithmetic import Number
-from rewardlab.tasks.approximation import Prediction
+from rewardlab.tasks.analysis.approximation import Prediction
 from rewardlab.tasks.dynamics import Dynamics
 from rewardlab.tasks.task import Task
 

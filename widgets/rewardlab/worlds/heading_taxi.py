@@ -10,7 +10,7 @@ from functools import cache
 from itertools import permutations, product
 from typing import Any, NamedTuple
 
-from rewardlab.tasks.long_run import n_step_values
+from rewardlab.tasks.analysis.long_run import n_step_values
 from rewardlab.tasks.policies import Policy
 from rewardlab.tasks.task import Task
 from rewardlab.worlds.grids import MOVES, GridWorld, beside, read_map

@@ -1,7 +1,7 @@
 """Four rooms and their eight hallway options, after Sutton, Precup and Singh (1999)."""
 
-from rewardlab.tasks.options import Option
-from rewardlab.tasks.planning import solve
+from rewardlab.tasks.analysis.options import Option
+from rewardlab.tasks.planning.solver import solve
 from rewardlab.tasks.task import Task
 from rewardlab.worlds.grids import Cell, maze
 

@@ -17,8 +17,8 @@ from typing import Any
 from rewardlab.arithmetic import Number, exact
 from rewardlab.preferences.lotteries import sure
 from rewardlab.preferences.utilities import ExpectedUtility, MarkovUtility
+from rewardlab.rewards.machines import RewardMachine
 from rewardlab.tasks.dynamics import Action, Dynamics, State
-from rewardlab.tasks.machines import RewardMachine
 from rewardlab.tasks.task import Task
 
 START = ("rank", "empty")

@@ -13,9 +13,9 @@ from rewardlab.preferences.diagnosis.comparisons import Comparison, read_compari
 from rewardlab.preferences.diagnosis.linear import reward_rows
 from rewardlab.preferences.inequalities import decide
 from rewardlab.preferences.utilities import MarkovUtility, discounted_counts
-from rewardlab.tasks.bellman import Bellman
-from rewardlab.tasks.evaluation import evaluate
-from rewardlab.tasks.planning import solve
+from rewardlab.tasks.planning.bellman import Bellman
+from rewardlab.tasks.planning.evaluation import evaluate
+from rewardlab.tasks.planning.solver import solve
 from rewardlab.worlds.small_taxi import FARES, START, taxi, taxi_policy
 
 SLIVER = 1e-14
@@ -48,7 +48,7 @@ class DiscountDesign(Sheet):
         changed = int((abs(task.discount - self.taxi.discount) > SAME).sum())
         require(changed <= 3, f"You changed the discount of {changed} transitions, and may change three.")
         best, world = solve(task), task.world
-        worth = Bellman(task).worth(best.values)
+        worth = Bellman(task).choice_values(best.values)
         wanted = {("rank", who): "slow road" if who == self.nervous else "shortcut" for who in FARES}
         for state, action in (wanted | {START: f"pick up {self.passenger}"}).items():
             s = world.index(state)

@@ -16,10 +16,10 @@ from rewardlab.classroom.sheets.sheet import (
     of_kind,
     require,
 )
-from rewardlab.tasks.approximation import Prediction, error_bound, td_fixed_point
+from rewardlab.tasks.analysis.approximation import Prediction, error_bound, td_fixed_point
+from rewardlab.tasks.analysis.long_run import stationary_distribution
+from rewardlab.tasks.analysis.operators import emphasis
 from rewardlab.tasks.dynamics import Dynamics, Floats
-from rewardlab.tasks.long_run import stationary_distribution
-from rewardlab.tasks.operators import emphasis
 from rewardlab.tasks.task import Task
 from rewardlab.worlds.chains import theta_to_two_theta
 

@@ -5,7 +5,7 @@ from itertools import combinations
 from typing import Any
 
 from rewardlab.classroom.sheets.sheet import CheckFailed, Sheet, advising, as_function, check, of_kind, require
-from rewardlab.tasks.machines import RewardMachine
+from rewardlab.rewards.machines import RewardMachine
 
 ACTIONS, MAX_MEMORIES = "abc", 500
 HASHABLE = "A memory must be hashable, such as a number, a string or a tuple."

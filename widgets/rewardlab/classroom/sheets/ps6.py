@@ -19,7 +19,7 @@ from rewardlab.classroom.sheets.sheet import (
 from rewardlab.objectives.duelling import duels
 from rewardlab.objectives.fronts import pareto_front
 from rewardlab.objectives.regret import minimax_regret
-from rewardlab.tasks.returns import return_distribution
+from rewardlab.tasks.analysis.returns import return_distribution
 from rewardlab.tasks.task import Task
 from rewardlab.worlds.counterexamples import one_choice
 

@@ -1,0 +1,1 @@
+"""Gymnasium and MO-Gymnasium environments, in and out."""

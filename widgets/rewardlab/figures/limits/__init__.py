@@ -1,0 +1,1 @@
+"""The figures of Part III, on the limits of reward."""

@@ -1,0 +1,1 @@
+"""The figures of Part IV, on multi-objective tasks."""

@@ -1,0 +1,1 @@
+"""The figures of Part V, for the reader's own problem."""

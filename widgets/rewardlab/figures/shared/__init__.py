@@ -1,0 +1,1 @@
+"""Pictures and wording that several parts of the book use."""

@@ -1,0 +1,1 @@
+"""Making rewards: designing one for a goal, and giving one a memory."""

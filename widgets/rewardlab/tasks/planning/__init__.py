@@ -1,0 +1,1 @@
+"""Evaluating policies and finding optimal ones: the textbook algorithms, the fast solver, and constraints."""
