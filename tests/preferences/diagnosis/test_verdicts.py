@@ -2,8 +2,8 @@ from fractions import Fraction
 
 import pytest
 
+from rewardlab.preferences.comparisons import read_comparisons
 from rewardlab.preferences.diagnosis import algebraic
-from rewardlab.preferences.diagnosis.comparisons import read_comparisons
 from rewardlab.preferences.diagnosis.verdicts import diagnose
 from tests.benchmarks.random_comparisons import KINDS, random_comparisons
 

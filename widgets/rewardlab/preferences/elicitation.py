@@ -21,13 +21,12 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 from rewardlab.arithmetic import Number, exact, show
 from rewardlab.preferences.axioms.margins import NUDGE
+from rewardlab.preferences.comparisons import Comparison, answered
 from rewardlab.preferences.lotteries import (
-    Asked,
     Compare,
     History,
     Lottery,
     Transition,
-    answered,
     distinct,
     mix,
     sure,
@@ -51,7 +50,7 @@ CONTRADICTION = "This contradicts earlier answers"
 class ElicitationError(ValueError):
     """An answer that no reward and discount can give. `asked` is the comparison."""
 
-    def __init__(self, asked: Asked, cause: str) -> None:
+    def __init__(self, asked: Comparison, cause: str) -> None:
         super().__init__(f"{cause}: {asked}.")
         self.asked, self.cause = asked, cause
 
@@ -117,7 +116,7 @@ class Interview:
         self._sign: dict[Transition, int] = {}
         self._discount: dict[Transition, Interval] = {}
         self._near_ends: list[tuple[Transition, Fraction, int]] = []
-        self.order_answers: list[Asked] = []
+        self.order_answers: list[Comparison] = []
         self.anchors: tuple[History, History] | None = None
         self.bisecting = False
         self.queries = 0
@@ -201,18 +200,18 @@ class Interview:
 
     def _order(self, a: History, b: History) -> Asking[int]:
         answer = yield from self._ask(sure(*a), sure(*b), "order")
-        asked = Asked(sure(*a), sure(*b), answer)
+        asked = Comparison(sure(*a), sure(*b), answer)
         if self._ranking.implied(a, b) not in (None, answer):
             raise ElicitationError(asked, "The answers go round in a circle, ending with")
         self._ranking.record(a, b, answer)
         self.order_answers.append(asked)
         return answer
 
-    def _check_swapped(self, asked: Asked) -> Asking[None]:
+    def _check_swapped(self, asked: Comparison) -> Asking[None]:
         answer = yield from self._ask(asked.right, asked.left, "check")
         if -answer != asked.answer:
             cause = f"An earlier answer was {asked}, and this contradicts it"
-            raise ElicitationError(Asked(asked.right, asked.left, answer), cause)
+            raise ElicitationError(Comparison(asked.right, asked.left, answer), cause)
 
     def _find_level(self, history: History, steps: int) -> Asking[None]:
         if self._ranking.is_placed(history):  # it is the best, or the worst, or ties with one whose level is known
@@ -224,7 +223,7 @@ class Interview:
             gamble = mix(level.middle, self._best, self._worst)
             answer = yield from self._ask(sure(*history), gamble, "reward", history[0] if history else None)
             if (answer >= 0 and level.middle >= limits.high) or (answer <= 0 and level.middle <= limits.low):
-                raise ElicitationError(Asked(sure(*history), gamble, answer), CONTRADICTION)
+                raise ElicitationError(Comparison(sure(*history), gamble, answer), CONTRADICTION)
             level = level.halved(answer)
             self._ranking.place(history, level)
             if answer == 0:
@@ -264,7 +263,7 @@ class Interview:
                     self._near_ends.append((t, end, answer))
             elif not self._may_be_rounded or (yield from self._is_off_the_end(t, end, answer, self._negligible)):
                 cause = f"This answer needs a discount {'above 1' if end else 'below 0'} for {t!r}"
-                raise ElicitationError(Asked(*self._weigh(t, end), answer), cause)
+                raise ElicitationError(Comparison(*self._weigh(t, end), answer), cause)
 
     def _is_off_the_end(self, t: Transition, end: Fraction, answer: int, nudge: Fraction) -> Asking[bool]:
         """Whether an `answer` about the discount `end` survives a nudge. If not, it was a tie but for rounding."""
@@ -300,7 +299,7 @@ class Interview:
                 left, right = lotteries(bound)
                 answer = yield from self._ask(left, right, "check")
                 if answer != expected:
-                    raise ElicitationError(Asked(left, right, answer), CONTRADICTION)
+                    raise ElicitationError(Comparison(left, right, answer), CONTRADICTION)
 
 
 def _evenly(lotteries: Sequence[Lottery]) -> Lottery:

@@ -7,8 +7,7 @@ equally good, −1 if b is better, and None if they are incomparable (Bowling et
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from fractions import Fraction
-from numbers import Real
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from rewardlab.arithmetic import Number, exact, in_unit_interval, reading_error, spell
 from rewardlab.rounding import relative_error
@@ -127,27 +126,6 @@ def continued(c: Lottery, prefix: History, a: Lottery) -> Lottery:
     moved = sum((p for history, p in c.items() if history[: len(prefix)] == prefix), Fraction(0))
     kept = [(history, p) for history, p in c.items() if history[: len(prefix)] != prefix]
     return Lottery([(prefix + history, moved * p) for history, p in a.items()] + kept, max(a.rounding, c.rounding))
-
-
-class Asked(NamedTuple):
-    """A comparison, and the answer that it got."""
-
-    left: Lottery
-    right: Lottery
-    answer: int | None
-
-    def __repr__(self) -> str:
-        return f"{self.left}  {SIGNS[self.answer]}  {self.right}"
-
-
-SIGNS = {1: "≻", 0: "∼", -1: "≺", None: "is incomparable with"}
-
-
-def answered(left: Lottery, right: Lottery, answer: Any) -> Asked:
-    """The comparison with its `answer`, which must be one that a preference can give."""
-    if answer is not None and (isinstance(answer, bool) or not isinstance(answer, Real) or answer not in (1, 0, -1)):
-        raise ValueError(f"Comparing '{left}' with '{right}' gave {answer!r}, and not 1, 0, -1 or None.")
-    return Asked(left, right, None if answer is None else round(float(answer)))
 
 
 def distinct(transitions: Iterable[Transition]) -> list[Transition]:

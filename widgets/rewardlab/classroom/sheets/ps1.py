@@ -20,7 +20,8 @@ from rewardlab.classroom.sheets.sheet import (
 from rewardlab.preferences.axioms.checking import check_axioms
 from rewardlab.preferences.axioms.findings import AXIOMS
 from rewardlab.preferences.axioms.margins import Margins
-from rewardlab.preferences.lotteries import Asked, Compare, Lottery, answered, mix, sure, temporal_lotteries
+from rewardlab.preferences.comparisons import Comparison, answered
+from rewardlab.preferences.lotteries import Compare, Lottery, mix, sure, temporal_lotteries
 from rewardlab.preferences.utilities import ExpectedUtility
 
 WITNESSES = {1: "A B", 2: "A B C", 3: "A B C p", 5: "t A B C D g", 6: "t A B", 7: "t A B C D p"}
@@ -106,7 +107,7 @@ def _require_values(u: ExpectedUtility, lotteries: list[Lottery]) -> None:
             raise CheckFailed("Every transition needs a value.", f"For '{lottery}': {error!r}.") from None
 
 
-def _ask(compare: Compare, left: Lottery, right: Lottery) -> Asked:
+def _ask(compare: Compare, left: Lottery, right: Lottery) -> Comparison:
     return answered(left, right, compare(left, right))
 
 
@@ -128,7 +129,7 @@ def _require_mirrored(compare: Compare, a: Lottery, b: Lottery) -> None:
     )
 
 
-def _replay(axiom: int, compare: Compare, given: dict[str, Any]) -> list[Asked]:
+def _replay(axiom: int, compare: Compare, given: dict[str, Any]) -> list[Comparison]:
     a, b, c, d, t = (given.get(name, sure()) for name in "ABCDt")
     p = in_unit_interval(given.get("p", given.get("g", 0.5)), "The weight")
     pairs = {

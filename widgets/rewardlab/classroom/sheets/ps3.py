@@ -9,7 +9,7 @@ import numpy as np
 
 from rewardlab.arithmetic import exact
 from rewardlab.classroom.sheets.sheet import SAME, Sheet, as_function, as_number, check, close, of_kind, require
-from rewardlab.preferences.diagnosis.comparisons import Comparison, read_comparisons, transitions_in
+from rewardlab.preferences.comparisons import Comparison, read_comparisons, transitions_in
 from rewardlab.preferences.diagnosis.linear import reward_rows
 from rewardlab.preferences.inequalities import decide
 from rewardlab.preferences.utilities import MarkovUtility, discounted_counts

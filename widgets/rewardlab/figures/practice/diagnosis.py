@@ -11,7 +11,7 @@ from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREY, ORANGE
 from rewardlab.explorer.typed import Typed
 from rewardlab.figures.shared.layout import listed
-from rewardlab.preferences.diagnosis.comparisons import read_comparisons, transitions_in
+from rewardlab.preferences.comparisons import read_comparisons, transitions_in
 from rewardlab.preferences.diagnosis.linear import reward_rows
 from rewardlab.preferences.diagnosis.verdicts import diagnose
 from rewardlab.preferences.inequalities import exact_decision

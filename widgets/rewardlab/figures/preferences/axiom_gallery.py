@@ -10,7 +10,8 @@ from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GOLD, GREY, INK, ORANGE
 from rewardlab.preferences.axioms.checking import check_axioms
 from rewardlab.preferences.axioms.findings import AXIOMS
-from rewardlab.preferences.lotteries import SIGNS, Compare, Transition, distinct
+from rewardlab.preferences.comparisons import SIGNS
+from rewardlab.preferences.lotteries import Compare, Transition, distinct
 from rewardlab.preferences.utilities import MarkovUtility, Utility, utility_behind
 from rewardlab.worlds.gallery import Preference, everything
 

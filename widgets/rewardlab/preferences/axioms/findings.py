@@ -3,7 +3,7 @@
 import textwrap
 from dataclasses import dataclass
 
-from rewardlab.preferences.lotteries import SIGNS, Asked
+from rewardlab.preferences.comparisons import SIGNS, Comparison
 
 AXIOMS = (
     "completeness",
@@ -22,7 +22,7 @@ WIDTH = 74
 class Witness:
     """A few comparisons, with the answers that `compare` gave, and why they tell against an axiom."""
 
-    comparisons: tuple[Asked, ...]
+    comparisons: tuple[Comparison, ...]
     reason: str
 
     def __repr__(self) -> str:

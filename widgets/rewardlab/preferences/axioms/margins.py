@@ -10,7 +10,8 @@ from fractions import Fraction
 from functools import cache
 
 from rewardlab.arithmetic import exact, reading_error
-from rewardlab.preferences.lotteries import Asked, Compare, History, Lottery, mix, sure
+from rewardlab.preferences.comparisons import Comparison
+from rewardlab.preferences.lotteries import Compare, History, Lottery, mix, sure
 from rewardlab.preferences.utilities import ExpectedUtility, utility_behind
 from rewardlab.rounding import ROUNDING
 
@@ -43,11 +44,11 @@ class Margins:
         self._beats: Callable[[History, History], bool] = cache(lambda a, b: compare(sure(*a), sure(*b)) == 1)
         self._notices = cache(self._notices_afresh)
 
-    def are_exact(self, lines: Sequence[Asked]) -> bool:
+    def are_exact(self, lines: Sequence[Comparison]) -> bool:
         """Whether the answers are known to involve no rounding at all, so that even a tie can be believed."""
         return self.utility is not None and not any(self.utility.gap(line.left, line.right).error for line in lines)
 
-    def are_firm(self, lines: Sequence[Asked]) -> bool:
+    def are_firm(self, lines: Sequence[Comparison]) -> bool:
         """Whether every answer other than a tie is too clear to be rounding."""
         if self.are_exact(lines):
             return True
@@ -58,7 +59,7 @@ class Margins:
         best, worst = self._extremes(lines)
         return all(self._is_firm(line, best, worst) for line in lines if line.answer != 0)
 
-    def is_grainy(self, lines: Sequence[Asked]) -> bool:
+    def is_grainy(self, lines: Sequence[Comparison]) -> bool:
         """Whether a margin is no wider than the last digits of values that look to have lost some precision.
 
         A result in single precision, or one from which a large number was subtracted, ends in binary zeros.
@@ -74,7 +75,7 @@ class Margins:
             abs(gap.value) <= SAFETY * grain for gap in gaps if gap.sign
         )
 
-    def _extremes(self, lines: Sequence[Asked]) -> tuple[Lottery, Lottery]:
+    def _extremes(self, lines: Sequence[Comparison]) -> tuple[Lottery, Lottery]:
         histories = [history for line in lines for history in [*line.left, *line.right]]
         if self.any_length:  # their beginnings show the size of terms that cancel
             histories = [history[:length] for history in histories for length in range(len(history) + 1)]
@@ -86,7 +87,7 @@ class Margins:
                 worst = history
         return sure(*best), sure(*worst)
 
-    def _is_firm(self, line: Asked, best: Lottery, worst: Lottery) -> bool:
+    def _is_firm(self, line: Comparison, best: Lottery, worst: Lottery) -> bool:
         noticed = (nudge for nudge in [NUDGE, *COARSE_NUDGES] if all(self._notices(nudge / SAFETY, best, worst)))
         nudge = next(noticed, COARSE_NUDGES[-1])
         # Rounding errors are erratic, and might survive a single nudge by luck.
@@ -97,7 +98,7 @@ class Margins:
         # A margin may be narrower than any nudge and still be real, as when only the worst outcome counts.
         return any(self._notices(INVISIBLE, best, worst)) and not self._survives(line, INVISIBLE, best, worst)
 
-    def _is_isolated(self, line: Asked, nudge: Fraction, best: Lottery, worst: Lottery) -> bool:
+    def _is_isolated(self, line: Comparison, nudge: Fraction, best: Lottery, worst: Lottery) -> bool:
         """Whether the answer is a rule about these very lotteries, such as that sure things come first.
 
         Then any change at all ends it. An answer that rounding made would survive a change in its own favour.
@@ -109,7 +110,7 @@ class Margins:
             for left, right in [(low, high), (high, low)]
         )
 
-    def _survives(self, line: Asked, nudge: Fraction, best: Lottery, worst: Lottery) -> bool:
+    def _survives(self, line: Comparison, nudge: Fraction, best: Lottery, worst: Lottery) -> bool:
         for left, right in [(worst, best), (best, worst)]:
             if self.compare(mix(1 - nudge, line.left, left), mix(1 - nudge, line.right, right)) != line.answer:
                 return False
@@ -121,7 +122,7 @@ class Margins:
         return self.compare(best, lowered) == 1, self.compare(raised, worst) == 1
 
 
-def _are_clear(utility: ExpectedUtility, lines: Sequence[Asked]) -> bool:
+def _are_clear(utility: ExpectedUtility, lines: Sequence[Comparison]) -> bool:
     gaps = [utility.gap(line.left, line.right) for line in lines]
     error = max(gap.error for gap in gaps)
     return all(abs(gap.value) > CLEAR * error for gap in gaps if gap.sign)

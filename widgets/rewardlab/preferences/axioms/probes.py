@@ -7,7 +7,8 @@ from fractions import Fraction
 
 from rewardlab.preferences.axioms.findings import Witness
 from rewardlab.preferences.axioms.margins import Margins
-from rewardlab.preferences.lotteries import Asked, Compare, Lottery, Transition, answered, mix, sure
+from rewardlab.preferences.comparisons import Comparison, answered
+from rewardlab.preferences.lotteries import Compare, Lottery, Transition, mix, sure
 
 WEIGHTS = [Fraction(n, d) for n, d in [(1, 2), (1, 2), (1, 4), (3, 4), (1, 5), (4, 5), (1, 10), (9, 10)]]
 MAX_LANDMARKS = 20
@@ -66,7 +67,7 @@ class Probe:
         if self.doubtful is None and (self.margins.utility is None or self.margins.is_grainy(witness.comparisons)):
             self.doubtful = witness
 
-    def ask(self, left: Lottery, right: Lottery) -> Asked:
+    def ask(self, left: Lottery, right: Lottery) -> Comparison:
         return answered(left, right, self.compare(left, right))
 
     def transition(self) -> Transition:
@@ -105,7 +106,7 @@ class Probe:
         )
         return middle, mix(self.random.choice(ends), best, worst)
 
-    def strict_pair(self) -> Asked | None:
+    def strict_pair(self) -> Comparison | None:
         """A simple comparison whose left side is strictly better, if one can be found."""
         for a, b in self._simple_pairs():
             if (asked := self.ask(a, b)).answer:

@@ -7,12 +7,13 @@ from itertools import pairwise, permutations, product
 from rewardlab.arithmetic import spell
 from rewardlab.preferences.axioms.findings import Witness
 from rewardlab.preferences.axioms.probes import Probe, narrow
-from rewardlab.preferences.lotteries import Asked, continued, mix
+from rewardlab.preferences.comparisons import Comparison
+from rewardlab.preferences.lotteries import continued, mix
 
 Cases = Iterator[Witness | None]
 
 
-def changed(plain: Asked, other: Asked, difference: str) -> Witness | None:
+def changed(plain: Comparison, other: Comparison, difference: str) -> Witness | None:
     """A witness, if the answer changed with a `difference` that an axiom calls irrelevant."""
     if other.answer == plain.answer:
         return None
@@ -54,10 +55,10 @@ def continuity(probe: Probe) -> Cases:
             yield _missing_tie(probe, probe.ask(trio[0], trio[1]), probe.ask(trio[1], trio[2]))
 
 
-def _missing_tie(probe: Probe, upper: Asked, lower: Asked) -> Witness | None:
+def _missing_tie(probe: Probe, upper: Comparison, lower: Comparison) -> Witness | None:
     """Evidence that no mixture of the best and the worst ties with the middle. No finite evidence is a proof."""
 
-    def against(p: Fraction) -> Asked:
+    def against(p: Fraction) -> Comparison:
         return probe.ask(upper.right, mix(p, upper.left, lower.right))
 
     low, high = narrow(lambda p: against(p).answer, 10)

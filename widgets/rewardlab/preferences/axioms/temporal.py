@@ -9,7 +9,8 @@ from rewardlab.arithmetic import spell
 from rewardlab.preferences.axioms.findings import Witness
 from rewardlab.preferences.axioms.probes import Probe, narrow
 from rewardlab.preferences.axioms.rationality import Cases, changed
-from rewardlab.preferences.lotteries import Asked, Transition, mix, sure, temporal_lotteries
+from rewardlab.preferences.comparisons import Comparison
+from rewardlab.preferences.lotteries import Transition, mix, sure, temporal_lotteries
 
 ROUND_DISCOUNTS = sorted({Fraction(k, n) for n in (12, 100) for k in range(n + 1)})
 NEEDS = {1: "above", 0: "equal to", -1: "below"}
@@ -31,12 +32,12 @@ def temporal_indifference(probe: Probe) -> Cases:
         yield _no_single_discount(probe, t, pairs) if pairs else None
 
 
-def _no_single_discount(probe: Probe, t: Transition, pairs: Sequence[Asked]) -> Witness | None:
+def _no_single_discount(probe: Probe, t: Transition, pairs: Sequence[Comparison]) -> Witness | None:
     @cache
-    def weigh(pair: Asked, g: Fraction) -> Asked:
+    def weigh(pair: Comparison, g: Fraction) -> Comparison:
         return probe.ask(*temporal_lotteries(t, pair.left, pair.right, g))
 
-    def objections(g: Fraction, tried: Sequence[Asked]) -> Iterator[Witness]:
+    def objections(g: Fraction, tried: Sequence[Comparison]) -> Iterator[Witness]:
         lead, name = weigh(pairs[0], g), f"γ({t})"
         weighed = f"Axiom 5's two lotteries, with the guess {spell(g)} for {name},"
         for pair in tried:
@@ -59,7 +60,7 @@ def _no_single_discount(probe: Probe, t: Transition, pairs: Sequence[Asked]) -> 
                 else:
                     probe.doubt(witness)
 
-    def differ_beside_the_tie(pair: Asked, g: Fraction) -> bool:
+    def differ_beside_the_tie(pair: Comparison, g: Fraction) -> bool:
         """One pair ties at g and the other does not. Is that because they need different discounts?
 
         It may only be that one has so little at stake that rounding hides its answer. If they really differ, then at
@@ -98,7 +99,7 @@ def _no_single_discount(probe: Probe, t: Transition, pairs: Sequence[Asked]) -> 
     return Witness(found[0].comparisons, f"{found[0].reason} Given Axioms 2 and 3, no discount in [0, 1] fits.")
 
 
-def _pairs_for_each_transition(probe: Probe) -> Iterator[tuple[int, Transition, Asked]]:
+def _pairs_for_each_transition(probe: Probe) -> Iterator[tuple[int, Transition, Comparison]]:
     """One strict pair with every transition, which is enough for a Markov utility, and then random ones."""
     if first := probe.strict_pair():
         yield from ((0, t, first) for t in probe.transitions)

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rewardlab.preferences.diagnosis.comparisons import Comparison, transitions_in
+from rewardlab.preferences.comparisons import Comparison, transitions_in
 from rewardlab.preferences.inequalities import OutOfTime
 
 

@@ -11,9 +11,9 @@ from fractions import Fraction
 from itertools import islice
 from typing import Literal, NamedTuple, TypeAlias
 
+from rewardlab.preferences.comparisons import Comparison, transitions_in
 from rewardlab.preferences.diagnosis import algebraic
 from rewardlab.preferences.diagnosis.algebraic import Root
-from rewardlab.preferences.diagnosis.comparisons import Comparison, transitions_in
 from rewardlab.preferences.diagnosis.linear import implied_rows, reward_rows
 from rewardlab.preferences.diagnosis.search import Search
 from rewardlab.preferences.inequalities import Deadline, OutOfTime, decide, quick_refutation, quick_solution

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
-from rewardlab.preferences.diagnosis.comparisons import Comparison
+from rewardlab.preferences.comparisons import Comparison
 from rewardlab.preferences.inequalities import NEVER, Deadline, Row
 from rewardlab.preferences.utilities import discounted_counts
 

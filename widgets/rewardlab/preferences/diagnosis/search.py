@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import least_squares
 
-from rewardlab.preferences.diagnosis.comparisons import Comparison, transitions_in
+from rewardlab.preferences.comparisons import Comparison, transitions_in
 from rewardlab.preferences.inequalities import Deadline
 
 

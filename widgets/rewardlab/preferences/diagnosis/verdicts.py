@@ -9,9 +9,9 @@ from fractions import Fraction
 from typing import Any
 
 from rewardlab.arithmetic import Number, as_fraction, exact, in_unit_interval, spell
+from rewardlab.preferences.comparisons import Comparison, read_comparisons
 from rewardlab.preferences.diagnosis import algebraic
 from rewardlab.preferences.diagnosis.algebraic import Root
-from rewardlab.preferences.diagnosis.comparisons import Comparison, read_comparisons
 from rewardlab.preferences.diagnosis.deciding import Conflict, Discounting, Fit, settle, simplest
 from rewardlab.preferences.diagnosis.linear import utility_rows
 from rewardlab.preferences.inequalities import Deadline, OutOfTime, decide
@@ -81,6 +81,8 @@ def diagnose(text: str, discount: Number = "transition", seconds: float = 10) ->
     if not 0 < seconds < math.inf:
         raise ValueError(f"The time limit is {seconds}, and must be a positive number of seconds.")
     deadline, discounting = Deadline(seconds), read_discounting(discount)
+    if not isinstance(text, str):
+        raise TypeError(f"Give the comparisons as one text, with one a line, and not as a {type(text).__name__}.")
     comparisons = read_comparisons(text)
     try:
         result = settle(comparisons, discounting, deadline)

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rewardlab as rl
-from rewardlab.preferences.diagnosis.comparisons import RELATIONS, read_comparisons
+from rewardlab.preferences.comparisons import RELATIONS, read_comparisons
 
 
 @pytest.mark.parametrize(
