@@ -109,11 +109,12 @@ def diagnose(
     ] = False,
 ) -> None:
     """Can these comparisons come from a reward? The exit status is 0 for any verdict, and 2 for bad input."""
-    from rewardlab.preferences.diagnosis import comparisons, verdicts
+    from rewardlab.preferences import comparisons
+    from rewardlab.preferences.diagnosis import verdicts
 
     try:
         with file.open(encoding="utf-8") as stream:
-            found = verdicts.diagnose(stream.read(comparisons.MAX_CHARACTERS + 1), discount, seconds)
+            found = verdicts.diagnose(stream.read(comparisons.EXACT_LIMITS.characters + 1), discount, seconds)
     except UnicodeDecodeError:
         fail(f"{file} is not UTF-8 text. Save it as UTF-8.", 2)
     except (OSError, ValueError) as error:
