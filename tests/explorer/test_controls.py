@@ -1,3 +1,4 @@
+from decimal import Decimal
 from fractions import Fraction
 from itertools import product
 
@@ -76,3 +77,14 @@ def test_a_mixture_has_every_way_to_share_its_steps():
 def test_bad_controls_name_the_cause(make, message):
     with pytest.raises((ValueError, TypeError), match=message):
         make()
+
+
+@pytest.mark.parametrize("quarter", ["1/4", "25%", Fraction(1, 4), Decimal("0.25")])
+def test_any_kind_of_number_makes_and_sets_a_control(quarter):
+    assert Slider(quarter, 1, step=quarter, value=quarter).values == (0.25, 0.5, 0.75, 1)
+    assert Slider(0, 1, step=0.125).position_of(quarter) == (2,)
+    assert Mixture(["a", "b"], step=quarter).position_of((quarter, "3/4")) == (1, 3)
+
+
+def test_a_mixture_starts_as_even_as_it_can():
+    assert Mixture(["a", "b", "c"]).value == (Fraction(4, 10), Fraction(3, 10), Fraction(3, 10))

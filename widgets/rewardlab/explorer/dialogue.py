@@ -5,6 +5,7 @@ answers that lead to the same state share everything after it. What must stay on
 with the answer itself, as marks and a note.
 """
 
+from collections import deque
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -15,7 +16,17 @@ from rewardlab.explorer.page import FRAME_BUDGET, Shown, render
 
 
 class Answer(NamedTuple):
-    """Where an answer leads. Its `marks` (plotly traces) and its `note` stay in every later figure and sentence."""
+    """Where an answer leads, and what it leaves on show.
+
+    Attributes
+    ----------
+    state : hashable
+        The state after this answer.
+    marks : sequence of plotly traces
+        They stay in every later figure, under that figure's own traces.
+    note : str
+        It stays in every later sentence, before that sentence's own words.
+    """
 
     state: Hashable
     marks: Sequence[Any] = ()
@@ -23,7 +34,15 @@ class Answer(NamedTuple):
 
 
 class Turn(NamedTuple):
-    """What the reader sees in one state, and the answers on offer, by label. With none, the dialogue is over."""
+    """What the reader sees in one state, and the answers on offer.
+
+    Attributes
+    ----------
+    figure : plotly Figure or dict
+    sentence : str
+    answers : mapping from str to Answer
+        By the label on each answer's button. If there are none, the dialogue is over.
+    """
 
     figure: Any
     sentence: str
@@ -31,16 +50,134 @@ class Turn(NamedTuple):
 
 
 class Dialogue(Shown):
-    """Questions from `turn(state)`, beginning at `start`.
+    """Questions that the reader answers with buttons, one after another.
 
+    Parameters
+    ----------
+    turn : callable
+        Takes a state, and returns its `Turn`.
+    start : hashable
+        The first state.
+
+    Examples
+    --------
     >>> def turn(n):
-    ...     return Turn({"data": []}, f"{n} to go.", {"Next": Answer(n - 1, note=f"Had {n}.")} if n else {})
+    ...     answers = {"Next": Answer(n - 1, note=f"Had {n}.")} if n else {}
+    ...     return Turn({"data": []}, f"{n} to go.", answers)
     >>> Dialogue(turn, start=2).frame("Next", "Next").sentence
     'Had 2. Had 1. 0 to go.'
     """
 
     def __init__(self, turn: Callable[[Any], Turn], start: Hashable) -> None:
-        self.turn, self.start = turn, start
+        self.turn = turn
+        self.start = start
+
+    def after(self, *labels: str) -> tuple[Frame, list[str]]:
+        """What the reader sees after some answers, and what they can answer next.
+
+        Parameters
+        ----------
+        *labels : str
+            The answers so far, in order.
+
+        Returns
+        -------
+        frame : Frame
+            The figure and the sentence, with the marks and notes of all those answers.
+        labels : list of str
+            The answers that are then on offer.
+
+        Raises
+        ------
+        ValueError
+            If an answer was not on offer at its turn.
+        ExplorerError
+            If the function `turn` fails.
+        """
+        frame, offered = self._turn(self.start)
+        marks: list[Any] = []
+        notes = []
+        for answered, label in enumerate(labels):
+            if label not in offered:
+                raise ValueError(f"{label!r} is not on offer after {answered} answers. The choice is {list(offered)}.")
+            answer = offered[label]
+            marks.extend(answer.marks)
+            if answer.note:
+                notes.append(answer.note)
+            frame, offered = self._turn(answer.state)
+        figure = frame.figure | {"data": as_json(marks) + frame.figure["data"]}
+        sentence = " ".join([*notes, frame.sentence])
+        return Frame(figure, sentence), list(offered)
+
+    def frame(self, *labels: str) -> Frame:
+        """The figure and the sentence after some answers.
+
+        Parameters
+        ----------
+        *labels : str
+            The answers so far, in order.
+
+        Returns
+        -------
+        Frame
+            The pair `(figure, sentence)`.
+        """
+        frame, _ = self.after(*labels)
+        return frame
+
+    @cached_property
+    def view(self) -> Any:
+        """The ipywidget that JupyterLab shows. Its `answers` are the labels given so far, and can be read or set."""
+        from rewardlab.explorer.lab import DialogueView  # ipywidgets is slow to import, and a page needs none of it
+
+        return DialogueView(self.after)
+
+    def turns(self) -> dict[Hashable, tuple[Frame, Mapping[str, Answer]]]:
+        """Every state that answers can lead to, by a breadth-first search from the start.
+
+        Returns
+        -------
+        dict
+            For each state, its own frame and its answers. The start comes first.
+
+        Raises
+        ------
+        ValueError
+            If there are more than 3,000 states.
+        """
+        found: dict[Hashable, tuple[Frame, Mapping[str, Answer]]] = {}
+        waiting = deque([self.start])
+        while waiting:
+            state = waiting.popleft()
+            if state in found:
+                continue
+            frame, answers = self._turn(state)
+            found[state] = (frame, answers)
+            if len(found) > FRAME_BUDGET:
+                raise ValueError(f"This dialogue has more than {FRAME_BUDGET:,} states, the budget for a page.")
+            waiting.extend(answer.state for answer in answers.values())
+        return found
+
+    def element(self) -> str:
+        """The dialogue as a piece of a web page, with every state recorded in it.
+
+        Returns
+        -------
+        str
+            One HTML element. It needs the book's scripts, which `to_html` adds.
+        """
+        turns = self.turns()
+        number_of = {state: number for number, state in enumerate(turns)}
+        recording = Recording()
+        for state, (frame, answers) in turns.items():
+            offers = []
+            for label, answer in answers.items():
+                offers.append([label, number_of[answer.state], as_json(answer.marks), answer.note])
+            recording.add(str(number_of[state]), frame._asdict() | {"answers": offers})
+        return render("dialogue", opening=self.frame(), recording=recording.packed())
+
+    def __repr__(self) -> str:
+        return f"Dialogue(): {self.frame().sentence}"
 
     def _turn(self, state: Hashable) -> tuple[Frame, Mapping[str, Answer]]:
         try:
@@ -48,49 +185,3 @@ class Dialogue(Shown):
             return as_frame((figure, sentence)), answers
         except Exception as error:
             raise ExplorerError(f"The dialogue failed in state {state!r}. {type(error).__name__}: {error}") from error
-
-    def after(self, *labels: str) -> tuple[Frame, list[str]]:
-        """The frame after the answers `labels`, and the labels then on offer."""
-        frame, answers = self._turn(self.start)
-        given: list[Answer] = []
-        for label in labels:
-            if label not in answers:
-                raise ValueError(
-                    f"{label!r} is not on offer after {len(given)} answers. The choice is {list(answers)}."
-                )
-            given.append(answers[label])
-            frame, answers = self._turn(given[-1].state)
-        data = [as_json(mark) for answer in given for mark in answer.marks] + frame.figure["data"]
-        sentence = " ".join([*(answer.note for answer in given if answer.note), frame.sentence])
-        return Frame(frame.figure | {"data": data}, sentence), list(answers)
-
-    def frame(self, *labels: str) -> Frame:
-        return self.after(*labels)[0]
-
-    @cached_property
-    def view(self) -> Any:
-        from rewardlab.explorer.lab import DialogueView
-
-        return DialogueView(self.after)
-
-    def turns(self) -> dict[Hashable, tuple[Frame, Mapping[str, Answer]]]:
-        """Every state that answers can lead to, from the start, with its frame and its answers."""
-        found, states = {}, [self.start]
-        for state in states:
-            if state not in found:
-                found[state] = self._turn(state)
-                states += [answer.state for answer in found[state][1].values()]
-            if len(found) > FRAME_BUDGET:
-                raise ValueError(f"This dialogue has more than {FRAME_BUDGET:,} states, the budget for a page.")
-        return found
-
-    def element(self) -> str:
-        recording, turns = Recording(), self.turns()
-        numbers = {state: n for n, state in enumerate(turns)}
-        for state, (frame, answers) in turns.items():
-            offers = [[label, numbers[a.state], as_json(a.marks), a.note] for label, a in answers.items()]
-            recording.add(str(numbers[state]), frame._asdict() | {"answers": offers})
-        return render("dialogue", opening=self.frame(), recording=recording.packed())
-
-    def __repr__(self) -> str:
-        return f"Dialogue(): {self.frame().sentence}"

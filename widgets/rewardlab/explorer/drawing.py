@@ -3,6 +3,8 @@
 The result is a plain plotly dictionary, which is far quicker to make than a `go.Figure`. All text is escaped, so a
 state called `<b>` stays `<b>`; a newline breaks a line, and `markupsafe.Markup` passes plotly's tags through.
 
+A coordinate is a number, or text that names a category. So `"1/3"` as a coordinate is a name, and not a third.
+
 >>> panel = Panel("Patience", x=axis("step"), y=axis("weight", 0, 1))
 >>> panel.line(range(4), [0.5**n for n in range(4)], name="γ = 0.5")
 >>> figure(panel)["data"][0]["y"]
@@ -16,60 +18,154 @@ from typing import Any, TypeAlias
 from markupsafe import escape
 from numpy.typing import NDArray
 
+from rewardlab.arithmetic import Number, as_float
+from rewardlab.explorer.arrangement import Outline, axis_suffix, in_a_column, in_a_row
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREY, INK, PAPER, SEQUENTIAL, tint
 
 Options: TypeAlias = dict[str, Any]
 Point: TypeAlias = Sequence[Any] | NDArray[Any]
 
+MAX_NARROW_HEIGHT = 260
+"""On a phone a panel is by default no taller than this many pixels, so that two fit on the screen."""
+
 
 def text(words: object) -> str:
-    """`words` as plotly should show them."""
+    r"""Text as plotly should be given it, so that it shows as it was written.
+
+    Parameters
+    ----------
+    words : object
+        It is turned into a string.
+
+    Returns
+    -------
+    str
+        With HTML's special characters escaped, and a `<br>` for each newline.
+
+    Examples
+    --------
+    >>> text("a < b\nb < c")
+    'a &lt; b<br>b &lt; c'
+    """
     return str(escape(words)).replace("\n", "<br>")
 
 
 def axis(title: str = "", low: Any = None, high: Any = None, **options: Any) -> Options:
-    """An axis with ticks. Give it ends, so that it holds still while a control moves."""
-    ends = {} if low is None else {"range": [float(low), float(high)]}
-    return {"title": {"text": text(title)}, "showline": True, "ticks": "outside", "zeroline": False} | ends | options
+    """An axis with a line and ticks.
+
+    Parameters
+    ----------
+    title : str, optional
+    low, high : number, optional
+        The ends. Give them, so that the axis holds still while a control moves.
+    **options : object
+        Further properties of a plotly axis.
+
+    Returns
+    -------
+    dict
+        For the `x` or the `y` of a `Panel`.
+
+    Examples
+    --------
+    >>> axis("discount", "1/2", 1)["range"]
+    [0.5, 1.0]
+    """
+    properties = {"title": {"text": text(title)}, "showline": True, "ticks": "outside", "zeroline": False}
+    if low is not None:
+        properties["range"] = _range(low, high)
+    return properties | options
 
 
 def blank(low: Any, high: Any) -> Options:
-    """An axis that only gives coordinates to a drawing."""
-    return {"visible": False, "range": [float(low), float(high)]}
+    """An axis that is not drawn, and only gives coordinates to a drawing.
+
+    Parameters
+    ----------
+    low, high : number
+        The ends.
+
+    Returns
+    -------
+    dict
+        For the `x` or the `y` of a `Panel`.
+
+    Examples
+    --------
+    >>> blank(0, 2)
+    {'visible': False, 'range': [0.0, 2.0]}
+    """
+    return {"visible": False, "range": _range(low, high)}
 
 
-def _value(value: Any) -> Any:
-    """Seven digits are more than a screen can show, and keep a recording small."""
-    return float(f"{float(value):.7g}") if isinstance(value, Real) else text(value) if isinstance(value, str) else value
+def _range(low: Number, high: Number) -> list[float]:
+    return [as_float(low, "An axis's lower end"), as_float(high, "An axis's upper end")]
 
 
-def _values(values: Iterable[Any]) -> list[Any]:
-    return [_value(value) for value in values]
+def _coordinate(value: Any) -> Any:
+    """A coordinate for plotly. Seven digits are more than a screen can show, and keep a recording small."""
+    if isinstance(value, Real):
+        return float(f"{float(value):.7g}")
+    if isinstance(value, str):
+        return text(value)
+    return value
+
+
+def _coordinates(values: Iterable[Any]) -> list[Any]:
+    return [_coordinate(value) for value in values]
 
 
 class Panel:
-    """One plot. With `square`, a unit is as long on both axes.
+    """One plot, on which marks are drawn in order.
 
     A mark with a `name` is data: it answers to the pointer, and is in the figure's table. With `hover`, each point
-    shows its own text. Any other mark is decoration. Further options go to plotly as they are.
+    shows its own text. Any other mark is decoration.
+
+    Parameters
+    ----------
+    title : str, optional
+    x, y : dict
+        The two axes, from `axis` or `blank`.
+    square : bool, default False
+        Whether a unit is as long on one axis as on the other.
+
+    Examples
+    --------
+    >>> panel = Panel(x=axis("route"), y=axis("value", 0, 5))
+    >>> panel.bars(["shortcut", "slow road"], [3.9, 1.8], name="value")
+    >>> panel.traces[0]["y"]
+    [3.9, 1.8]
     """
 
     def __init__(self, title: str = "", *, x: Options, y: Options, square: bool = False) -> None:
-        self.title, self.x, self.y, self.square = title, x, y, square
+        self.title = title
+        self.x = x
+        self.y = y
+        self.square = square
         self.traces: list[Options] = []
         self.annotations: list[Options] = []
 
     def add(self, trace: Options, name: str = "", hover: Iterable[str] | None = None, legend: bool = False) -> None:
-        """Add any plotly trace."""
-        about: Options = {"name": text(name), "hoverinfo": "x+y+name" if name else "skip", "showlegend": legend}
-        if hover is not None:
-            about |= {"hoverinfo": "text", "hovertext": [text(words) for words in hover]}
-        self.traces.append(about | {"hoverlabel": {"namelength": -1}} | trace)
+        """Add any plotly trace.
 
-    def _mark(self, x: Iterable[Any], y: Iterable[Any], style: Options, options: Options) -> None:
-        about = {key: options.pop(key) for key in ("name", "hover", "legend") if key in options}
-        self.add({"type": "scatter", "x": _values(x), "y": _values(y)} | style | options, **about)
+        Parameters
+        ----------
+        trace : dict
+            A trace is plotly's name for a set of marks.
+        name : str, optional
+            What the trace shows. A trace with a name is data.
+        hover : iterable of str, of shape (points,), optional
+            The text that each point shows under the pointer.
+        legend : bool, default False
+            Whether the name is listed in the legend.
+        """
+        defaults: Options = {"name": text(name), "hoverinfo": "x+y+name" if name else "skip", "showlegend": legend}
+        if hover is not None:
+            defaults["hoverinfo"] = "text"
+            defaults["hovertext"] = [text(words) for words in hover]
+        defaults["hoverlabel"] = {"namelength": -1}  # never cut a name short
+        self.traces.append(defaults | trace)
 
     def line(
         self,
@@ -80,25 +176,71 @@ class Panel:
         dash: str = "solid",
         **options: Any,
     ) -> None:
-        """A line through the points. A None lifts the pen."""
-        plain = not options and len(self.traces) > 0
+        """Draw a line through some points.
+
+        Parameters
+        ----------
+        x, y : iterable, of shape (points,)
+            A None makes a break in the line.
+        colour : str, optional
+        width : float, default 2.5
+            In pixels.
+        dash : str, default "solid"
+            One of plotly's styles, such as "dot" or "dash".
+        **options : object
+            `name`, `hover` and `legend`, as for `add`. Any others go to plotly as they are.
+        """
         self._mark(x, y, {"mode": "lines", "line": {"color": colour, "width": width, "dash": dash}}, options)
-        if plain and (last := self.traces[-2]) | {"x": 0, "y": 0} == self.traces[-1] | {"x": 0, "y": 0}:
-            new = self.traces.pop()  # one trace draws faster than two that look alike
-            last.update({key: [*last[key], None, *new[key]] for key in "xy"})
+        if not options:
+            self._join_last_two_lines()
 
     def path(self, points: Iterable[Point], *style: Any, **options: Any) -> None:
-        """`line`, for a list of (x, y)."""
+        """Draw a line through some points, which are given as pairs.
+
+        Parameters
+        ----------
+        points : iterable of (x, y)
+        *style : object
+            The colour, the width and the dash, as for `line`.
+        **options : object
+            As for `line`.
+        """
         x, y = zip(*points, strict=True)
         self.line(x, y, *style, **options)
 
-    def area(self, points: Iterable[Point], colour: str = BLUE, opacity: float = 0.15, **options: Any) -> None:
-        """A filled polygon."""
-        self.path(points, colour, 0, fill="toself", fillcolor=tint(colour, opacity), **options)
+    def area(self, points: Iterable[Point], colour: str = BLUE, opacity: Number = 0.15, **options: Any) -> None:
+        """Fill a polygon.
 
-    def box(self, x: Point, y: Point, colour: str = BLUE, opacity: float = 0.15, **options: Any) -> None:
-        """A filled rectangle, from x[0] to x[1] and from y[0] to y[1]."""
-        self.area([(x[0], y[0]), (x[1], y[0]), (x[1], y[1]), (x[0], y[1])], colour, opacity, **options)
+        Parameters
+        ----------
+        points : iterable of (x, y)
+            The corners, in order. The pair `(None, None)` begins another polygon.
+        colour : str, optional
+            In the form "#rrggbb", as the theme's colours are.
+        opacity : number, default 0.15
+        **options : object
+            As for `line`.
+        """
+        outline_width = 0
+        self.path(points, colour, outline_width, fill="toself", fillcolor=tint(colour, opacity), **options)
+
+    def box(self, x: Point, y: Point, colour: str = BLUE, opacity: Number = 0.15, **options: Any) -> None:
+        """Fill a rectangle.
+
+        Parameters
+        ----------
+        x : pair of numbers
+            The left and right edges.
+        y : pair of numbers
+            The bottom and top edges.
+        colour : str, optional
+            In the form "#rrggbb", as the theme's colours are.
+        opacity : number, default 0.15
+        **options : object
+            As for `line`.
+        """
+        corners = [(x[0], y[0]), (x[1], y[0]), (x[1], y[1]), (x[0], y[1])]
+        self.area(corners, colour, opacity, **options)
 
     def dots(
         self,
@@ -109,22 +251,68 @@ class Panel:
         symbol: Any = "circle",
         **options: Any,
     ) -> None:
-        """Markers. `colour`, `size` and `symbol` are one value, or a list with one a point."""
+        """Draw a marker at each of some points.
+
+        Parameters
+        ----------
+        x, y : iterable, of shape (points,)
+        colour : str, or list of shape (points,), optional
+        size : float, or list of shape (points,), default 11
+            In pixels.
+        symbol : str, or list of shape (points,), default "circle"
+            One of plotly's symbols, such as "diamond" or "star".
+        **options : object
+            As for `line`.
+        """
         marker = {"color": colour, "size": size, "symbol": symbol, "opacity": 1, "line": {"color": PAPER, "width": 1.5}}
         self._mark(x, y, {"mode": "markers", "marker": marker, "cliponaxis": False}, options)
 
     def points(self, points: Iterable[Point], *style: Any, **options: Any) -> None:
-        """`dots`, for a list of (x, y)."""
+        """Draw a marker at each of some points, which are given as pairs.
+
+        Parameters
+        ----------
+        points : iterable of (x, y)
+        *style : object
+            The colour, the size and the symbol, as for `dots`.
+        **options : object
+            As for `line`.
+        """
         pairs = list(points)
         self.dots([x for x, _ in pairs], [y for _, y in pairs], *style, **options)
 
     def bars(self, x: Iterable[Any], y: Iterable[Any], colour: Any = BLUE, **options: Any) -> None:
+        """Draw a bar chart.
+
+        Parameters
+        ----------
+        x : iterable, of shape (bars,)
+            Each bar's place, or its name.
+        y : iterable, of shape (bars,)
+            Each bar's height.
+        colour : str, or list of shape (bars,), optional
+        **options : object
+            As for `line`.
+        """
         self._mark(x, y, {"type": "bar", "marker": {"color": colour, "line": {"width": 0}}}, options)
 
     def heat(self, x: Iterable[Any], y: Iterable[Any], z: Iterable[Iterable[Any]], **options: Any) -> None:
-        """A coloured grid, with one row of `z` for each y. A None leaves a cell empty."""
-        style = {"type": "heatmap", "z": [_values(row) for row in z], "colorscale": SEQUENTIAL, "showscale": False}
-        self._mark(x, y, style | ({"hoverinfo": "x+y+z", "hoverongaps": False} if "name" in options else {}), options)
+        """Draw a heat map, which is a grid of cells that are coloured by their values.
+
+        Parameters
+        ----------
+        x : iterable, of shape (columns,)
+        y : iterable, of shape (rows,)
+        z : nested iterable, of shape (rows, columns)
+            The values. A None leaves a cell empty.
+        **options : object
+            As for `line`.
+        """
+        rows = [_coordinates(row) for row in z]
+        style = {"type": "heatmap", "z": rows, "colorscale": SEQUENTIAL, "showscale": False}
+        if "name" in options:
+            style |= {"hoverinfo": "x+y+z", "hoverongaps": False}
+        self._mark(x, y, style, options)
 
     def words(
         self,
@@ -135,11 +323,21 @@ class Panel:
         size: float = 13,
         **options: Any,
     ) -> None:
-        """Many short texts at once, each centred on its point. This draws faster than many labels."""
+        """Write many short texts at once, each centred on its point. This draws faster than many labels.
+
+        Parameters
+        ----------
+        x, y : iterable, of shape (points,)
+        words : iterable, of shape (points,)
+        colour : str, or list of shape (points,), optional
+        size : float, default 13
+            In pixels.
+        **options : object
+            As for `line`.
+        """
+        texts = [text(word) for word in words]
         font = {"color": colour, "size": size}
-        self._mark(
-            x, y, {"mode": "text", "text": [text(w) for w in words], "textfont": font, "cliponaxis": False}, options
-        )
+        self._mark(x, y, {"mode": "text", "text": texts, "textfont": font, "cliponaxis": False}, options)
 
     def label(
         self,
@@ -151,85 +349,183 @@ class Panel:
         gap: float = 7,
         **options: Any,
     ) -> None:
-        """Text on a point, or beside it: `side` is "left", "right", "above", "below", or two of those."""
-        across, up = ("right" in side) - ("left" in side), ("above" in side) - ("below" in side)
-        anchors = {"xanchor": ("center", "left", "right")[across], "yanchor": ("middle", "bottom", "top")[up]}
-        place = {"x": _value(at[0]), "y": _value(at[1]), "xshift": gap * across, "yshift": gap * up} | anchors
-        style = {"showarrow": False, "font": {"color": colour, "size": size}, "align": anchors["xanchor"]}
-        self.annotations.append({"text": text(words)} | place | style | options)
+        """Write text on a point, or beside it.
+
+        Parameters
+        ----------
+        at : (x, y)
+        words : object
+        colour : str, optional
+        side : str, optional
+            "left", "right", "above", "below", or two of those, as in "above left". By default the text is centred.
+        size : float, default 13
+            In pixels.
+        gap : float, default 7
+            The pixels between the point and text that is beside it.
+        **options : object
+            Further properties of a plotly annotation.
+        """
+        across = _direction(side, negative="left", positive="right")
+        up = _direction(side, negative="below", positive="above")
+        # Text on the right of a point is anchored by its left edge, and so on.
+        x_anchor = {-1: "right", 0: "center", 1: "left"}[across]
+        y_anchor = {-1: "top", 0: "middle", 1: "bottom"}[up]
+        annotation = {
+            "text": text(words),
+            "x": _coordinate(at[0]),
+            "y": _coordinate(at[1]),
+            "xshift": gap * across,
+            "yshift": gap * up,
+            "xanchor": x_anchor,
+            "yanchor": y_anchor,
+            "showarrow": False,
+            "font": {"color": colour, "size": size},
+            "align": x_anchor,
+        }
+        self.annotations.append(annotation | options)
 
     def arrow(self, start: Point, end: Point, colour: str = GREY, width: float = 2, gap: float = 0) -> None:
-        """An arrow that stops `gap` pixels short of both ends."""
-        ends = dict(zip(("ax", "ay", "x", "y"), _values([*start, *end]), strict=True))
-        style = {"arrowcolor": colour, "arrowwidth": width, "arrowhead": 2, "standoff": gap, "startstandoff": gap}
-        self.annotations.append({"text": "", "axref": "x", "ayref": "y"} | ends | style)
+        """Draw an arrow.
 
-    def _room(self, side: Options, pixels: int) -> int:
-        return pixels if side.get("visible", True) else 6
+        Parameters
+        ----------
+        start, end : (x, y)
+        colour : str, optional
+        width : float, default 2
+            In pixels.
+        gap : float, default 0
+            The arrow stops this many pixels short of both ends.
+        """
+        tail_x, tail_y = _coordinates(start)
+        head_x, head_y = _coordinates(end)
+        ends = {"axref": "x", "ayref": "y", "ax": tail_x, "ay": tail_y, "x": head_x, "y": head_y}
+        style = {"arrowcolor": colour, "arrowwidth": width, "arrowhead": 2, "standoff": gap, "startstandoff": gap}
+        self.annotations.append({"text": ""} | ends | style)
+
+    def _mark(self, x: Iterable[Any], y: Iterable[Any], style: Options, options: Options) -> None:
+        """Add a trace. Three of the caller's `options` are for `add`, and the rest are for plotly."""
+        trace: Options = {"type": "scatter", "x": _coordinates(x), "y": _coordinates(y)} | style | options
+        name = trace.pop("name", "")
+        hover = trace.pop("hover", None)
+        legend = trace.pop("legend", False)
+        self.add(trace, name, hover, legend)
+
+    def _join_last_two_lines(self) -> None:
+        """Make the last two traces one, if they differ only in their points. One trace draws faster than two."""
+        if len(self.traces) < 2:
+            return
+        earlier, later = self.traces[-2:]
+        no_points = {"x": None, "y": None}
+        if earlier | no_points == later | no_points:
+            earlier["x"] = [*earlier["x"], None, *later["x"]]
+            earlier["y"] = [*earlier["y"], None, *later["y"]]
+            self.traces.pop()
+
+
+def _direction(side: str, negative: str, positive: str) -> int:
+    """−1 if `side` holds the word `negative`, 1 if it holds the word `positive`, and otherwise 0."""
+    direction = 0
+    if negative in side:
+        direction -= 1
+    if positive in side:
+        direction += 1
+    return direction
 
 
 def figure(
     *panels: Panel,
     height: int = 300,
-    widths: Sequence[float] | None = None,
+    widths: Sequence[Number] | None = None,
     narrow: Sequence[int] | None = None,
     stacked: bool = False,
     **layout: Any,
 ) -> Figure:
-    """Panels side by side, `height` pixels tall inside their axes, with `widths` in proportion.
+    """Lay panels out side by side. On a phone, they go one above another.
 
-    On a phone, or always if `stacked`, they go one above another, with the heights `narrow`.
+    Parameters
+    ----------
+    *panels : Panel
+    height : int, default 300
+        The panels' height inside their axes, in pixels.
+    widths : sequence of numbers, of shape (panels,), optional
+        The panels' widths are in proportion to these. By default they are equal.
+    narrow : sequence of int, of shape (panels,), optional
+        The panels' heights when they are one above another. By default each is `height`, but at most 260.
+    stacked : bool, default False
+        Whether the panels go one above another on every screen.
+    **layout : object
+        Further properties of a plotly layout.
+
+    Returns
+    -------
+    dict
+        A plotly figure, with the keys "data" and "layout".
+
+    Examples
+    --------
+    >>> left = Panel(x=blank(0, 1), y=blank(0, 1))
+    >>> right = Panel(x=blank(0, 1), y=blank(0, 1))
+    >>> figure(left, right, widths=(1, 3))["layout"]["xaxis2"]["domain"]
+    [0.28, 1.0]
     """
-    legend = sum(trace["showlegend"] for panel in panels for trace in panel.traces)
-    column = _column(panels, narrow or [min(height, 260)] * len(panels), legend)
-    whole = column if stacked else _row(panels, widths or [1] * len(panels), height, legend)
-    whole = whole | {"meta": {"narrow": column}, "annotations": [], "showlegend": legend > 0}
+    traces: list[Options] = []
+    annotations = []
+    for index, panel in enumerate(panels):
+        suffix = axis_suffix(index)
+        traces += [trace | {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"} for trace in panel.traces]
+        annotations += _annotations(panel, suffix)
+
+    legend_entries = sum(trace["showlegend"] for trace in traces)
+    outlines = [_outline(panel) for panel in panels]
+    narrow_heights = narrow or [min(height, MAX_NARROW_HEIGHT) for _ in panels]
+    column = in_a_column(outlines, narrow_heights, legend_entries)
+    if stacked:
+        whole = dict(column)
+    else:
+        proportions = [as_float(width, "A panel's width") for width in widths or [1] * len(panels)]
+        whole = in_a_row(outlines, proportions, height, legend_entries)
+
+    whole["meta"] = {"narrow": column}  # the page's script changes to this layout on a phone
+    whole["annotations"] = annotations
+    whole["showlegend"] = legend_entries > 0
     whole["legend"] = {"yref": "container", "y": 1, "yanchor": "top", "itemclick": False, "itemdoubleclick": False}
-    data = []
-    for i, panel in enumerate(panels):
-        x, y = f"x{i + 1 if i else ''}", f"y{i + 1 if i else ''}"
-        square = {"scaleanchor": x} if panel.square else {}
-        fixed = {"fixedrange": True, "constrain": "domain", "automargin": False}  # the margins are set here
-        whole[f"xaxis{x[1:]}"] = whole[f"xaxis{x[1:]}"] | fixed | {"anchor": y} | panel.x
-        whole[f"yaxis{y[1:]}"] = whole[f"yaxis{y[1:]}"] | fixed | {"anchor": x} | square | panel.y
-        data += [trace | {"xaxis": x, "yaxis": y} for trace in panel.traces]
-        for note in panel.annotations:
-            whole["annotations"].append(
-                note | {"xref": x, "yref": y} | ({"axref": x, "ayref": y} if "ax" in note else {})
-            )
-        if panel.title:
-            place = {"xref": f"{x} domain", "yref": f"{y} domain", "x": 0.5, "y": 1, "yanchor": "bottom", "yshift": 4}
-            whole["annotations"].append({"text": f"<b>{text(panel.title)}</b>", "showarrow": False} | place)
-    return {"data": data, "layout": whole | layout}
+    for index, panel in enumerate(panels):
+        for name, properties in _axes(panel, axis_suffix(index)).items():
+            whole[name] = whole[name] | properties
+    return {"data": traces, "layout": whole | layout}
 
 
-def _layout(domains: Sequence[tuple[list[float], list[float]]], height: int, **margin: int) -> Options:
-    axes = {
-        f"{name}axis{i + 1 if i else ''}": {"domain": [round(min(max(end, 0), 1), 4) for end in ends]}
-        for i, pair in enumerate(domains)
-        for name, ends in zip("xy", pair, strict=True)
-    }
-    return axes | {"height": height + margin["t"] + margin["b"], "margin": margin}
+def _outline(panel: Panel) -> Outline:
+    return Outline(
+        has_title=bool(panel.title),
+        has_x_axis=panel.x.get("visible", True),
+        has_y_axis=panel.y.get("visible", True),
+    )
 
 
-def _row(panels: Sequence[Panel], widths: Sequence[float], height: int, legend: int) -> Options:
-    gaps = [0.0] + [0.11 if panel.y.get("visible", True) else 0.04 for panel in panels[1:]]
-    domains, right = [], 0.0
-    for gap, width in zip(gaps, widths, strict=True):
-        left, right = right + gap, right + gap + width / sum(widths) * (1 - sum(gaps))
-        domains.append(([left, right], [0.0, 1.0]))
-    top = (30 if any(panel.title for panel in panels) else 10) + 28 * (legend > 0)
-    bottom = max(panel._room(panel.x, 48) for panel in panels)
-    return _layout(domains, height, l=panels[0]._room(panels[0].y, 56), r=12, t=top, b=bottom)
+def _axes(panel: Panel, suffix: str) -> dict[str, Options]:
+    """A panel's two axes, under their names in a plotly layout."""
+    fixed = {"fixedrange": True, "constrain": "domain", "automargin": False}  # the arrangement sets the margins
+    x_axis = fixed | {"anchor": f"y{suffix}"}
+    y_axis = fixed | {"anchor": f"x{suffix}"}
+    if panel.square:
+        y_axis["scaleanchor"] = f"x{suffix}"
+    return {f"xaxis{suffix}": x_axis | panel.x, f"yaxis{suffix}": y_axis | panel.y}
 
 
-def _column(panels: Sequence[Panel], heights: Sequence[int], legend: int) -> Options:
-    above = [32 if panel.title else 12 for panel in panels]
-    below = [panel._room(panel.x, 50) for panel in panels]
-    total = sum(heights) + sum(above[1:]) + sum(below[:-1])
-    domains, top = [], total + above[0]
-    for height, over, under in zip(heights, above, below, strict=True):
-        domains.append(([0.0, 1.0], [(top - over - height) / total, (top - over) / total]))
-        top -= over + height + under
-    left = max(panel._room(panel.y, 50) for panel in panels)
-    return _layout(domains, total, l=left, r=10, t=above[0] + 22 * min(legend, 3), b=below[-1])
+def _annotations(panel: Panel, suffix: str) -> list[Options]:
+    """A panel's labels, arrows and title, each tied to that panel's axes."""
+    x_name = f"x{suffix}"
+    y_name = f"y{suffix}"
+    annotations = []
+    for annotation in panel.annotations:
+        references = {"xref": x_name, "yref": y_name}
+        is_an_arrow = "ax" in annotation
+        if is_an_arrow:
+            references |= {"axref": x_name, "ayref": y_name}
+        annotations.append(annotation | references)
+    if panel.title:
+        title = {"text": f"<b>{text(panel.title)}</b>", "showarrow": False}
+        above_the_middle = {"xref": f"{x_name} domain", "yref": f"{y_name} domain", "x": 0.5, "y": 1}
+        annotations.append(title | above_the_middle | {"yanchor": "bottom", "yshift": 4})
+    return annotations

@@ -11,17 +11,34 @@ from plotly.utils import PlotlyJSONEncoder
 
 Figure: TypeAlias = dict[str, Any]
 
+MAX_UNSHARED = 24
+"""A part of a figure with at most this many characters is stored in place, since a reference would save little."""
+
+_NO_SPACES = (",", ":")
+
 
 class Frame(NamedTuple):
-    """A plotly figure as plain JSON data, and the sentence that says what it shows."""
+    """What an explorer shows at one setting of its controls.
+
+    Attributes
+    ----------
+    figure : dict
+        A plotly figure as plain JSON data, with the keys "data" and "layout".
+    sentence : str
+        What the figure shows, in words.
+    """
 
     figure: Figure
     sentence: str
 
 
 class _Encoder(PlotlyJSONEncoder):
+    """The JSON encoder of plotly, which knows arrays and plotly's own objects, extended to fractions."""
+
     def default(self, obj: Any) -> Any:
-        return float(obj) if isinstance(obj, Fraction) else super().default(obj)
+        if isinstance(obj, Fraction):
+            return float(obj)
+        return super().default(obj)
 
 
 def as_json(data: Any) -> Any:
@@ -29,18 +46,22 @@ def as_json(data: Any) -> Any:
     return json.loads(json.dumps(data, cls=_Encoder))
 
 
-def _plain(thing: Any) -> Any:
+def _as_dictionary(thing: Any) -> Any:
+    """A plotly object as a dictionary. Anything else is left as it is."""
     return thing.to_plotly_json() if hasattr(thing, "to_plotly_json") else thing
 
 
 def as_frame(result: Any) -> Frame:
     """What an explorer's function returned, as a frame. The figure's own template gives way to the book's theme."""
-    if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], str)):
+    is_a_pair = isinstance(result, tuple) and len(result) == 2
+    if not is_a_pair or not isinstance(result[1], str):
         raise TypeError(f"An explorer's function returns (figure, sentence), not a {type(result).__name__} like this.")
-    figure, sentence = _plain(result[0]), result[1]
-    if not (isinstance(figure, Mapping) and "data" in figure):
+    figure, sentence = result
+    figure = _as_dictionary(figure)
+    if not isinstance(figure, Mapping) or "data" not in figure:
         raise TypeError(f"A figure is a plotly Figure, or a dictionary of data and layout, not {type(figure)}.")
-    layout = {key: value for key, value in _plain(figure.get("layout", {})).items() if key != "template"}
+    layout = dict(_as_dictionary(figure.get("layout", {})))
+    layout.pop("template", None)
     return Frame(as_json({"data": figure["data"], "layout": layout}), str(sentence))
 
 
@@ -52,23 +73,33 @@ class Recording:
     """
 
     def __init__(self) -> None:
-        self._parts: dict[str, int] = {}
+        self._part_numbers: dict[str, int] = {}  # by each part's JSON text
         self._entries: dict[str, Any] = {}
 
     def add(self, key: str, entry: Any) -> None:
-        self._entries[key] = self._shared(entry)
-
-    def _shared(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            value = {key: self._shared(item) for key, item in value.items()}
-        elif isinstance(value, list | tuple):
-            value = [self._shared(item) if isinstance(item, dict | list | tuple) else item for item in value]
-        else:
-            return value
-        text = json.dumps(value, separators=(",", ":"), ensure_ascii=False)
-        return {"$": self._parts.setdefault(text, len(self._parts))} if len(text) > 24 else value
+        """Record `entry`, which is any JSON data, under `key`."""
+        self._entries[key] = self._with_references(entry)
 
     def packed(self) -> str:
         """The recording as JSON, deflated, in base 64."""
-        text = f'{{"parts":[{",".join(self._parts)}],"entries":{json.dumps(self._entries, separators=(",", ":"))}}}'
-        return base64.b64encode(zlib.compress(text.encode(), 9)).decode()
+        parts = ",".join(self._part_numbers)
+        entries = json.dumps(self._entries, separators=_NO_SPACES)
+        text = '{"parts":[' + parts + '],"entries":' + entries + "}"
+        deflated = zlib.compress(text.encode(), level=zlib.Z_BEST_COMPRESSION)
+        return base64.b64encode(deflated).decode()
+
+    def _with_references(self, value: Any) -> Any:
+        """`value`, with each long list or dictionary stored as a part and replaced by a reference, innermost first."""
+        if isinstance(value, dict):
+            value = {key: self._with_references(item) for key, item in value.items()}
+        elif isinstance(value, list | tuple):
+            # Most items are plain numbers, and it is quicker not to make a call for each.
+            value = [self._with_references(item) if isinstance(item, dict | list | tuple) else item for item in value]
+        else:
+            return value
+        text = json.dumps(value, separators=_NO_SPACES, ensure_ascii=False)
+        if len(text) <= MAX_UNSHARED:
+            return value
+        if text not in self._part_numbers:
+            self._part_numbers[text] = len(self._part_numbers)
+        return {"$": self._part_numbers[text]}

@@ -5,7 +5,6 @@ import traceback
 import zlib
 from collections.abc import Callable, Mapping
 from functools import cache, partial
-from itertools import zip_longest
 from typing import Any
 
 import anywidget
@@ -19,17 +18,19 @@ from rewardlab.explorer.frames import Frame
 
 
 class _Library(anywidget.AnyWidget):
+    """A widget that shows nothing, and only carries plotly.js to the browser."""
+
     _esm = "export default {}"
     deflated = traitlets.Bytes().tag(sync=True)
 
 
 @cache
 def _library() -> _Library:
-    """plotly.js is 5 MB, so every plot in a kernel takes it from this one model.
+    """The one copy of plotly.js. It is 5 MB, so every plot in a kernel takes it from here.
 
     It travels as deflated bytes. As JSON text it is slow enough that a reloaded page may give up on all its widgets.
     """
-    return _Library(deflated=zlib.compress(assets.plotly_script().encode(), 1))
+    return _Library(deflated=zlib.compress(assets.plotly_script().encode(), level=zlib.Z_BEST_SPEED))
 
 
 class Plot(anywidget.AnyWidget):
@@ -50,24 +51,30 @@ class Plot(anywidget.AnyWidget):
         try:
             self.frame = json.dumps(frame()._asdict())
         except Exception as error:
-            place = traceback.extract_tb((error.__cause__ or error).__traceback__)[-1]
+            cause = error.__cause__ or error
+            place = traceback.extract_tb(cause.__traceback__)[-1]
             self.frame = json.dumps({"error": f"{error} (in {place.name}, line {place.lineno})"})
 
 
 def button(text: str, action: Callable[[], None]) -> Any:
+    """A button that calls `action` when it is clicked."""
     widget = ipywidgets.Button(description=text).add_class("rl-button")
     widget.on_click(lambda _: action())
     return widget
 
 
 def _handle(control: Control, label: str, index: int) -> Any:
+    """A slider or a menu over the values of `control`, which starts at the one numbered `index`."""
     kind = ipywidgets.SelectionSlider if isinstance(control, Slider | Mixture) else ipywidgets.Dropdown
     options = list(zip(control.texts, control.values, strict=True))
     return kind(options=options, index=index, description=label, equals=same)
 
 
 def _labelled(handle: Any) -> Any:
-    """A widget's own label is cut short, and is read as TeX between dollar signs, so the style sheet hides it."""
+    """`handle` with a label beside it.
+
+    A widget's own label is cut short, and is read as TeX between dollar signs, so the style sheet hides it.
+    """
     label = ipywidgets.HTML(escape(handle.description)).add_class("rl-label")
     return ipywidgets.Box([label, handle]).add_class("rl-control")
 
@@ -78,17 +85,21 @@ class MixtureWidget(ipywidgets.Box):
     value = traitlets.Any()
 
     def __init__(self, mixture: Mixture, label: str) -> None:
-        self._mixture, self._moving = mixture, False
-        self.sliders = [_handle(mixture, part, i) for part, i in zip(mixture.parts, mixture.start, strict=True)]
+        self._mixture = mixture
+        self._moving = False  # true while this code, and not the reader, is moving the sliders
+        self.sliders = [_handle(mixture, part, index) for part, index in zip(mixture.parts, mixture.start, strict=True)]
         title = ipywidgets.HTML(escape(label)).add_class("rl-legend")
-        super().__init__([title, *map(_labelled, self.sliders)], value=mixture.value)
+        rows = [_labelled(slider) for slider in self.sliders]
+        super().__init__([title, *rows], value=mixture.value)
         self.add_class("rl-mixture")
         for slider in self.sliders:
             slider.observe(self._slider_moved, "index")
 
     @traitlets.validate("value")
     def _snap(self, proposal: Any) -> Any:
-        return self._mixture.value_at(self._mixture.position_of(proposal.value))
+        """Turn weights that were set from Python into the mixture's own fractions, or refuse them."""
+        position = self._mixture.position_of(proposal.value)
+        return self._mixture.value_at(position)
 
     @traitlets.observe("value")
     def _move_sliders(self, change: Any) -> None:
@@ -98,9 +109,11 @@ class MixtureWidget(ipywidgets.Box):
         self._moving = False
 
     def _slider_moved(self, change: Any) -> None:
-        if not self._moving:
-            position = tuple(slider.index for slider in self.sliders)
-            self.value = self._mixture.value_at(self._mixture.rebalanced(position, self.sliders.index(change.owner)))
+        if self._moving:
+            return
+        position = tuple(slider.index for slider in self.sliders)
+        moved = self.sliders.index(change.owner)
+        self.value = self._mixture.value_at(self._mixture.rebalanced(position, moved))
 
 
 class ExplorerView(ipywidgets.VBox):
@@ -112,21 +125,31 @@ class ExplorerView(ipywidgets.VBox):
         presets: Mapping[str, dict[str, Position]],
         frame: Callable[[dict[str, Position]], Frame],
     ) -> None:
-        self._controls, self._frame, self._moving = controls, frame, False
+        self._controls = controls
+        self._frame = frame
+        self._moving = False  # true while a preset moves the controls, so that the plot is redrawn only once
         self.plot = Plot()
-        self.widgets = {
-            name: MixtureWidget(c, c.label or name)
-            if isinstance(c, Mixture)
-            else _handle(c, c.label or name, c.start[0])
-            for name, c in controls.items()
-        }
-        rows = [w if isinstance(w, MixtureWidget) else _labelled(w) for w in self.widgets.values()]
+
+        self.widgets: dict[str, Any] = {}
+        rows = []
+        for name, control in controls.items():
+            label = control.label or name
+            if isinstance(control, Mixture):
+                self.widgets[name] = MixtureWidget(control, label)
+                rows.append(self.widgets[name])
+            else:
+                self.widgets[name] = _handle(control, label, control.start[0])
+                rows.append(_labelled(self.widgets[name]))
         buttons = [button(name, partial(self._go_to, setting)) for name, setting in presets.items()]
-        boxes = {"rl-controls": rows, "rl-presets": buttons}
-        super().__init__(
-            [*(ipywidgets.Box(items).add_class(name) for name, items in boxes.items() if items), self.plot]
-        )
+
+        boxes = []
+        if rows:
+            boxes.append(ipywidgets.Box(rows).add_class("rl-controls"))
+        if buttons:
+            boxes.append(ipywidgets.Box(buttons).add_class("rl-presets"))
+        super().__init__([*boxes, self.plot])
         self.add_class("rl-explorer")
+
         for widget in self.widgets.values():
             widget.observe(self._redraw, "value")
         self._redraw()
@@ -138,13 +161,13 @@ class ExplorerView(ipywidgets.VBox):
         self._moving = False
         self._redraw()
 
+    def _present_frame(self) -> Frame:
+        setting = {name: control.position_of(self.widgets[name].value) for name, control in self._controls.items()}
+        return self._frame(setting)
+
     def _redraw(self, change: Any = None) -> None:
         if not self._moving:
-            self.plot.show(
-                lambda: self._frame(
-                    {name: c.position_of(self.widgets[name].value) for name, c in self._controls.items()}
-                )
-            )
+            self.plot.show(self._present_frame)
 
 
 class DialogueView(ipywidgets.VBox):
@@ -153,33 +176,49 @@ class DialogueView(ipywidgets.VBox):
     answers = traitlets.Tuple()
 
     def __init__(self, after: Callable[..., tuple[Frame, list[str]]]) -> None:
-        self._after, self.plot = after, Plot()
-        self._offers: list[Any] = []
-        self._backs = [
-            button("Undo", lambda: self.set_trait("answers", self.answers[:-1])).add_class("rl-back"),
-            button("Start again", lambda: self.set_trait("answers", ())).add_class("rl-back"),
+        self._after = after
+        self.plot = Plot()
+        self._answer_buttons: list[Any] = []
+        self._back_buttons = [
+            button("Undo", self._undo).add_class("rl-back"),
+            button("Start again", self._start_again).add_class("rl-back"),
         ]
         self.buttons = ipywidgets.Box().add_class("rl-presets")
         super().__init__([self.buttons, self.plot])
         self.add_class("rl-explorer").add_class("rl-dialogue")
         self._redraw()
 
-    def _answer(self, n: int) -> None:
-        if not self._offers[n].disabled:  # a click may have been on its way while the last question was answered
-            self.answers = (*self.answers, self._offers[n].description)
+    def _undo(self) -> None:
+        self.answers = self.answers[:-1]
 
-    def _offer(self) -> Frame:
-        """The present frame. Buttons are reused, so that the keyboard's focus stays where it is."""
+    def _start_again(self) -> None:
+        self.answers = ()
+
+    def _answer(self, index: int) -> None:
+        clicked = self._answer_buttons[index]
+        if not clicked.disabled:  # a click may have been on its way while the last question was answered
+            self.answers = (*self.answers, clicked.description)
+
+    def _offer(self, labels: list[str]) -> None:
+        """Put `labels` on the buttons. Buttons are reused, so that the keyboard's focus stays where it is."""
+        for index in range(len(self._answer_buttons), len(labels)):
+            self._answer_buttons.append(button("", partial(self._answer, index)))
+        for index, widget in enumerate(self._answer_buttons):
+            is_needed = index < len(labels)
+            if is_needed:
+                widget.description = labels[index]
+            widget.disabled = not is_needed
+        self.buttons.children = self._answer_buttons + self._back_buttons
+
+    def _take_turn(self) -> Frame:
+        """Offer the next answers, and return the frame that goes with them."""
         frame, labels = self._after(*self.answers)
-        self._offers += [button("", partial(self._answer, n)) for n in range(len(self._offers), len(labels))]
-        for widget, label in zip_longest(self._offers, labels):
-            widget.description, widget.disabled = label or widget.description, label is None
-        self.buttons.children = self._offers + self._backs
+        self._offer(labels)
         return frame
 
     @traitlets.observe("answers")
     def _redraw(self, change: Any = None) -> None:
-        self.plot.show(self._offer)
+        self.plot.show(self._take_turn)
 
 
 class TypedView(ipywidgets.VBox):
@@ -189,13 +228,14 @@ class TypedView(ipywidgets.VBox):
         self._answer = answer
         self.box = ipywidgets.Textarea(example, rows=8, description=label, layout={"width": "100%"})
         self.box.style.description_width = "initial"
-        self.button, self.output = button("Check", self._respond), ipywidgets.HTML()
+        self.button = button("Check", self._respond)
+        self.output = ipywidgets.HTML()
         super().__init__([self.box, self.button, self.output])
         self._respond()
 
     def _respond(self) -> None:
-        for respond in (lambda text: "Working…", self._answer):
-            self.output.value = (
-                '<pre role="status" style="white-space: pre-wrap; line-height: '
-                f'1.4">{escape(respond(self.box.value))}</pre>'
-            )
+        self._say("Working…")
+        self._say(self._answer(self.box.value))
+
+    def _say(self, text: str) -> None:
+        self.output.value = f'<pre role="status" style="white-space: pre-wrap; line-height: 1.4">{escape(text)}</pre>'

@@ -13,6 +13,7 @@ RECORD = "REWARDLAB_RECORD"
 """While this environment variable is set, an explorer shows itself as a recording and not as widgets."""
 
 FRAME_BUDGET = 3_000
+"""The most frames that a page records for one explorer. More would make the page slow to build and to load."""
 
 _TEMPLATES = Environment(
     loader=PackageLoader("rewardlab.explorer"),
@@ -41,7 +42,20 @@ class Shown(ABC):
         """The `.rl-explorer` element, with every frame recorded in it."""
 
     def to_html(self, path: str | os.PathLike[str], title: str | None = None) -> Path:
-        """Write one file that needs neither Python nor a network, and return its path."""
+        """Write one file that needs neither Python nor a network.
+
+        Parameters
+        ----------
+        path : str or Path
+            Where to write. A file that is already there is replaced.
+        title : str, optional
+            The page's title. By default, the file's name without its ending.
+
+        Returns
+        -------
+        Path
+            The file.
+        """
         file = Path(path)
         scripts = [assets.plotly_script(), assets.script("page")]
         text = render("file", title=title or file.stem, element=self.element(), style=assets.style(), scripts=scripts)
@@ -49,5 +63,9 @@ class Shown(ABC):
         return file
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
-        shown = {"text/html": self.element()} if os.environ.get(RECORD) else self.view._repr_mimebundle_(**options)
-        return shown | {"text/plain": repr(self)}
+        """What a notebook stores as a cell's output, in each format that it has."""
+        plain_text = {"text/plain": repr(self)}
+        if os.environ.get(RECORD):
+            return {"text/html": self.element()} | plain_text
+        widget: dict[str, Any] = self.view._repr_mimebundle_(**options)
+        return widget | plain_text

@@ -6,9 +6,20 @@ keeps its opacity. Any other colour is left as it is.
 
 from typing import Any
 
-BLUE, ORANGE, GREEN, PINK, GOLD, SKY = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"
-INK, GREY, FAINT, PAPER = "#1f2933", "#66707c", "#dfe3e8", "#fdfdfc"
+from rewardlab.arithmetic import Number, as_float
+
+BLUE = "#0072b2"
+ORANGE = "#d55e00"
+GREEN = "#009e73"
+PINK = "#cc79a7"
+GOLD = "#e69f00"
+SKY = "#56b4e9"
 HUES = (BLUE, ORANGE, GREEN, PINK, GOLD, SKY)
+
+INK = "#1f2933"
+GREY = "#66707c"
+FAINT = "#dfe3e8"
+PAPER = "#fdfdfc"
 
 DARK = {
     BLUE: "#5fb3ec",
@@ -24,14 +35,29 @@ DARK = {
 }
 
 
-def tint(colour: str, opacity: float) -> str:
+def tint(colour: str, opacity: Number) -> str:
     """A see-through version of a theme colour.
 
+    Parameters
+    ----------
+    colour : str
+        In the form "#rrggbb".
+    opacity : number
+        From 0, which is invisible, to 1, which is solid.
+
+    Returns
+    -------
+    str
+        A colour that plotly and CSS can read.
+
+    Examples
+    --------
     >>> tint(BLUE, 0.2)
     'rgba(0,114,178,0.2)'
     """
     red, green, blue = bytes.fromhex(colour[1:])
-    return f"rgba({red},{green},{blue},{opacity:.3g})"
+    alpha = as_float(opacity, "An opacity")
+    return f"rgba({red},{green},{blue},{alpha:.3g})"
 
 
 SEQUENTIAL = [[0, tint(BLUE, 0.03)], [1, tint(BLUE, 0.75)]]

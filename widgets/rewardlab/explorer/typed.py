@@ -8,12 +8,40 @@ from rewardlab.explorer.page import Shown, render
 
 
 class Typed(Shown):
-    """`respond(text)` gives the answer as text. A `ValueError` from it is shown as the answer."""
+    """A text box, with an answer under it.
+
+    Parameters
+    ----------
+    respond : callable
+        Takes the text in the box, and returns the answer as text.
+    example : str
+        The text that the box starts with.
+    label : str
+        The words beside the box.
+
+    Examples
+    --------
+    >>> Typed(str.upper, "fare", "A word").answer("wait")
+    'WAIT'
+    """
 
     def __init__(self, respond: Callable[[str], str], example: str, label: str) -> None:
-        self._respond, self.example, self.label = respond, example, label
+        self._respond = respond
+        self.example = example
+        self.label = label
 
     def answer(self, text: str) -> str:
+        """The answer to some text.
+
+        Parameters
+        ----------
+        text : str
+
+        Returns
+        -------
+        str
+            What `respond` returns. If it raises a `ValueError`, that error's message.
+        """
         try:
             return self._respond(text)
         except ValueError as error:
@@ -21,11 +49,19 @@ class Typed(Shown):
 
     @cached_property
     def view(self) -> Any:
-        from rewardlab.explorer.lab import TypedView
+        """The ipywidget that JupyterLab shows."""
+        from rewardlab.explorer.lab import TypedView  # ipywidgets is slow to import, and a page needs none of it
 
         return TypedView(self.answer, self.example, self.label)
 
     def element(self) -> str:
+        """The example and its answer, as a piece of a web page.
+
+        Returns
+        -------
+        str
+            One HTML element.
+        """
         return render("typed", label=self.label, example=self.example, answer=self._respond(self.example))
 
     def __repr__(self) -> str:
