@@ -9,22 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rewardlab.adapters.gym.sandbox import sandbox
-from rewardlab.tasks.dynamics import Action, State, as_state
+from rewardlab.adapters.gym.tables import Outcome, Table
+from rewardlab.tasks.dynamics import State, as_state
 
 PROBE_STEPS = 200
 """How many steps we watch, to find the attribute in which an environment keeps its state."""
-
-
-class Outcome(NamedTuple):
-    """One way that a step may go. The fields are in the order of Gymnasium's own tables."""
-
-    probability: float
-    next_state: State
-    reward: Any
-    done: bool
-
-
-Table = dict[State, dict[Action, list[Outcome]]]
 
 
 @dataclass
@@ -93,18 +82,6 @@ def can_run(env: Any) -> bool:
     return isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)
 
 
-def live_states(table: Table, start: Iterable[State]) -> list[State]:
-    """The states in which an episode can find itself while it is still going."""
-    found = [state for state in start if state in table]
-    known = set(found)
-    for state in found:
-        for outcome in (outcome for lines in table[state].values() for outcome in lines):
-            if not outcome.done and outcome.next_state in table and outcome.next_state not in known:
-                known.add(outcome.next_state)
-                found.append(outcome.next_state)
-    return found
-
-
 def read_core(env: Any) -> Core:
     """What the unwrapped `env` does."""
     for kind in kinds_of(env):
@@ -126,7 +103,7 @@ def read_core(env: Any) -> Core:
     start = None
     if hasattr(env, "initial_state_distrib"):
         start = {as_state(state): float(p) for state, p in _items(env.initial_state_distrib) if p}
-    return Core(table, start, _state_fields(env, table))
+    return Core(table, start, _state_fields(env, table), objectives=getattr(env, "objective_names", ()))
 
 
 def _items(table: Any) -> Iterable[tuple[Any, Any]]:
@@ -180,10 +157,3 @@ def _explored(env: Any, known: _Known) -> Core:
                         waiting.append(state())
                 core.table[here][action] = list(outcomes.values())
     return core
-
-
-def plain_reward(reward: Any) -> float | tuple[float, ...]:
-    """A reward as a float, or a vector as a tuple of them. Single precision is read as it prints."""
-    if np.ndim(reward) > 0:
-        return tuple(float(str(x)) if isinstance(x, np.float32) else float(x) for x in reward)
-    return float(str(reward)) if isinstance(reward, np.float32) else float(reward)

@@ -8,7 +8,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from rewardlab.adapters.gym.cores import Core, Outcome, plain_reward
+from rewardlab.adapters.gym.cores import Core
+from rewardlab.adapters.gym.tables import Outcome, plain_reward
 from rewardlab.adapters.gym.wrappers import Seen
 from rewardlab.tasks.dynamics import Action, Floats, State
 
@@ -38,7 +39,9 @@ class Errands:
 
         # Endings are grouped by what the unwrapped environment pays there, so one goal counts as much as ten holes.
         kinds: dict[object, dict[State, None]] = {}
-        for line in (line for row in core.table.values() for lines in row.values() for line in lines if line.done):
+        for line in (
+            line for row in core.table.values() for lines in row.values() for line in lines if line.terminated
+        ):
             ending = _Ending(seen.names.get(line.next_state))
             if ending in self.numbers:
                 kinds.setdefault(plain_reward(line.reward), {})[ending] = None
@@ -70,4 +73,4 @@ class Errands:
 
 
 def _place(line: Outcome) -> State:
-    return _Ending(line.next_state) if line.done else line.next_state
+    return _Ending(line.next_state) if line.terminated else line.next_state

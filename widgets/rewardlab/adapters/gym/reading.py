@@ -10,8 +10,9 @@ from typing import Any, cast
 
 import numpy as np
 
-from rewardlab.adapters.gym.cores import Table, can_run, kinds_of, read_core
+from rewardlab.adapters.gym.cores import can_run, kinds_of, read_core
 from rewardlab.adapters.gym.sandbox import layers
+from rewardlab.adapters.gym.tables import Table
 from rewardlab.adapters.gym.trials import check_table
 from rewardlab.adapters.gym.wrappers import look_through
 from rewardlab.tasks.dynamics import Dynamics, State
@@ -116,10 +117,12 @@ def _with_a_clock(table: Table, start: Mapping[State, float], limit: int) -> Tab
             timed[state, steps] = {}
             for action, lines in table[state].items():
                 timed[state, steps][action] = [
-                    line._replace(next_state=(line.next_state, steps + 1), done=line.done or steps + 1 == limit)
+                    line._replace(
+                        next_state=(line.next_state, steps + 1), terminated=line.terminated or steps + 1 == limit
+                    )
                     for line in lines
                 ]
-                following.update({line.next_state: True for line in lines if not line.done})
+                following.update({line.next_state: True for line in lines if not line.terminated})
         states = list(following)
     return timed
 
@@ -127,12 +130,12 @@ def _with_a_clock(table: Table, start: Mapping[State, float], limit: int) -> Tab
 def _rows(table: Table, start: Mapping[State, float]) -> tuple[list[Any], dict[int, State], list[Any]]:
     """The rows for `Dynamics`, their endings, and their rewards."""
     steps = [(state, action, line) for state, row in table.items() for action, lines in row.items() for line in lines]
-    _check_size(sum(len(start) if line.done else 1 for _, _, line in steps))
+    _check_size(sum(len(start) if line.terminated else 1 for _, _, line in steps))
     rows: list[Any] = []
     endings, rewards = {}, []
     for state, action, line in steps:
-        for next_state, p in (start if line.done else {line.next_state: 1}).items():
-            if line.done:
+        for next_state, p in (start if line.terminated else {line.next_state: 1}).items():
+            if line.terminated:
                 endings[len(rows)] = line.next_state
             rows.append((state, action, next_state, line.probability * p))
             rewards.append(line.reward)

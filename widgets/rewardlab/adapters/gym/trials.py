@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 from scipy.special import bdtr, bdtrc
 
-from rewardlab.adapters.gym.cores import Core, Outcome, live_states, plain_reward
+from rewardlab.adapters.gym.cores import Core
 from rewardlab.adapters.gym.errands import Errands
 from rewardlab.adapters.gym.sandbox import sandbox
+from rewardlab.adapters.gym.tables import Outcome, live_states, plain_reward
 from rewardlab.adapters.gym.wrappers import Director, Seen, refusal
 from rewardlab.rounding import ROUNDING
 from rewardlab.tasks.dynamics import Action, State, as_state
@@ -106,7 +107,9 @@ class _Trial:
 
     def _safest(self, state: State) -> list[Action]:
         row = self.seen.table[state]
-        risks = {action: sum(outcome.probability for outcome in lines if outcome.done) for action, lines in row.items()}
+        risks = {
+            action: sum(outcome.probability for outcome in lines if outcome.terminated) for action, lines in row.items()
+        }
         least = min(risks.values())
         return [action for action, risk in risks.items() if risk == least]
 
@@ -123,13 +126,13 @@ class _Trial:
         line = _first_like(real, lines)
         if line is None and truncated and self.timed:
             self._check_truncation(state, action, truncated)
-            line = _first_like(real._replace(done=False), lines)
+            line = _first_like(real._replace(terminated=False), lines)
         if line is None:
             expected = ", or ".join(dict.fromkeys(map(_describe, lines)))
             evidence = f"From state {state!r}, the action {action!r} {_describe(real)}. By the table, it {expected}."
             raise refusal(self.env, evidence)
         self.counts.setdefault((state, action), Counter())[line] += 1
-        return real.next_state, real.done or truncated
+        return real.next_state, real.terminated or truncated
 
     def _check_truncation(self, state: State, action: Action, truncated: bool) -> None:
         """A time limit cuts every episode off at the same step. Any other truncation is an ending that we lack."""
@@ -167,7 +170,7 @@ class _Trial:
 def _first_like(real: Outcome, lines: list[Outcome]) -> int | None:
     """The first of the `lines` that goes as `real` does."""
     for i, line in enumerate(lines):
-        if (line.next_state, line.done) != (real.next_state, real.done):
+        if (line.next_state, line.terminated) != (real.next_state, real.terminated):
             continue
         if line.reward == real.reward or np.allclose(line.reward, real.reward, rtol=ROUNDING, atol=0):
             return i
@@ -175,5 +178,5 @@ def _first_like(real: Outcome, lines: list[Outcome]) -> int | None:
 
 
 def _describe(outcome: Outcome) -> str:
-    ending = " and ended" if outcome.done else ""
+    ending = " and ended" if outcome.terminated else ""
     return f"went to state {outcome.next_state!r} with the reward {outcome.reward}{ending}"

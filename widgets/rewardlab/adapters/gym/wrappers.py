@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
-from rewardlab.adapters.gym.cores import Core, Outcome, Table, live_states, plain_reward
+from rewardlab.adapters.gym.cores import Core
 from rewardlab.adapters.gym.sandbox import layers, sandbox
+from rewardlab.adapters.gym.tables import Outcome, Table, live_states, plain_reward
 from rewardlab.tasks.dynamics import Action, State, as_state
 
 
@@ -69,7 +70,7 @@ class Director:
         self._placing = False
         self._line: int | None = None
         self._info: dict[str, Any] = {}
-        ended = {o.next_state for row in core.table.values() for lines in row.values() for o in lines if o.done}
+        ended = {o.next_state for row in core.table.values() for lines in row.values() for o in lines if o.terminated}
         self._over = ended - set(live_states(core.table, core.start or ()))
 
     def start_in(self, state: State) -> State | None:
