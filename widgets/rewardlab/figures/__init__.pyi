@@ -18,9 +18,9 @@ from .objectives.duels import duelling_bandit as duelling_bandit
 from .objectives.fronts import cover as cover
 from .objectives.fronts import front_and_mixture as front_and_mixture
 from .objectives.fronts import weights_on_a_front as weights_on_a_front
-from .objectives.unknown_rewards import middle_level as middle_level
-from .objectives.unknown_rewards import questions as questions
-from .objectives.unknown_rewards import regret as regret
+from .objectives.middle_level import middle_level as middle_level
+from .objectives.questions import questions as questions
+from .objectives.regret import regret as regret
 from .practice.diagnosis import diagnosis_box as diagnosis_box
 from .practice.diagnosis import discount_strip as discount_strip
 from .practice.policy_map import policy_map as policy_map

@@ -1,0 +1,228 @@
+"""The numbers that the multi-objective figures state, against closed forms and brute force in fractions."""
+
+import pickle
+from decimal import Decimal
+from fractions import Fraction
+from itertools import combinations, product
+
+import numpy as np
+import pytest
+
+import rewardlab as rl
+from rewardlab.figures.objectives.duels import find_margins, find_progress
+from rewardlab.figures.objectives.fronts import CHEBYSHEV, WEIGHTED_SUM, find_cover, find_dominated, find_winner
+from rewardlab.figures.objectives.middle_level import find_candidates, find_optimal
+from rewardlab.figures.objectives.questions import Question, find_next
+from rewardlab.figures.objectives.regret import WEIGHTS, find_regret, policy_regrets
+
+# The published front of deep-sea treasure, as (treasure, time).
+TREASURE = [(1, -1), (2, -3), (3, -5), (5, -7), (8, -8), (16, -9), (24, -13), (50, -14), (74, -17), (124, -19)]
+# (4, 7) lies inside an edge of the convex hull, and (7, 2) lies below the hull.
+BENT = [(0, 9), (2, 8), (4, 7), (6, 6), (7, 2), (9, 0)]
+# (500, 751) wins a weighted sum only for weights from 0.3324 to 0.3334, which lie between two notches of the slider.
+NARROW = [(0, 1000), (500, 751), (700, 651), (1000, 0)]
+RANKS = {"hotel": [2], "station": [1, 1, 4], "airport": [0, 3, 3]}
+DICE = {"red": [2, 4, 9], "green": [1, 6, 8], "blue": [3, 4, 7, 7]}
+
+
+def choice_among(points):
+    """A task of one step, in which action i pays the vector points[i]."""
+    world = rl.Dynamics([("here", action, "here", 1) for action in range(len(points))], {"here": 1})
+    return rl.Task(world, objectives=dict(zip("xyz", zip(*points, strict=True), strict=False)), discount=0)
+
+
+def fronts(points):
+    task = rl.worlds.deep_sea_treasure() if points is TREASURE else choice_among(points)
+    return rl.pareto_front(task, "deterministic"), rl.pareto_front(task, "mixed")
+
+
+def dominates(u, v):
+    return u != v and u[0] >= v[0] and u[1] >= v[1]
+
+
+@pytest.mark.parametrize(
+    ("points", "along", "value"),
+    [
+        (TREASURE, 0, (1, -1)),
+        (TREASURE, 0.2, (25.6, -4.6)),
+        (TREASURE, 0.5, (62.5, -10)),
+        (TREASURE, 1, (124, -19)),
+        (BENT, 1 / 3, (4, 7)),
+        (BENT, 0.75, (7.5, 3)),
+    ],
+)
+def test_a_mixture_dominates_the_points_below_it_and_not_one_that_it_equals(points, along, value):
+    found = find_dominated(*fronts(points), along)
+    assert found.value == pytest.approx(value)
+    assert found.dominated.tolist() == [dominates(value, point) for point in points]
+
+
+@pytest.mark.parametrize(("points", "offsets"), [(TREASURE, (0, 20)), (BENT, (0, 0))])
+def test_a_cover_is_as_small_as_any_subset_that_covers(points, offsets):
+    front, _ = fronts(points)
+    shifted = [(x + offsets[0], y + offsets[1]) for x, y in points]
+
+    def covers(subset, epsilon):
+        return all(any((1 + epsilon) * a >= x and (1 + epsilon) * b >= y for a, b in subset) for x, y in shifted)
+
+    for epsilon in map(Fraction, ["0", "0.1", "0.3", "0.5", "2"]):
+        found = find_cover(front, float(epsilon))
+        subsets = (subset for size in range(1, len(points) + 1) for subset in combinations(shifted, size))
+        smallest = next(subset for subset in subsets if covers(subset, epsilon))
+        assert found.offsets.tolist() == list(offsets)
+        assert len(found.kept) == len(smallest)
+        assert covers(found.kept.round().astype(int).tolist(), epsilon)
+
+
+def exact_scores(points, rule, w):
+    xs, ys = zip(*points, strict=True)
+    gaps = [(Fraction(max(xs) - x, max(xs) - min(xs)), Fraction(max(ys) - y, max(ys) - min(ys))) for x, y in points]
+    combine = sum if rule == WEIGHTED_SUM else max
+    return [combine([w * first, (1 - w) * second]) for first, second in gaps]
+
+
+@pytest.mark.parametrize("rule", [WEIGHTED_SUM, CHEBYSHEV])
+@pytest.mark.parametrize("points", [TREASURE, BENT, NARROW], ids=["treasure", "bent", "narrow"])
+def test_the_winner_has_the_lowest_score_and_all_weights_are_counted(points, rule):
+    deterministic, mixed = fronts(points)
+    sole_winners = set()
+    for w in (Fraction(k, 997) for k in [*range(0, 997, 7), 332, 997]):
+        scores = exact_scores(points, rule, w)
+        found = find_winner(deterministic, mixed, rule, float(w))
+        assert scores[found.position] == min(scores)
+        assert found.score == pytest.approx(min(scores))
+        if scores.count(min(scores)) == 1:
+            sole_winners.add(scores.index(min(scores)))
+    assert set(np.flatnonzero(found.can_win)) == sole_winners
+
+
+def test_a_point_that_wins_only_between_two_notches_is_counted():
+    sentence = rl.figures.weights_on_a_front(choice_among(NARROW)).frame().sentence
+    assert sentence.endswith("4 of the 4 points ever win.")
+
+
+def contest_of(dice):
+    return rl.duels(rl.worlds.one_choice(dice), {name: {"here": name} for name in dice}, steps=1)
+
+
+def margins_by_rolling(dice, weights):
+    def margin(mine, theirs):
+        return Fraction(sum((a > b) - (a < b) for a, b in product(mine, theirs)), len(mine) * len(theirs))
+
+    return {
+        name: sum(weight * margin(mine, theirs) for weight, mine in zip(weights, dice.values(), strict=True))
+        for name, theirs in dice.items()
+    }
+
+
+@pytest.mark.parametrize("dice", [RANKS, DICE])
+@pytest.mark.parametrize("sevenths", [(7, 0, 0), (0, 2, 5), (1, 3, 3), (4, 2, 1)])
+def test_a_mixtures_margins_are_those_of_all_the_rolls(dice, sevenths):
+    weights = [Fraction(k, 7) for k in sevenths]
+    expected = margins_by_rolling(dice, weights)
+    found = find_margins(contest_of(dice), weights)
+    assert found.over == expected
+    assert found.loses_to == [name for name in dice if expected[name] < 0]
+    assert found.exploitability == -min(expected.values())
+
+
+@pytest.mark.parametrize("dice", [RANKS, DICE])
+def test_the_learners_exploitability_is_that_of_its_latest_average(dice):
+    averages = np.random.default_rng(0).dirichlet([1, 1, 1], size=20)
+    for rounds in (1, 7, 20):
+        found = find_progress(contest_of(dice), averages, rounds)
+        assert len(found.averages) == rounds
+        assert found.exploitability == pytest.approx(-min(margins_by_rolling(dice, averages[rounds - 1]).values()))
+
+
+@pytest.mark.parametrize(
+    ("middle", "optimal"), [(0.2, ["fast"]), (0.5, ["fast", "steady"]), (0.55, ["steady"]), (0.95, ["steady"])]
+)
+def test_the_best_driving_style_has_the_highest_mean_rating(middle, optimal):
+    fair_and_good = {"fast": (0, 5), "steady": (10, 0), "brisk": (5, 2), "jerky": (1, 3), "sleepy": (8, 0)}
+    candidates = find_candidates(rl.ordered_rewards(rl.worlds.ratings()), None)
+    found = find_optimal(candidates, middle)
+    assert candidates.names == list(fair_and_good)
+    assert found.values == pytest.approx([(fair * middle + good) / 10 for fair, good in fair_and_good.values()])
+    assert [candidates.names[i] for i in np.flatnonzero(found.is_optimal)] == optimal
+    assert candidates.is_ruled_out.tolist() == [False, False, False, True, True]
+
+
+def test_the_counts_of_the_levels_are_discounted():
+    world = rl.Dynamics([(0, "a", 1, 1), (0, "b", 0, 1), (1, "back", 0, 1)], {0: 1})
+    task = rl.Task(world, reward=[-5, 3, 40], discount=0.5)
+    candidates = find_candidates(rl.ordered_rewards(task), None)
+    assert candidates.counts == pytest.approx(np.array([[2 / 3, 2 / 3], [2, 0]]))
+    assert find_optimal(candidates, 1 / 3).is_optimal.tolist() == [True, True]
+
+
+def test_a_policy_is_not_ruled_out_by_its_equal():
+    task = rl.worlds.one_choice({"a": [0, 2], "b": [2, 0], "c": [1], "d": [0, 1]})
+    assert rl.figures.middle_level(task).frame().sentence.endswith("is a and b. The order alone rules out d.")
+
+
+@pytest.mark.parametrize("tenths", [(10, 0, 0), (5, 5, 0), (2, 3, 5), (0, 0, 10)])
+@pytest.mark.parametrize("points", [BENT, [(5, 5), (10, 0), (7, 2), (4, 3)]])
+def test_regret_is_measured_from_the_best_of_all_policies(points, tenths):
+    def regret_of(x, y, w):
+        return max(w * (best_x - x) + (1 - w) * (best_y - y) for best_x, best_y in points)
+
+    mixed = np.array(points[1:4], dtype=float)
+    mixture = [Fraction(k, 10) for k in tenths]
+    x, y = np.array(tenths) @ mixed / 10
+    expected = [regret_of(x, y, w) for w in WEIGHTS]
+    finely = np.linspace(0, 1, 301)
+
+    found = find_regret(policy_regrets(choice_among(points), mixed), mixture)
+    assert found.of_mixture == pytest.approx(expected)
+    assert found.is_worst.tolist() == np.isclose(expected, max(expected)).tolist()
+    assert found.max_regret == pytest.approx(max(regret_of(x, y, w) for w in finely))
+    assert found.least_max_regret_alone == pytest.approx(min(max(regret_of(*p, w) for w in finely) for p in mixed))
+
+
+def test_the_readers_policies_are_used_with_the_books_task():
+    explorer = rl.figures.regret(policies={"jerky": {"here": "jerky"}, "sleepy": {"here": "sleepy"}})
+    assert explorer.frame().sentence.endswith("is 0.6. The least for any one of these policies is 0.5.")
+
+
+@pytest.mark.parametrize("knock_out", [True, False])
+@pytest.mark.parametrize("weights", [(0.7, 0.2, 0.1), (0.1, 0.8, 0.1), (0.1, 0.2, 0.7), (0.3, 0.35, 0.35)])
+def test_truthful_answers_lead_to_the_best_point(weights, knock_out):
+    points = [(9, 0, 1), (0, 9, 0), (1, 1, 8), (4, 4, 4), (2, 2, 2)]
+    task = choice_among(points)
+    candidates = rl.pareto_front(task) if knock_out else None
+    answers = []
+    found = find_next(task, candidates, answers)
+    while isinstance(found, Question):
+        assert found.number == len(answers) + 1
+        answers.append(bool(found.a @ weights >= found.b @ weights))
+        found = find_next(task, candidates, answers)
+    assert found.values == pytest.approx(max(points, key=lambda point: np.dot(point, weights)))
+    assert found.queries == len(answers) > 0
+
+
+@pytest.mark.parametrize("epsilon", [0.5, "1/2", Fraction(1, 2), Decimal("0.5")])
+def test_the_tolerance_is_any_kind_of_number(epsilon):
+    dialogue = rl.figures.questions(choice_among([(9, 1), (7, 7), (1, 9)]), epsilon)
+    assert dialogue.frame().sentence == "Your best policy has x 7 and y 7. Questions asked: 0."
+
+
+def test_a_finding_survives_pickling():
+    found = find_margins(contest_of(DICE), [1, 0, 0])
+    assert pickle.loads(pickle.dumps(found)) == found
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: rl.figures.cover(choice_among([(1, 2, 3)])), "two objectives, and the task has 3"),
+        (lambda: rl.figures.duel_mixture(contest_of({"a": [1], "b": [2]})), "three policies, not 2"),
+        (lambda: rl.figures.middle_level(rl.worlds.one_choice({"a": [1, 2]})), "and the task has 2"),
+        (lambda: rl.figures.middle_level(policies={}), "at least one policy"),
+        (lambda: rl.figures.regret(choice_among(BENT)), "two to four policies"),
+        (lambda: rl.figures.questions(epsilon=-1), "negative"),
+    ],
+)
+def test_a_model_that_does_not_fit_is_refused(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()
