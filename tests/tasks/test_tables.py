@@ -1,5 +1,10 @@
 """Dynamics, tasks and policies, and the errors that name a place in them."""
 
+import copy
+import pickle
+from decimal import Decimal
+from fractions import Fraction
+
 import numpy as np
 import pytest
 
@@ -28,9 +33,58 @@ def test_objectives_are_weighted_by_name_or_in_order():
     assert task.replace(discount=0).weighted([1, 1]).reward.tolist() == [-1, 0, 1, 2]
 
 
+@pytest.mark.parametrize("quarter", ["1/4", "25%", Fraction(1, 4), Decimal("0.25")])
+def test_any_kind_of_number_works_everywhere(quarter):
+    world = rl.Dynamics.from_columns([0, 0, 1], [0, 0, 0], [0, 1, 0], [quarter, 0.75, 1], {0: quarter, 1: 0.75})
+    assert (world.probability[0], world.start[0], world.starting({0: 0.75, 1: quarter}).start[1]) == (0.25,) * 3
+    for given in (quarter, [quarter] * 3, np.array([quarter] * 3), lambda *transition: quarter):
+        task = rl.Task(world, reward=given, discount=given, interest=[quarter, 1])
+        assert [*task.reward, *task.discount, task.interest[0]] == [0.25] * 7
+    task = rl.Task(world, objectives={"x": 8, "y": 1}, discount=0, interest=lambda state: quarter)
+    assert task.weighted({"x": quarter}).reward[0] == task.weighted([quarter, 0]).reward[0] == 2
+
+
+def test_single_precision_is_read_as_it_was_meant():
+    chances = np.float32([0.1, 0.9, 1 / 3, 1 / 3, 1 / 3])
+    columns = ([0, 0, 1, 1, 1], [0] * 5, [0, 1, 0, 1, 1], chances)
+    start = dict(enumerate(chances[:2]))
+    for world in (rl.Dynamics.from_columns(*columns, start), rl.Dynamics(zip(*columns, strict=True), start)):
+        assert world.probability[:2].tolist() == world.start.tolist() == [0.1, 0.9]
+        assert world.probability[2:] == pytest.approx(1 / 3, abs=1e-15)
+
+    discounts = np.float32([0.9, 0.999999, 1 + 1e-7, 1 - 1e-7, -1e-8])
+    for given in (discounts, list(discounts)):
+        assert rl.Task(world, reward=0, discount=given).discount.tolist() == [0.9, 0.999999, 1, 1, 0]
+    assert rl.Task(world, reward=0, discount=1 - 2**-24).discount[0] == 1 - 2**-24
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda task: pickle.loads(pickle.dumps(task, protocol=4))])
+@pytest.mark.parametrize("used", [False, True])
+def test_copies_work_and_stay_read_only(duplicate, used):
+    world = rl.Dynamics(ROWS, {"a": 1}, endings={2: "home"})
+    task = rl.Task(world, reward=lambda s, a, s2: s2 == "home", discount=[0.5, 0.5, 0, 0])
+    if used:
+        assert (rl.solve(task).start_value, world.arrival[2], world.leaving("b")) == (0.25, -1, [2, 3])
+    other = duplicate(task)
+    assert rl.solve(other).values == pytest.approx([0.25, 0.5])
+    assert other.world.transition(2) == ("b", "left", "home")
+
+    objectives = duplicate(task.replace(objectives={"time": -1})).objectives
+    parts = [*vars(other).values(), *vars(other.world).values(), other.world.arrival, objectives["time"]]
+    arrays = [part for part in parts if isinstance(part, np.ndarray)]
+    assert len(arrays) >= 13
+    assert not any(array.flags.writeable for array in arrays)
+
+
 @pytest.mark.parametrize(
     ("make", "message"),
     [
+        (lambda: rl.Dynamics([("a", "go", "a", "half")], {"a": 1}), "from 'a' by 'go' to 'a' is 'half'"),
+        (lambda: rl.Dynamics([("a", "go", "a", 0.9999999)], {"a": 1}), "sum to 0.9999999,"),
+        (lambda: rl.Dynamics([], {"a": 1}), "at least one row"),
+        (lambda: rl.Dynamics(ROWS, {"a": 1.5, "b": -0.5}), "start probability of state 'a' is 1.5"),
+        (lambda: TASK.replace(reward=[0, "1/0", 0, 0]), "reward of the step from 'a' by 'right' to 'b' is '1/0'"),
+        (lambda: TASK.replace(reward={"a": 1}), "must be a number, one number a row"),
         (lambda: rl.Dynamics([((0, 3), "left", (0, 3), 0.9)], {(0, 3): 1}), r"'left' in state \(0, 3\) .* sum to 0.9"),
         (lambda: rl.Dynamics([("a", "go", "a", NAN)], {"a": 1}), "from 'a' by 'go' to 'a' is nan"),
         (lambda: rl.Dynamics([("a", "go", "end", 1)], {"a": 1}), "'end' has no action"),

@@ -10,9 +10,18 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rewardlab.arithmetic import Number, exact
-from rewardlab.rounding import ROUNDING, cancelled
+from rewardlab.arithmetic import Number, as_floats
+from rewardlab.rounding import cancelled
+from rewardlab.tasks.columns import (
+    first,
+    is_single_precision,
+    make_read_only,
+    read_numbers,
+    read_start,
+    snap_to_unit_interval,
+)
 from rewardlab.tasks.dynamics import Dynamics, Floats, State
+from rewardlab.tasks.stepping import MAX_STATES, Actions, Step, explore
 
 PerRow: TypeAlias = Number | ArrayLike | Callable[[Any, Any, Any], Number]
 PerState: TypeAlias = Number | ArrayLike | Callable[[Any], Number]
@@ -22,12 +31,40 @@ HUGE = 1e100
 
 
 class Task:
-    """A goal in `world`.
+    """A goal in a world: a reward and a discount for each transition, and an interest for each state.
 
-    `reward` and `discount` are each a number, one value a row, or a function of (state, action, next state).
-    `interest` is a number, one value a state, or a function of the state. All three are kept as read-only arrays.
-    In place of one reward, a task may have several `objectives` by name, each given as a reward is.
+    The return is G = R₁ + γ₁ R₂ + γ₁ γ₂ R₃ + …, where Rₜ and γₜ are the reward and the discount of step t. So a
+    discount of 0 ends an episode. Any number may be given as text, such as "1/3".
 
+    Parameters
+    ----------
+    world : Dynamics
+    reward : number, array of shape (rows,), or function of (state, action, next state)
+    objectives : mapping from name to reward
+        Several rewards in place of one. Each is given as `reward` is.
+    discount : number, array of shape (rows,), or function of (state, action, next state)
+        From 0 to 1.
+    interest : number, array of shape (states,), or function of the state
+        How much an error in each state's value matters. It is at least 0.
+
+    Attributes
+    ----------
+    world : Dynamics
+    objectives : dict from name to array of shape (rows,)
+        Empty if the task has one reward.
+    discount : array of shape (rows,)
+        Like all the arrays here, it is read-only. Use `replace` to change it.
+    interest : array of shape (states,)
+
+    Raises
+    ------
+    TypeError
+        Unless exactly one of `reward` and `objectives` is given.
+    ValueError
+        If an array has the wrong shape, or if a number is out of its range.
+
+    Examples
+    --------
     >>> world = Dynamics([("rank", "drive", "airport", 1), ("airport", "return", "rank", 1)], start={"rank": 1})
     >>> Task(world, reward=[-1, 10], discount=lambda s, a, s2: 0 if a == "return" else 0.9).discount
     array([0.9, 0. ])
@@ -42,22 +79,75 @@ class Task:
         discount: PerRow,
         interest: PerState = 1,
     ) -> None:
-        if (reward is None) == (not objectives):
+        has_reward = reward is not None
+        if has_reward == bool(objectives):
             raise TypeError("A task needs a reward, or a mapping of objectives, and not both.")
         self.world = world
         self._reward = None if reward is None else per_row(world, reward, "reward")
-        self.objectives = {
-            name: per_row(world, given, f"{name!r} reward") for name, given in (objectives or {}).items()
-        }
+        self.objectives: dict[str, Floats] = {}
+        for name, given in (objectives or {}).items():
+            self.objectives[name] = per_row(world, given, f"{name!r} reward")
         self.discount = per_row(world, discount, "discount", within=(0, 1))
         self.interest = per_state(world, interest, "interest", within=(0, np.inf))
 
+    @classmethod
+    def from_step(
+        cls, step: Step, start: Any, discount: PerRow, *, actions: Actions = None, limit: Number = MAX_STATES
+    ) -> "Task":
+        """The task that can be reached from `start`, given a function that lists outcomes with their rewards.
+
+        Parameters
+        ----------
+        step : function
+            As for `Dynamics.from_step`, but every outcome is (probability, next state, reward) or (probability,
+            next state, reward, done). For several objectives, each reward is a mapping from their names to numbers.
+        start : state, or mapping from state to probability
+        discount : number, or function of (state, action, next state)
+            The discount of the steps that do not end an episode. Those that do get 0.
+        actions : list, or function from a state to a list, optional
+            The actions to try. Give them if, and only if, `step` takes an action.
+        limit : int
+            The most states to find. The search also stops after 10 times as many outcomes.
+
+        Returns
+        -------
+        Task
+
+        Raises
+        ------
+        ValueError
+            If the search passes its limit, if an action's outcomes are not a distribution, or if one has no reward.
+
+        Examples
+        --------
+        >>> def step(state):
+        ...     return {"roll": [("5/6", state, 1), ("1/6", "out", 0, True)]}
+        >>> task = Task.from_step(step, start="in", discount=1)
+        >>> task.reward, task.discount
+        (array([1., 0.]), array([1., 0.]))
+        """
+        table, rewards = explore(step, read_start(start), actions, limit)
+        world = Dynamics(table.rows, table.start, table.endings)
+        for row, reward in enumerate(rewards):
+            if reward is None:
+                raise ValueError(
+                    f"There is no reward for {world.describe(row)}. Give each outcome as (probability, next state, "
+                    "reward), or use Dynamics.from_step and give the reward to Task."
+                )
+
+        discount = episodic_discount(world, discount)
+        if isinstance(rewards[0], Mapping):
+            return cls(world, objectives=_by_objective(world, rewards), discount=discount)
+        return cls(world, reward=rewards, discount=discount)
+
     @property
     def states(self) -> tuple[State, ...]:
+        """The world's states. Values are listed in this order."""
         return self.world.states
 
     @property
     def reward(self) -> Floats:
+        """The reward of each row. A task with objectives has none, and raises a ValueError."""
         if self._reward is None:
             raise ValueError(
                 f"This task has the objectives {list(self.objectives)}. Use task.weighted(...) for one reward."
@@ -65,29 +155,85 @@ class Task:
         return self._reward
 
     def replace(self, **changes: Any) -> "Task":
-        """The task in the same world with another `reward` or `objectives`, `discount` or `interest`."""
-        goal: dict[str, Any] = (
-            {} if changes.keys() & {"reward", "objectives"} else {"reward": self._reward, "objectives": self.objectives}
-        )
+        """A task in the same world, with some parts changed.
+
+        Parameters
+        ----------
+        **changes : keyword arguments
+            Any of `reward`, `objectives`, `discount` and `interest`, as for `Task`.
+
+        Returns
+        -------
+        Task
+        """
         kept: dict[str, Any] = {"discount": self.discount, "interest": self.interest}
-        return Task(self.world, **goal | kept | changes)
+        if "reward" not in changes and "objectives" not in changes:
+            kept["reward"] = self._reward
+            kept["objectives"] = self.objectives
+        return Task(self.world, **(kept | changes))
 
     def require_objectives(self, names: Iterable[str]) -> None:
-        for name in (name for name in names if name not in self.objectives):
-            raise ValueError(f"There is no objective {name!r}. The objectives are {list(self.objectives)}.")
+        """Check that the task has some objectives.
+
+        Parameters
+        ----------
+        names : iterable of str
+
+        Raises
+        ------
+        ValueError
+            If one of the names is not an objective.
+        """
+        for name in names:
+            if name not in self.objectives:
+                raise ValueError(f"There is no objective {name!r}. The objectives are {list(self.objectives)}.")
 
     def weighted(self, weights: Mapping[str, Number] | ArrayLike) -> "Task":
-        """The task whose reward is a weighted sum of the objectives. Weights go by name, or in order."""
+        """The task whose reward is a weighted sum of the objectives, r = Σᵢ wᵢ rᵢ.
+
+        Parameters
+        ----------
+        weights : mapping from name to number, or array of shape (objectives,)
+            An objective that a mapping leaves out has the weight 0.
+
+        Returns
+        -------
+        Task
+
+        Raises
+        ------
+        ValueError
+            If the weights do not match the objectives.
+
+        Examples
+        --------
+        >>> world = Dynamics([("rank", "wait", "rank", 1)], start={"rank": 1})
+        >>> task = Task(world, objectives={"fare": 6, "time": -1}, discount=0.9)
+        >>> task.weighted({"fare": "1/3", "time": 1}).reward
+        array([1.])
+        """
         if isinstance(weights, Mapping):
             self.require_objectives(weights)
-            weights = [float(weights.get(name, 0)) for name in self.objectives]
-        if not self.objectives or np.shape(weights) != (len(self.objectives),):
-            raise ValueError(f"Give one weight for each of the objectives {list(self.objectives)}, not {weights}.")
-        factors, rewards = np.asarray(weights, dtype=float), np.array(list(self.objectives.values()))
-        return self.replace(reward=cancelled(factors @ rewards, abs(factors) @ abs(rewards)))
+            factors = as_floats([weights.get(name, 0) for name in self.objectives], "A weight")
+        else:
+            factors = as_floats(weights, "A weight")
+        if not self.objectives or factors.shape != (len(self.objectives),):
+            raise ValueError(f"Give one weight for each of the objectives {list(self.objectives)}, not {weights!r}.")
+
+        rewards = np.array(list(self.objectives.values()))
+        size_of_terms = abs(factors) @ abs(rewards)
+        return self.replace(reward=cancelled(factors @ rewards, size_of_terms))
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        # NumPy makes an array writeable again when it is unpickled or deep-copied.
+        vars(self).update(attributes)
+        make_read_only(self.discount, self.interest, *self.objectives.values())
+        if self._reward is not None:
+            make_read_only(self._reward)
 
     def __repr__(self) -> str:
-        low, high = self.discount.min(), self.discount.max()
+        low = self.discount.min()
+        high = self.discount.max()
         discount = f"{low:.12g}" if low == high else f"from {low:.12g} to {high:.12g}"
         objectives = f", objectives {', '.join(self.objectives)}" if self.objectives else ""
         return f"Task({len(self.states):,} states, {len(self.world):,} rows, discount {discount}{objectives})"
@@ -102,30 +248,58 @@ def per_row(world: Dynamics, given: PerRow, name: str, within: tuple[float, floa
 def per_state(world: Dynamics, given: PerState, name: str, within: tuple[float, float] = (-HUGE, HUGE)) -> Floats:
     """`given` as one finite number for each state of `world`."""
     values = [given(state) for state in world.states] if callable(given) else given
-    return _column(values, len(world.states), "state", name, within, lambda s: f"state {world.states[s]!r}")
+    return _column(values, len(world.states), "state", name, within, lambda state: f"state {world.states[state]!r}")
+
+
+def episodic_discount(world: Dynamics, discount: PerRow) -> Floats:
+    """For each row, 0 if it has an ending, and otherwise `discount`."""
+    return np.where(world.is_ending, 0, per_row(world, discount, "discount", within=(0, 1)))
 
 
 def _column(
-    values: Any, size: int, unit: str, name: str, within: tuple[float, float], place: Callable[[np.intp], str]
+    values: Any, size: int, unit: str, name: str, within: tuple[float, float], place: Callable[[int], str]
 ) -> Floats:
-    expected = (
-        f"The {name} must be a number, one number a {unit} ({size:,} in all), or a function that returns a number"
-    )
-    try:
-        column = np.array(exact(values) if isinstance(values, str) else values, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{expected}: {error}.") from None
-    if column.ndim == 0:
-        column = np.full(size, column)
-    if column.shape != (size,):
-        raise ValueError(f"{expected}, but it has shape {column.shape}.")
+    """`values` as a read-only array of `size` numbers. `place` describes a position for an error."""
+
+    def name_entry(position: int) -> str:
+        return f"The {name} of {place(position)}"
+
+    def requirement() -> str:
+        return (
+            f"The {name} must be a number, one number a {unit} ({size:,} in all), or a function that returns a number"
+        )
+
+    def name_unreadable(position: int) -> str:
+        entries = np.array(values, dtype=object)
+        return name_entry(position) if entries.shape == (size,) else f"{requirement()}, but one value"
+
+    column = read_numbers(values, name_unreadable)
+    if column.shape not in [(), (size,)]:
+        raise ValueError(f"{requirement()}, but it has shape {column.shape}.")
+    column = column.reshape(-1)  # One number is checked once, and repeated afterwards.
+
+    is_finite = np.isfinite(column)
+    if not is_finite.all():
+        position = first(~is_finite)
+        raise ValueError(f"{name_entry(position)} is {column[position]}, not a finite number.")
+    if within == (0, 1):
+        column = snap_to_unit_interval(column, is_single_precision(values))
     low, high = within
-    for i in np.flatnonzero(~np.isfinite(column)):
-        raise ValueError(f"The {name} of {place(i)} is {column[i]}, not a finite number.")
-    if within == (0, 1):  # 1 − 0.9 − 0.1 is 0, and 0.1 + 0.2 + 0.7 is 1, but for rounding
-        column[(column < 0) & (column >= -ROUNDING)] = 0
-        column[abs(column - 1) <= ROUNDING] = 1
-    for i in np.flatnonzero((column < low) | (column > high)):
-        raise ValueError(f"The {name} of {place(i)} is {column[i]:.12g}, outside [{low:g}, {high:g}].")
-    column.flags.writeable = False
+    is_outside = (column < low) | (column > high)
+    if is_outside.any():
+        position = first(is_outside)
+        raise ValueError(f"{name_entry(position)} is {column[position]:.12g}, outside [{low:g}, {high:g}].")
+
+    if len(column) < size:
+        column = column.repeat(size)
+    make_read_only(column)
     return column
+
+
+def _by_objective(world: Dynamics, rewards: list[Any]) -> dict[str, PerRow]:
+    """From a mapping of rewards for each row, a list of rewards for each objective."""
+    names = rewards[0].keys()
+    for row, reward in enumerate(rewards):
+        if not isinstance(reward, Mapping) or reward.keys() != names:
+            raise ValueError(f"The reward of {world.describe(row)} is {reward!r}, but must name each of {list(names)}.")
+    return {name: [reward[name] for reward in rewards] for name in names}
