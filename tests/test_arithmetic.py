@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rewardlab.arithmetic import exact, show, spell
+from rewardlab.arithmetic import as_float, as_floats, exact, in_unit_interval, show, spell
 
 
 @pytest.mark.parametrize(
@@ -34,3 +34,25 @@ def test_what_is_not_a_number_is_named(number):
 )
 def test_rounding_never_fakes_zero_or_one(number, text):
     assert show(number, 2) == text
+
+
+def test_floats_are_read_from_any_form():
+    assert as_floats([["1/4", Fraction(1, 2)], [Decimal("0.75"), -np.inf]]).tolist() == [[0.25, 0.5], [0.75, -np.inf]]
+    assert as_floats("25%").shape == ()
+    assert as_float("−1/8") == -0.125
+
+
+@pytest.mark.parametrize("read", [as_float, as_floats, lambda number, what: as_floats([1, number], what)])
+@pytest.mark.parametrize("number", ["a third", "1/0", None, "nan"])
+def test_what_is_not_a_float_is_named(read, number):
+    with pytest.raises((ValueError, TypeError), match="The fare is"):
+        read(number, "The fare")
+
+
+def test_a_probability_may_miss_an_end_only_by_rounding():
+    assert in_unit_interval(1 + 2e-16, "p") == 1
+    assert in_unit_interval(-1e-17, "p") == 0
+    assert in_unit_interval(0.9**400, "p") > 0
+    for number in (1 + 1e-12, "1.00000000000000001", Fraction(-1, 10**20)):
+        with pytest.raises(ValueError, match="outside"):
+            in_unit_interval(number, "p")

@@ -7,17 +7,26 @@ from itertools import product
 from rewardlab import Table, diagnose
 from tests.benchmarks.random_comparisons import KINDS, random_comparisons
 
+VERDICTS = ["yes", "no", "unknown"]
+
 
 def diagnosis(transitions=(3, 10, 30), lines=(10, 50, 200), seeds=3):
-    rows = []
-    for n, m in product(transitions, lines):
-        found, seconds = [], []
-        for kind, seed in product(KINDS, range(seeds)):
-            text, start = random_comparisons(seed, n, m, kind), time.perf_counter()
-            found.append(diagnose(text))
-            seconds.append(time.perf_counter() - start)
-        counts = [sum(d.verdict == verdict for d in found) for verdict in ("yes", "no", "unknown")]
-        rows.append([n, m, *counts, sum(d.irreducible for d in found), statistics.median(seconds), max(seconds)])
-    return Table(
-        ["transitions", "lines", "yes", "no", "unknown", "irreducible", "median s", "longest s"], rows, places=2
-    )
+    rows = [_row(transition_count, line_count, seeds) for transition_count, line_count in product(transitions, lines)]
+    return Table(["transitions", "lines", *VERDICTS, "irreducible", "median s", "longest s"], rows, places=2)
+
+
+def _row(transitions, lines, seeds):
+    """The verdicts and the times for every kind of set of one size."""
+    verdicts = []
+    seconds = []
+    irreducible = 0
+    for kind, seed in product(KINDS, range(seeds)):
+        text = random_comparisons(seed, transitions, lines, kind)
+        start = time.perf_counter()
+        found = diagnose(text)
+        seconds.append(time.perf_counter() - start)
+        verdicts.append(found.verdict)
+        if found.irreducible:
+            irreducible += 1
+    counts = [verdicts.count(verdict) for verdict in VERDICTS]
+    return [transitions, lines, *counts, irreducible, statistics.median(seconds), max(seconds)]

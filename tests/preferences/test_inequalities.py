@@ -1,10 +1,14 @@
+import operator
 import random
 from fractions import Fraction
 
 import pytest
 import z3
 
-from rewardlab.preferences.inequalities import NEVER, Row, decide, exact_decision
+from rewardlab.preferences.deadlines import NEVER
+from rewardlab.preferences.inequalities import Row, decide, exact_decision
+
+SENSES = {">": operator.gt, ">=": operator.ge, "=": operator.eq}
 
 
 def solvable(rows):
@@ -12,7 +16,7 @@ def solvable(rows):
     sums = [
         (z3.Sum([z3.RealVal(0), *(z3.RealVal(str(c)) * z3.Real(v) for v, c in terms.items())]), s) for terms, s in rows
     ]
-    return z3.Solver().check([{">": x > 0, ">=": x >= 0, "=": x == 0}[sense] for x, sense in sums]) == z3.sat
+    return z3.Solver().check([SENSES[sense](x, 0) for x, sense in sums]) == z3.sat
 
 
 @pytest.mark.parametrize("method", [decide, exact_decision])
@@ -28,7 +32,8 @@ def test_one_of_the_two_alternatives_is_proved(method):
         verdicts.add(solution is None)
         assert (solution is not None) == solvable(rows)
         if solution is not None:
-            assert all(row.holds(solution) for row in rows)
+            for terms, sense in rows:
+                assert SENSES[sense](sum(c * solution[v] for v, c in terms.items()), 0)
             continue
         assert all(sum(y * rows[i].terms[v] for i, y in multipliers.items()) == 0 for v in "wxyz")
         assert all(y > 0 or rows[i].sense == "=" for i, y in multipliers.items())

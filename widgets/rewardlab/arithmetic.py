@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral, Real
@@ -15,17 +16,54 @@ from rewardlab.rounding import relative_error
 Number: TypeAlias = int | float | Fraction | Decimal | str
 
 NUMERAL = re.compile(r"[-+]?(\d+\s*/\s*\d+|(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?)\s*%?")
+"""A sign, then a fraction or a decimal, then a percent sign. An exponent is short, so that reading it is quick."""
 
 TYPED_DIGITS = 12
 """A float that prints with more digits than this was computed, and not typed."""
 
+TYPED_DIGITS_IN_SINGLE_PRECISION = 6
+"""The same for a float32, which keeps any decimal of six digits."""
+
+WHOLE_FLOATS = 2**53
+"""Every whole number below this is a float, so such a float has lost nothing."""
+
+LARGEST_DENOMINATOR = 10**6
+"""A float is read as a fraction with a denominator up to this, if that fraction rounds to the very same float."""
+
+LARGEST_NEARBY_DENOMINATOR = 10**4
+"""A fraction that is only near the float must be simpler, since otherwise it could be near by chance."""
+
+PROBABILITY_PLACES = 9
+"""A computed probability is read as a decimal with this many places, if it equals one up to rounding."""
+
+DISPLAY_NOISE = 1e-12
+"""`show` takes a float this near to 0 or 1 for 0 or 1. It is the size of the rounding error in a long computation."""
+
 
 def exact(number: Number, what: str = "The number") -> Fraction:
-    """The fraction that someone who typed `number` meant. `what` names it in an error.
+    """The fraction that someone who typed `number` meant.
 
     A float is read as the decimal that it prints as. If that takes more than 12 digits, and a short decimal or a simple
     fraction is the same up to rounding, it is read as that.
 
+    Parameters
+    ----------
+    number : int, float, Fraction, Decimal or str
+        Text may be a decimal, a fraction or a percentage, such as "0.25", "1/4" or "25%".
+    what : str
+        The number's name in an error message.
+
+    Returns
+    -------
+    Fraction
+
+    Raises
+    ------
+    ValueError
+        If `number` is not a finite number.
+
+    Examples
+    --------
     >>> exact(0.8), exact(1 / 3), exact(0.1 + 0.2), exact("33%")
     (Fraction(4, 5), Fraction(1, 3), Fraction(3, 10), Fraction(33, 100))
     """
@@ -61,10 +99,11 @@ def as_floats(numbers: Any, what: str = "An entry") -> NDArray[np.float64]:
     >>> as_floats([["1/4", 2], ["50%", 0.5]]).tolist()
     [[0.25, 2.0], [0.5, 0.5]]
     """
-    try:
-        return np.array(numbers, dtype=float)
-    except ValueError:  # NumPy cannot read text such as "1/4"
-        entries = np.array(numbers, dtype=object)
+    with suppress(ValueError):  # NumPy is quick, but cannot read text such as "1/4"
+        floats = np.array(numbers, dtype=float)
+        if not np.isnan(floats).any() or np.asarray(numbers).dtype.kind == "f":  # and it reads None as NaN
+            return floats
+    entries = np.array(numbers, dtype=object)
     return np.reshape([as_float(entry, what) for entry in entries.flat], entries.shape)
 
 
@@ -82,27 +121,36 @@ def _simple_reading(number: Any) -> Fraction | None:
     """The short decimal or simple fraction that a float stands for, if there is one."""
     printed = Decimal(str(number))
     value = Fraction(printed)
-    if not isinstance(number, float):  # a Decimal is as typed, and so is single precision unless it needs every digit
-        return value if isinstance(number, Decimal) or len(printed.as_tuple().digits) <= 6 else None
-    if len(printed.as_tuple().digits) <= TYPED_DIGITS or (number.is_integer() and abs(number) < 2**53):
+    digits = len(printed.as_tuple().digits)
+    if isinstance(number, Decimal):
         return value
-    fraction = value.limit_denominator(10**6)
+    if not isinstance(number, float):
+        return value if digits <= TYPED_DIGITS_IN_SINGLE_PRECISION else None
+    if digits <= TYPED_DIGITS or (number.is_integer() and abs(number) < WHOLE_FLOATS):
+        return value
+
+    fraction = value.limit_denominator(LARGEST_DENOMINATOR)
     if float(fraction) == number:
         return fraction
-    for near in (Fraction(f"{number:.{TYPED_DIGITS}g}"), value.limit_denominator(10**4)):
-        if abs(near - value) <= relative_error(number) * abs(number):
-            return near
+    short_decimal = Fraction(f"{number:.{TYPED_DIGITS}g}")
+    simple_fraction = value.limit_denominator(LARGEST_NEARBY_DENOMINATOR)
+    for nearby in (short_decimal, simple_fraction):
+        if abs(nearby - value) <= relative_error(number) * abs(number):
+            return nearby
     return None
 
 
 def _read(text: str, what: str) -> Fraction:
+    """The number that `text` spells."""
     numeral = text.strip().replace("−", "-")
     if not NUMERAL.fullmatch(numeral):
         raise ValueError(f"{what} is {text!r}, not a number such as 0.25, 1/4 or 25%.")
+    without_spaces = "".join(numeral.split())
     try:
-        return Fraction("".join(numeral.removesuffix("%").split())) / (100 if numeral.endswith("%") else 1)
+        value = Fraction(without_spaces.removesuffix("%"))
     except ZeroDivisionError:
         raise ValueError(f"{what} is {text!r}, which divides by zero.") from None
+    return value / 100 if numeral.endswith("%") else value
 
 
 def in_unit_interval(number: Number, what: str) -> Fraction:
@@ -112,20 +160,31 @@ def in_unit_interval(number: Number, what: str) -> Fraction:
     (Fraction(1, 10000), Fraction(0, 1))
     """
     value = exact(number, what)
-    if reading_error(number) or (relative_error(number) and not 0 <= value <= 1):
-        near = min(max(round(value, 9), Fraction(0)), Fraction(1))
-        is_tiny = near == 0 < value  # a tiny chance is a chance, however small
-        tolerance = relative_error(number) if isinstance(number, float) or not 0 <= value <= 1 else 0
-        if abs(near - value) <= tolerance and not is_tiny:
-            value = near
+    if relative_error(number):
+        value = _without_rounding(number, value)
     if not 0 <= value <= 1:
         raise ValueError(f"{what} is {number}, outside [0, 1].")
     return value
 
 
+def _without_rounding(number: Number, value: Fraction) -> Fraction:
+    """The short decimal in [0, 1] that a float misses only by rounding, or else its own `value`."""
+    is_outside = not 0 <= value <= 1
+    is_computed = isinstance(number, float) and reading_error(number) > 0
+    if not (is_outside or is_computed):
+        return value
+    nearby = min(max(round(value, PROBABILITY_PLACES), Fraction(0)), Fraction(1))
+    if nearby == 0 and value > 0:  # a tiny chance is a chance, however small
+        return value
+    return nearby if abs(nearby - value) <= relative_error(number) else value
+
+
 def decimal_places(value: Fraction) -> int | None:
     """How many decimal places `value` has, or None if they never end."""
-    return next((n for n in range(value.denominator.bit_length()) if 10**n % value.denominator == 0), None)
+    for places in range(value.denominator.bit_length()):
+        if 10**places % value.denominator == 0:
+            return places
+    return None
 
 
 def as_fraction(value: Fraction) -> str:
@@ -139,10 +198,12 @@ def spell(value: Fraction) -> str:
     >>> spell(Fraction(33, 100)), spell(Fraction(1, 3)), spell(Fraction(1, 256))
     ('0.33', '1/3', '1/256')
     """
-    places, fraction = decimal_places(value), as_fraction(value)
+    places = decimal_places(value)
+    fraction = as_fraction(value)
     if places is None or places > len(fraction):
         return fraction
-    return format(Decimal(f"{as_fraction(value * 10**places)}e-{places}"), "f")
+    digits = as_fraction(value * 10**places)
+    return format(Decimal(f"{digits}e-{places}"), "f")
 
 
 class Text(str):
@@ -159,7 +220,9 @@ def rounded_outward(low: Number, high: Number, places: int) -> tuple[Fraction, F
     [0.062, 0.313]
     """
     unit = Fraction(1, 10**places)
-    return math.floor(exact(low) / unit) * unit, math.ceil(exact(high) / unit) * unit
+    rounded_down = math.floor(exact(low) / unit) * unit
+    rounded_up = math.ceil(exact(high) / unit) * unit
+    return rounded_down, rounded_up
 
 
 def show(number: Number, places: int | None = None) -> Text:
@@ -168,15 +231,41 @@ def show(number: Number, places: int | None = None) -> Text:
     Rounding never makes a number look like 0 or 1 when it is not: more places are shown instead. A float within
     1e-12 of either is taken for it, since that is the size of rounding error.
 
+    Parameters
+    ----------
+    number : int, float, Fraction, Decimal or str
+    places : int, optional
+        Without it, the number is written exactly, as a short decimal or as a fraction.
+
+    Returns
+    -------
+    str
+        Text with a true minus sign, and commas between thousands. A notebook shows it without quotes.
+
+    Examples
+    --------
     >>> show(Fraction(-1, 14)), show(0.9083, 2), show(0.99995, 2), show(1600)
     (−1/14, 0.91, 0.99995, 1,600)
     """
     value = exact(number)
-    if places is None:
-        text = f"{value.numerator:,}" if value.denominator == 1 else spell(value)
+    if places is not None:
+        noise = DISPLAY_NOISE if isinstance(number, float) else 0
+        text = _rounded(value, places, noise)
+    elif value.denominator == 1:
+        text = f"{value.numerator:,}"
     else:
-        noise = 1e-12 if isinstance(number, float) else 0
-        while (size := abs(round(value, places))) in (0, 1) and abs(abs(value) - size) > noise:
-            places += 1
-        text = format(Decimal(f"{round(value * 10**places)}e-{places}"), ",f")
+        text = spell(value)
     return Text(text.replace("-", "−"))
+
+
+def _rounded(value: Fraction, places: int, noise: float) -> str:
+    """`value` to `places` decimals, or to as many more as show that it is not 0 or ±1."""
+
+    def misleads(places: int) -> bool:
+        size = abs(round(value, places))
+        return size in (0, 1) and abs(abs(value) - size) > noise
+
+    while misleads(places):
+        places += 1
+    digits = round(value * 10**places)
+    return format(Decimal(f"{digits}e-{places}"), ",f")

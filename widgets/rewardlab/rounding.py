@@ -27,7 +27,8 @@ def relative_error(number: object) -> float:
     if isinstance(number, float):
         return ROUNDING
     if isinstance(number, np.floating):
-        return ROUNDING * max(float(np.finfo(type(number)).eps) / EPSILON, 1)
+        coarseness = float(np.finfo(type(number)).eps) / EPSILON
+        return ROUNDING * max(coarseness, 1)
     return 0.0
 
 
@@ -38,6 +39,7 @@ class Measured(NamedTuple):
     error: float = 0.0
 
     def minus(self, other: "Measured") -> "Measured":
+        """The difference of the two values. Their errors add up."""
         return Measured(self.value - other.value, self.error + other.error)
 
     @property
@@ -56,14 +58,16 @@ def merge_ties(numbers: Sequence[Measured]) -> list[Fraction]:
     """
     groups: list[list[Measured]] = []
     for number in sorted(set(numbers)):
-        if groups and number.minus(groups[-1][-1]).sign == 0:
+        ties_with_the_last = bool(groups) and number.minus(groups[-1][-1]).sign == 0
+        if ties_with_the_last:
             groups[-1].append(number)
         else:
             groups.append([number])
     merged = {}
     for group in groups:
-        simplest = min((number.value for number in group), key=lambda value: value.denominator)
-        merged.update(dict.fromkeys(group, simplest))
+        simplest = min(group, key=lambda number: number.value.denominator)
+        for number in group:
+            merged[number] = simplest.value
     return [merged[number] for number in numbers]
 
 

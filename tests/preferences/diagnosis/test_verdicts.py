@@ -3,7 +3,9 @@ from fractions import Fraction
 import pytest
 
 from rewardlab.preferences.comparisons import read_comparisons
+from rewardlab.preferences.deadlines import OutOfTime
 from rewardlab.preferences.diagnosis import algebraic
+from rewardlab.preferences.diagnosis.roots import Root
 from rewardlab.preferences.diagnosis.verdicts import diagnose
 from tests.benchmarks.random_comparisons import KINDS, random_comparisons
 
@@ -78,6 +80,21 @@ def test_an_irrational_discount_is_given_exactly(line, written, value, discount)
     assert "Only an irrational discount fits" in found.explanation
 
 
+@pytest.mark.parametrize(
+    ("coefficients", "near", "written"),
+    [
+        ((1, -3, 1), "0.38", "(3 - √5)/2"),
+        ((-1, 3, -1), "2.62", "(3 + √5)/2"),
+        ((-8, 0, 9), "-0.94", "-2√2/3"),
+        ((-1, 2, 1), "0.41", "(-1 + √2)"),
+        ((1, -1, 0, -1), "0.68", "the root of -x^3 - x + 1 nearest 0.68"),
+    ],
+)
+def test_how_a_root_is_written(coefficients, near, written):
+    margin = Fraction(1, 100)
+    assert repr(Root(coefficients, Fraction(near) - margin, Fraction(near) + margin)) == written
+
+
 def test_a_window_too_narrow_for_floats_is_found():
     low, high = Fraction(1, 3), Fraction(1, 3) + Fraction(1, 10**30)
     found = check_fit(f"{BASE}w x > {low} x + {1 - low} ()\nw x < {high} x + {1 - high} ()")
@@ -115,6 +132,8 @@ def test_z3_is_stopped_at_the_deadline(monkeypatch):
     endless = [algebraic.sys.executable, "-c", "import time; time.sleep(1e6)"]
     monkeypatch.setattr(algebraic.subprocess, "run", lambda command, **options: run(endless, **options))
     assert diagnose(TWO_DISCOUNTS, "constant", seconds=1.5).verdict == "unknown"
+    with pytest.raises(OutOfTime):  # on a slow machine, the time above may run out before z3's turn
+        algebraic.solve_system(read_comparisons(TWO_DISCOUNTS), constant=True, seconds=0.05)
 
 
 @pytest.mark.parametrize(

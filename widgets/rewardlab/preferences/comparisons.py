@@ -6,7 +6,7 @@ A `#` starts a comment. Nothing is ever evaluated as Python.
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
@@ -174,7 +174,7 @@ Source: TypeAlias = str | os.PathLike[str] | Iterable[Comparison | tuple[Lottery
 
 
 def read_comparisons(source: Source, limits: Limits = EXACT_LIMITS) -> list[Comparison]:
-    """Read comparisons between lotteries. A repeated comparison is kept each time.
+    r"""Read comparisons between lotteries. A repeated comparison is kept each time.
 
     Parameters
     ----------
@@ -196,7 +196,7 @@ def read_comparisons(source: Source, limits: Limits = EXACT_LIMITS) -> list[Comp
 
     Examples
     --------
-    >>> [first] = read_comparisons("# Patience\\nwait fare ≺ 90% fare + 10% ε")
+    >>> [first] = read_comparisons("# Patience\nwait fare ≺ 90% fare + 10% ε")
     >>> first.line, str(first)
     (2, 'wait fare < 0.9 fare + 0.1 ()')
     >>> read_comparisons([("fare", "wait fare", 1), ("wait", "()", 0)])
@@ -206,20 +206,9 @@ def read_comparisons(source: Source, limits: Limits = EXACT_LIMITS) -> list[Comp
         source = _text_of_file(source, limits)
     if isinstance(source, str):
         reader = _Reader(limits, "line")
-        entries = _numbered_lines(source, limits)
-        read = reader.read_line
-    else:
-        reader = _Reader(limits, "row")
-        entries = _numbered_rows(source, limits)
-        read = reader.read_row
-
-    comparisons = []
-    for number, entry in entries:
-        try:
-            comparisons.append(read(number, entry))
-        except NotationError as error:
-            raise NotationError(f"{reader.unit.capitalize()} {number}: {error}") from None
-    return comparisons
+        return reader.read_all(_numbered_lines(source, limits), reader.read_line)
+    reader = _Reader(limits, "row")
+    return reader.read_all(_numbered_rows(source, limits), reader.read_row)
 
 
 def _text_of_file(path: os.PathLike[str], limits: Limits) -> str:
@@ -230,7 +219,7 @@ def _text_of_file(path: os.PathLike[str], limits: Limits) -> str:
         raise NotationError(f"{os.fspath(path)} is not UTF-8 text. Save it as plain text, in UTF-8.") from None
 
 
-def _numbered_lines(text: str, limits: Limits) -> list[tuple[int, Any]]:
+def _numbered_lines(text: str, limits: Limits) -> list[tuple[int, str]]:
     """The lines that hold more than a comment."""
     if len(text) > limits.characters:
         raise NotationError(f"The text has more than {limits.characters:,} characters, which is the limit.")
@@ -268,7 +257,17 @@ class _Reader:
         self._histories: set[History] = set()
         self._first_use: dict[Transition, tuple[Transition, int]] = {}
 
-    def read_line(self, number: int, content: Any) -> Comparison:
+    def read_all(self, entries: Iterable[tuple[int, Any]], read: Callable[[int, Any], Comparison]) -> list[Comparison]:
+        """Apply `read` to each numbered entry, and put the number in any error."""
+        comparisons = []
+        for number, entry in entries:
+            try:
+                comparisons.append(read(number, entry))
+            except NotationError as error:
+                raise NotationError(f"{self.unit.capitalize()} {number}: {error}") from None
+        return comparisons
+
+    def read_line(self, number: int, content: str) -> Comparison:
         parts = RUN_OF_SIGNS.split(content)  # sides and signs, in turn
         if len(parts) == 1:
             raise NotationError(
@@ -296,6 +295,7 @@ class _Reader:
         return Comparison(self._side(number, left), self._side(number, right), int(answer), or_tie, number)
 
     def _side(self, number: int, side: Any) -> Lottery:
+        """A lottery from itself or from its text, checked against the limits and the earlier names."""
         if isinstance(side, str):
             if side not in self._sides:
                 self._sides[side] = self._side(number, lottery(side))

@@ -4,40 +4,40 @@ Each row asks that d·x be > 0, ≥ 0 or = 0. By Motzkin's theorem exactly one o
 every row, or multipliers y with Σ yᵢdᵢ = 0 that are not negative on inequalities and sum to 1 on the strict rows.
 Adding the rows up with those multipliers gives 0 > 0.
 
-A floating-point solver suggests which it is. Only fractions are believed.
+SciPy's floating-point solver suggests which it is. Only fractions are believed.
+
+SymPy has an exact elimination and an exact simplex method too. We have our own because SymPy's cannot be stopped at a
+deadline, and one system can take minutes. We also need to choose the pivots, and to read the simplex method's prices.
 """
 
-import math
-import time
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.optimize import linprog
 
+from rewardlab.preferences.deadlines import NEVER, Deadline
+
+Terms: TypeAlias = dict[Any, Fraction]
+"""A linear combination, as a coefficient for each variable. A missing coefficient is 0."""
+
 ZERO = Fraction(0)
+ONE = Fraction(1)
 
+TIGHT = 1e-9
+"""A weak inequality that the float solution meets this narrowly is solved as an equation, so rounding cannot break it.
 
-class OutOfTime(Exception):
-    """The deadline passed before there was an answer."""
+This only guides a guess, which is then checked in fractions.
+"""
 
+DENOMINATORS = (1, 10, 1_000, 10**9)
+"""A float solution is rounded to fractions with each of these limits in turn, so that the simplest is found first."""
 
-class Deadline:
-    """A moment, `seconds` from now, that long computations keep an eye on."""
-
-    def __init__(self, seconds: float = math.inf) -> None:
-        self._end = time.monotonic() + seconds
-
-    def left(self) -> float:
-        """The seconds left. Raises `OutOfTime` if there are none."""
-        if (seconds := self._end - time.monotonic()) <= 0:
-            raise OutOfTime
-        return seconds
-
-
-NEVER = Deadline()
+LONGEST_TIME_LIMIT = 1e9
+"""Seconds that stand for no limit, so that SciPy's solver is always given a finite number."""
 
 
 class Row(NamedTuple):
@@ -47,8 +47,13 @@ class Row(NamedTuple):
     sense: str
 
     def holds(self, x: Mapping[Any, Fraction]) -> bool:
-        value = sum((c * x.get(v, 0) for v, c in self.terms.items()), ZERO)
-        return value > 0 if self.sense == ">" else value >= 0 if self.sense == ">=" else value == 0
+        """Whether `x` satisfies the row. A variable that it leaves out is 0."""
+        value = _value(self.terms, x)
+        if self.sense == ">":
+            return value > 0
+        if self.sense == ">=":
+            return value >= 0
+        return value == 0
 
 
 class Decision(NamedTuple):
@@ -65,99 +70,61 @@ def decide(rows: Sequence[Row], deadline: Deadline = NEVER) -> Decision:
     >>> decide([Row({"x": half}, ">"), Row({"y": half}, ">"), Row({"x": -2 * half}, ">=")]).multipliers
     {0: Fraction(1, 1), 2: Fraction(1, 2)}
     """
-    if solution := quick_solution(rows, deadline):
+    solution = quick_solution(rows, deadline)
+    if solution:
         return Decision(solution, None)
-    if multipliers := quick_refutation(rows, deadline):
+    multipliers = quick_refutation(rows, deadline)
+    if multipliers:
         return Decision(None, multipliers)
     return exact_decision(rows, deadline)
 
 
 def quick_solution(rows: Sequence[Row], deadline: Deadline = NEVER) -> dict[Any, Fraction] | None:
     """An exact solution in small numbers, if floats lead to one. None proves nothing."""
-    variables, matrix = _as_floats(rows)
+    variables, matrix = _as_matrix(rows)
     if not variables:
         return None
-    strict, equal = (np.array([row.sense == sense for row in rows]) for sense in (">", "="))
-    both = sparse.hstack([matrix, -matrix], format="csr")  # x = x⁺ − x⁻, and the smallest x has the least Σ x⁺ + x⁻
-    bounds = {"A_ub": -both[~equal], "b_ub": -1.0 * strict[~equal], "A_eq": both[equal], "b_eq": np.zeros(equal.sum())}
-    found = _linprog(np.ones(both.shape[1]), bounds, deadline)
-    if found is None:
+    x = _smallest_solution(rows, matrix, deadline)
+    if x is None:
         return None
-    x = found[: len(variables)] - found[len(variables) :]
-    slack = abs(matrix @ x) / max(1, abs(x).max())
-    tight = [row for row, s in zip(rows, slack, strict=True) if row.sense == "=" or (row.sense == ">=" and s < 1e-9)]
-    pivots = _eliminated(tight, deadline)
-    for denominator in (1, 10, 1_000, 10**9):
+
+    # Rounding would break an equation, so only the variables that the equations leave free are rounded.
+    slacks = abs(matrix @ x) / max(1, abs(x).max())
+    equations = []
+    for row, slack in zip(rows, slacks, strict=True):
+        if row.sense == "=" or (row.sense == ">=" and slack < TIGHT):
+            equations.append(row)
+    dependent = _eliminate(equations, deadline)
+
+    for denominator in DENOMINATORS:
         guess = {v: Fraction(value).limit_denominator(denominator) for v, value in zip(variables, x, strict=True)}
-        guess |= {v: sum((c * guess[w] for w, c in terms.items()), ZERO) for v, terms in pivots.items()}
-        if all(deadline.left() and row.holds(guess) for row in rows):
+        for variable, terms in dependent.items():
+            guess[variable] = _value(terms, guess)
+        if _all_hold(rows, guess, deadline):
             return guess
     return None
 
 
 def quick_refutation(rows: Sequence[Row], deadline: Deadline = NEVER) -> dict[int, Fraction] | None:
     """Exact multipliers, if floats lead to a few rows that have them. None proves nothing."""
-    columns = list(_columns(rows))
-    _, matrix = _as_floats(rows)
-    signed = sparse.diags_array([float(sign) for _, sign in columns]) @ matrix[[i for i, _ in columns]]
-    strict = np.array([[rows[i].sense == ">" for i, _ in columns]], dtype=float)
-    bounds = {"A_eq": sparse.vstack([signed.T, strict]), "b_eq": [0] * matrix.shape[1] + [1]}
-    found = _linprog(np.ones(len(columns)), bounds, deadline)
-    if found is None:
+    signed_rows = _signed_rows(rows)
+    _, matrix = _as_matrix(rows)
+    signs = sparse.diags_array([float(signed.sign) for signed in signed_rows])
+    signed_matrix = signs @ matrix[[signed.number for signed in signed_rows]]
+    is_strict = np.array([[rows[signed.number].sense == ">" for signed in signed_rows]], dtype=float)
+    constraints = {
+        "A_eq": sparse.vstack([signed_matrix.T, is_strict]),  # Σ yᵢdᵢ = 0, and the strict rows' y sum to 1
+        "b_eq": np.append(np.zeros(matrix.shape[1]), 1),
+    }
+    y = _least_sum(len(signed_rows), constraints, deadline)
+    if y is None:
         return None
-    used = sorted({columns[k][0] for k in np.flatnonzero(found > 0)})
-    multipliers = exact_decision([rows[i] for i in used], deadline).multipliers
-    return {used[k]: y for k, y in multipliers.items()} if multipliers else None
 
-
-def _linprog(cost: Any, constraints: dict[str, Any], deadline: Deadline) -> Any:
-    result = linprog(cost, **constraints, method="highs-ds", options={"time_limit": min(deadline.left(), 1e9)})
-    return result.x if result.status == 0 else None
-
-
-def _as_floats(rows: Sequence[Row]) -> tuple[list[Hashable], Any]:
-    """The variables, and the rows as a matrix in which each is scaled to have a largest entry of 1."""
-    index: dict[Hashable, int] = {}
-    values, across, down = [], [], []
-    for i, row in enumerate(rows):
-        largest = max(map(abs, row.terms.values()), default=0) or 1
-        for variable, c in row.terms.items():
-            values.append(float(c / largest))
-            across.append(index.setdefault(variable, len(index)))
-            down.append(i)
-    return list(index), sparse.csr_array((values, (down, across)), shape=(len(rows), len(index)))
-
-
-def _add(target: dict[Any, Fraction], factor: Fraction, terms: Mapping[Any, Fraction]) -> None:
-    for key, c in terms.items():
-        if value := target.get(key, 0) + factor * c:
-            target[key] = value
-        else:
-            target.pop(key, None)
-
-
-def _eliminated(equations: Sequence[Row], deadline: Deadline) -> dict[Any, dict[Any, Fraction]]:
-    """The equations solved for some variables, each as a combination of the others."""
-    pivots: dict[Any, dict[Any, Fraction]] = {}
-    for row in equations:
-        terms = {v: c for v, c in row.terms.items() if c}
-        for v in [v for v in terms if v in pivots]:
-            deadline.left()
-            _add(terms, terms.pop(v), pivots[v])
-        if terms:
-            v = max(terms, key=lambda w: abs(terms[w]))
-            c = terms.pop(v)
-            solved = {w: -d / c for w, d in terms.items()}
-            for other in (other for other in pivots.values() if v in other):
-                deadline.left()
-                _add(other, other.pop(v), solved)
-            pivots[v] = solved
-    return pivots
-
-
-def _columns(rows: Sequence[Row]) -> Iterator[tuple[int, int]]:
-    """(row number, sign) for each multiplier that must not be negative. An equation has one of each sign."""
-    return ((i, sign) for i, row in enumerate(rows) for sign in ((1, -1) if row.sense == "=" else (1,)))
+    used = sorted({signed_rows[k].number for k in np.flatnonzero(y > 0)})
+    multipliers = exact_decision([rows[number] for number in used], deadline).multipliers
+    if not multipliers:
+        return None
+    return {used[k]: multiplier for k, multiplier in multipliers.items()}
 
 
 def exact_decision(rows: Sequence[Row], deadline: Deadline = NEVER) -> Decision:
@@ -165,31 +132,202 @@ def exact_decision(rows: Sequence[Row], deadline: Deadline = NEVER) -> Decision:
 
     If they exist it stops at a vertex, whose rows are an irreducible conflict. If not, its prices are a solution.
     """
-    columns = list(_columns(rows))
-    variables = list(dict.fromkeys(v for row in rows for v in row.terms))
-    position, n, rhs = {v: k for k, v in enumerate(variables)}, len(columns), -1
-    tableau: list[dict[int, Fraction]] = [{} for _ in range(len(variables) + 1)]  # the last is Σ strict y = 1
-    for j, (i, sign) in enumerate(columns):
-        for v, c in rows[i].terms.items():
-            _add(tableau[position[v]], Fraction(sign), {j: c})
-        _add(tableau[-1], Fraction(rows[i].sense == ">"), {j: Fraction(1)})
-    tableau[-1][rhs] = Fraction(1)
-    cost: dict[int, Fraction] = {}
-    for k, line in enumerate(tableau):
-        _add(cost, Fraction(-1), line)
-        line[n + k] = Fraction(1)
-    basis = [n + k for k in range(len(tableau))]
+    tableau = _Tableau(rows)
+    while not tableau.is_feasible():
+        column = tableau.entering_column()
+        if column is None:
+            return Decision(tableau.prices(), None)
+        tableau.pivot(column, deadline)
+    return Decision(None, tableau.multipliers())
 
-    while rhs in cost and (entering := [j for j, c in cost.items() if c < 0 and 0 <= j < n]):
-        j = min(entering)
-        _, _, k = min((line.get(rhs, 0) / line[j], basis[k], k) for k, line in enumerate(tableau) if line.get(j, 0) > 0)
-        pivot = tableau[k] = {key: c / tableau[k][j] for key, c in tableau[k].items()}
-        basis[k] = j
-        for line in (line for line in [*tableau, cost] if line is not pivot and j in line):
-            deadline.left()
-            _add(line, -line[j], pivot)
 
-    if rhs in cost:
-        return Decision({v: cost.get(n + k, ZERO) - 1 for k, v in enumerate(variables)}, None)
-    used = sorted((j, line[rhs]) for j, line in zip(basis, tableau, strict=True) if rhs in line)
-    return Decision(None, {columns[j][0]: columns[j][1] * y for j, y in used})
+def _value(terms: Mapping[Any, Fraction], x: Mapping[Any, Fraction]) -> Fraction:
+    return sum((coefficient * x.get(variable, 0) for variable, coefficient in terms.items()), ZERO)
+
+
+def _all_hold(rows: Sequence[Row], x: Mapping[Any, Fraction], deadline: Deadline) -> bool:
+    for row in rows:
+        deadline.check()
+        if not row.holds(x):
+            return False
+    return True
+
+
+def _add_multiple(target: Terms, factor: Fraction, terms: Mapping[Any, Fraction]) -> None:
+    """Add `factor` times `terms` to `target`, in place. Coefficients that become 0 are dropped."""
+    for variable, coefficient in terms.items():
+        total = target.get(variable, 0) + factor * coefficient
+        if total:
+            target[variable] = total
+        else:
+            target.pop(variable, None)
+
+
+class _SignedRow(NamedTuple):
+    """A row's `number`, and the `sign` with which it is added up."""
+
+    number: int
+    sign: int
+
+
+def _signed_rows(rows: Sequence[Row]) -> list[_SignedRow]:
+    """One entry for each multiplier that must not be negative. An equation has one of each sign."""
+    signed_rows = []
+    for number, row in enumerate(rows):
+        signed_rows.append(_SignedRow(number, 1))
+        if row.sense == "=":
+            signed_rows.append(_SignedRow(number, -1))
+    return signed_rows
+
+
+def _as_matrix(rows: Sequence[Row]) -> tuple[list[Hashable], sparse.csr_array]:
+    """The variables, and the rows as a matrix of floats in which each is scaled to have a largest entry of 1."""
+    column: dict[Hashable, int] = {}
+    entries = []
+    row_numbers = []
+    column_numbers = []
+    for number, row in enumerate(rows):
+        largest = max(map(abs, row.terms.values()), default=0) or 1
+        for variable, coefficient in row.terms.items():
+            entries.append(float(coefficient / largest))
+            row_numbers.append(number)
+            column_numbers.append(column.setdefault(variable, len(column)))
+    matrix = sparse.csr_array((entries, (row_numbers, column_numbers)), shape=(len(rows), len(column)))
+    return list(column), matrix
+
+
+def _smallest_solution(rows: Sequence[Row], matrix: sparse.csr_array, deadline: Deadline) -> NDArray[Any] | None:
+    """The x with the least Σ |x| that meets every strict row with a margin of 1, in floating point."""
+    margins = np.array([float(row.sense == ">") for row in rows])
+    is_equation = np.array([row.sense == "=" for row in rows])
+    split = sparse.hstack([matrix, -matrix], format="csr")  # x = x⁺ − x⁻, so that Σ |x| is Σ x⁺ + x⁻
+    constraints = {
+        "A_ub": -split[~is_equation],
+        "b_ub": -margins[~is_equation],
+        "A_eq": split[is_equation],
+        "b_eq": margins[is_equation],
+    }
+    parts = _least_sum(split.shape[1], constraints, deadline)
+    if parts is None:
+        return None
+    positive, negative = np.split(parts, 2)
+    return np.asarray(positive - negative)
+
+
+def _least_sum(size: int, constraints: dict[str, Any], deadline: Deadline) -> NDArray[Any] | None:
+    """The vertex with the least sum, among vectors that are not negative and meet the `constraints`."""
+    options = {"time_limit": min(deadline.left(), LONGEST_TIME_LIMIT)}
+    result = linprog(np.ones(size), **constraints, method="highs-ds", options=options)
+    return np.asarray(result.x) if result.success else None
+
+
+def _eliminate(equations: Sequence[Row], deadline: Deadline) -> dict[Any, Terms]:
+    """Gauss–Jordan elimination: the equations solved for some variables, each as a combination of the others.
+
+    Each equation is solved for its largest term, so that rounding the other variables changes that one little.
+    """
+    solved: dict[Any, Terms] = {}
+    for equation in equations:
+        terms = {variable: coefficient for variable, coefficient in equation.terms.items() if coefficient}
+        for variable in list(terms):
+            if variable in solved:
+                deadline.check()
+                _substitute(terms, variable, solved[variable])
+        if not terms:  # it follows from the earlier equations
+            continue
+        pivot = max(terms, key=lambda variable: abs(terms[variable]))
+        pivot_coefficient = terms.pop(pivot)
+        expression = {variable: -coefficient / pivot_coefficient for variable, coefficient in terms.items()}
+        for earlier in solved.values():
+            if pivot in earlier:
+                deadline.check()
+                _substitute(earlier, pivot, expression)
+        solved[pivot] = expression
+    return solved
+
+
+def _substitute(terms: Terms, variable: Any, expression: Terms) -> None:
+    """Replace `variable` in `terms` by `expression`, in place."""
+    coefficient = terms.pop(variable)
+    _add_multiple(terms, coefficient, expression)
+
+
+RIGHT_SIDE = -1
+"""The column of a tableau that holds the right-hand sides."""
+
+
+class _Tableau:
+    """The simplex tableau of the equations Σ yᵢdᵢ = 0, one for each variable, and Σ strict yᵢ = 1.
+
+    It has a column for each multiplier, and then an artificial column for each equation. The cost is the sum of the
+    artificial variables, so it can fall to 0 exactly when the multipliers exist. Entries of 0 are not stored.
+    """
+
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self.signed_rows = _signed_rows(rows)
+        self.first_artificial = len(self.signed_rows)
+
+        balances: dict[Any, Terms] = {}
+        strict_sum: Terms = {RIGHT_SIDE: ONE}
+        for column, (number, sign) in enumerate(self.signed_rows):
+            for variable, coefficient in rows[number].terms.items():
+                balance = balances.setdefault(variable, {})
+                _add_multiple(balance, Fraction(sign), {column: coefficient})
+            if rows[number].sense == ">":
+                strict_sum[column] = ONE
+        self.variables = list(balances)
+        self.equations = [*balances.values(), strict_sum]
+
+        self.reduced_costs: Terms = {}
+        self.basis: list[int] = []
+        for artificial, equation in enumerate(self.equations, start=self.first_artificial):
+            _add_multiple(self.reduced_costs, -ONE, equation)
+            equation[artificial] = ONE
+            self.basis.append(artificial)
+
+    def is_feasible(self) -> bool:
+        """Whether the cost has fallen to 0."""
+        return RIGHT_SIDE not in self.reduced_costs
+
+    def entering_column(self) -> int | None:
+        """The first multiplier whose increase would lower the cost, if there is one."""
+        improving = [
+            column for column, cost in self.reduced_costs.items() if cost < 0 and 0 <= column < self.first_artificial
+        ]
+        return min(improving, default=None)
+
+    def pivot(self, column: int, deadline: Deadline) -> None:
+        """Bring `column` into the basis."""
+        leaving = self._leaving_equation(column)
+        entry = self.equations[leaving][column]
+        scaled = {key: coefficient / entry for key, coefficient in self.equations[leaving].items()}
+        self.equations[leaving] = scaled
+        self.basis[leaving] = column
+        for other in [*self.equations, self.reduced_costs]:
+            if other is not scaled and column in other:
+                deadline.check()
+                _add_multiple(other, -other[column], scaled)
+
+    def _leaving_equation(self, column: int) -> int:
+        """The ratio test. By Bland's rule, a tie goes to the equation whose basic column comes first."""
+        ratios = {}
+        for position, equation in enumerate(self.equations):
+            if equation.get(column, 0) > 0:
+                ratios[position] = equation.get(RIGHT_SIDE, 0) / equation[column]
+        return min(ratios, key=lambda position: (ratios[position], self.basis[position]))
+
+    def prices(self) -> dict[Any, Fraction]:
+        """The solution of the original rows, once the cost can fall no further and is not 0."""
+        prices = {}
+        for artificial, variable in enumerate(self.variables, start=self.first_artificial):
+            prices[variable] = self.reduced_costs.get(artificial, ZERO) - 1
+        return prices
+
+    def multipliers(self) -> dict[int, Fraction]:
+        """The multipliers that are not 0, in order of row number, once the cost is 0."""
+        multipliers = {}
+        for column, equation in zip(self.basis, self.equations, strict=True):
+            if RIGHT_SIDE in equation:
+                number, sign = self.signed_rows[column]
+                multipliers[number] = sign * equation[RIGHT_SIDE]
+        return dict(sorted(multipliers.items()))

@@ -19,11 +19,21 @@ class Interval(NamedTuple):
 
     @property
     def middle(self) -> Fraction:
+        """The point halfway between the ends."""
         return (self.low + self.high) / 2
 
     def halved(self, answer: int) -> "Interval":
         """What is left, once the number is known to be above the middle (1), at it (0), or below it (−1)."""
-        return Interval(self.middle if answer >= 0 else self.low, self.middle if answer <= 0 else self.high)
+        middle = self.middle
+        if answer > 0:
+            return Interval(middle, self.high)
+        if answer < 0:
+            return Interval(self.low, middle)
+        return Interval(middle, middle)
+
+    def overlap(self, other: "Interval") -> "Interval":
+        """What is left, once the number is known to be in `other` too."""
+        return Interval(max(self.low, other.low), min(self.high, other.high))
 
 
 UNIT = Interval(Fraction(0), Fraction(1))
@@ -43,9 +53,11 @@ class Ranking:
         return self._levels.get(self._group(history), UNIT)
 
     def is_placed(self, history: History) -> bool:
+        """Whether `history`, or one that ties with it, has been given a level."""
         return self._group(history) in self._levels
 
     def place(self, history: History, level: Interval) -> None:
+        """Give a `level` to `history`, and so to all that tie with it."""
         self._levels[self._group(history)] = level
 
     def limits(self, history: History) -> Interval:
@@ -62,7 +74,8 @@ class Ranking:
             return 1
         if self._group(b) in self._onward(a, self._better):
             return -1
-        first, second = self.limits(a), self.limits(b)
+        first = self.limits(a)
+        second = self.limits(b)
         if first.low == first.high == second.low == second.high:
             return 0
         if first.low >= second.high:
@@ -73,18 +86,26 @@ class Ranking:
 
     def record(self, a: History, b: History, answer: int) -> None:
         """Take in the answer for `a` against `b`, which must not contradict the earlier ones."""
-        a, b = self._group(a), self._group(b)
-        if answer != 0:
-            winner, loser = (a, b) if answer > 0 else (b, a)
-            self._worse[winner].add(loser)
-            self._better[loser].add(winner)
-        elif a != b:
-            if self.is_placed(a) or self.is_placed(b):
-                first, second = self.level(a), self.level(b)
-                self.place(b, Interval(max(first.low, second.low), min(first.high, second.high)))
-            self._tied_to[a] = b
-            self._better[b] |= self._better.pop(a, set())
-            self._worse[b] |= self._worse.pop(a, set())
+        first = self._group(a)
+        second = self._group(b)
+        if answer > 0:
+            self._rank(first, second)
+        elif answer < 0:
+            self._rank(second, first)
+        elif first != second:
+            self._merge(first, second)
+
+    def _rank(self, winner: History, loser: History) -> None:
+        self._worse[winner].add(loser)
+        self._better[loser].add(winner)
+
+    def _merge(self, group: History, into: History) -> None:
+        """Make one group of two. It keeps all that was known about either."""
+        if self.is_placed(group) or self.is_placed(into):
+            self.place(into, self.level(group).overlap(self.level(into)))
+        self._tied_to[group] = into
+        self._better[into] |= self._better.pop(group, set())
+        self._worse[into] |= self._worse.pop(group, set())
 
     def _group(self, history: History) -> History:
         """The history that stands for all those that tie with this one."""
@@ -97,7 +118,9 @@ class Ranking:
         found = {self._group(history)}
         waiting = list(found)
         while waiting:
-            new = {self._group(other) for other in links[waiting.pop()]} - found
+            group = waiting.pop()
+            neighbours = {self._group(other) for other in links[group]}
+            new = neighbours - found
             found |= new
             waiting += new
         return found

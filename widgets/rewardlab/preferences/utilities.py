@@ -15,7 +15,7 @@ from fractions import Fraction
 from types import MappingProxyType
 from typing import Any
 
-from rewardlab.arithmetic import Number, exact, in_unit_interval, reading_error, spell
+from rewardlab.arithmetic import Number, as_float, exact, in_unit_interval, reading_error, spell
 from rewardlab.preferences.lotteries import Compare, History, Lottery, Transition, sure
 from rewardlab.preferences.notation import lottery
 from rewardlab.rounding import Measured, relative_error
@@ -23,21 +23,50 @@ from rewardlab.rounding import Measured, relative_error
 PARTIAL_SUMS = 16
 """How many of a history's beginnings are scored, to learn the size of the numbers in its own score."""
 
+NAMES_IN_AN_ERROR = 10
+"""How many of a utility's transitions an error lists, so that the message stays short."""
+
 
 class Utility:
-    """The preference that ranks lotteries by `score(lottery)`. Lotteries may be given as text."""
+    """The preference that ranks lotteries by a score.
+
+    Call it on a lottery, or on a lottery's text, to get the score as a fraction. It can be pickled if `score` can.
+
+    Parameters
+    ----------
+    score : function from Lottery to number
+        Higher is better. It should have no side effects.
+
+    Examples
+    --------
+    >>> worst_case = Utility(lambda a: min(history.count("fare") for history in a))
+    >>> worst_case.compare("fare", "0.9 fare fare + 0.1 ()")
+    1
+    """
 
     def __init__(self, score: Callable[[Lottery], Number]) -> None:
         self._score = score
 
     def __call__(self, a: Lottery | str) -> Fraction:
+        """The score of `a`."""
         return exact(self._score(_as_lottery(a)), "The utility of a lottery")
 
     def compare(self, a: Lottery | str, b: Lottery | str) -> int:
-        """1 if `a` is better, 0 if the two are equally good, −1 if `b` is better.
+        """Which of two lotteries is better.
 
         Scores that are floats count as equal if they differ by less than 1e-14 times the size of their terms.
 
+        Parameters
+        ----------
+        a, b : Lottery, or its text
+
+        Returns
+        -------
+        int
+            1 if `a` is better, 0 if the two are equally good, and −1 if `b` is better.
+
+        Examples
+        --------
         >>> pay = {"a": 0.1, "b": 0.2, "c": -0.3}
         >>> ExpectedUtility(lambda history: sum(pay[t] for t in history)).compare("a b c", "()")
         0
@@ -45,7 +74,22 @@ class Utility:
         return self.gap(_as_lottery(a), _as_lottery(b)).sign
 
     def gap(self, a: Lottery, b: Lottery) -> Measured:
-        """How much better `a` is than `b`, and how much of that may be rounding."""
+        """How much better `a` is than `b`, and how much of that may be rounding.
+
+        Parameters
+        ----------
+        a, b : Lottery
+
+        Returns
+        -------
+        Measured
+            Its `value` is u(A) − u(B), and its `error` is the most that rounding may have changed that by.
+
+        Examples
+        --------
+        >>> Utility(len).gap(lottery("1/2 fare + 1/2 ()"), sure("fare"))
+        Measured(value=Fraction(1, 1), error=0.0)
+        """
         return self._measure(a).minus(self._measure(b))
 
     def _measure(self, a: Lottery) -> Measured:
@@ -54,34 +98,66 @@ class Utility:
         error = max(relative_error(score), a.rounding)
         if not error:
             return Measured(value)
-        terms = sum(float(p) * _size_of_terms(lambda h: self._score(sure(*h)), history) for history, p in a.items())
-        return Measured(value, error * (abs(float(value)) + terms))
+        size = sum(float(p) * _size_of_terms(self._score_if_sure, history) for history, p in a.items())
+        return Measured(value, error * (abs(float(value)) + size))
+
+    def _score_if_sure(self, history: History) -> Number:
+        return self._score(sure(*history))
 
 
 class ExpectedUtility(Utility):
-    """The preference that ranks lotteries by the expectation of `value(history)`.
+    """The preference that ranks lotteries by the expected value of their histories.
 
+    u(A) = Σ A(h) value(h)
+
+    Parameters
+    ----------
+    value : function from history to number
+        A history is a tuple of transitions. The utility can be pickled if this function can.
+
+    Examples
+    --------
     >>> ExpectedUtility(len)("1/2 wait wait wait + 1/2 ()")
     Fraction(3, 2)
     """
 
     def __init__(self, value: Callable[[History], Number]) -> None:
         self._value = value
-        super().__init__(lambda a: a.expect(value))
+        super().__init__(self._expected_value)
+
+    def _expected_value(self, a: Lottery) -> Fraction:
+        return a.expect(self._value)
 
     def gap(self, a: Lottery, b: Lottery) -> Measured:
-        """How much better `a` is than `b`. What the two have in common cancels exactly, and so adds no error."""
-        gap, error = Fraction(0), 0.0
+        """How much better `a` is than `b`. What the two have in common cancels exactly, and so adds no error.
+
+        Parameters
+        ----------
+        a, b : Lottery
+
+        Returns
+        -------
+        Measured
+            Its `value` is Σ (A(h) − B(h)) value(h), and its `error` is the most that rounding may have changed that by.
+
+        Examples
+        --------
+        >>> ExpectedUtility(len).gap(sure("wait", "fare"), lottery("1/2 fare + 1/2 ()"))
+        Measured(value=Fraction(3, 2), error=0.0)
+        """
+        gap = Fraction(0)
+        error = 0.0
         for history in dict.fromkeys([*a, *b]):
-            value = self._measure_history(history)
-            p, q = a.get(history, Fraction(0)), b.get(history, Fraction(0))
+            measured = self._measure_history(history)
+            p = a.get(history, Fraction(0))
+            q = b.get(history, Fraction(0))
             if p == q:
                 continue
-            gap += (p - q) * value.value
-            if value.error:
-                error += float(abs(p - q)) * value.error
+            gap += (p - q) * measured.value
+            if measured.error:
+                error += float(abs(p - q)) * measured.error
             if a.rounding or b.rounding:
-                error += (a.rounding * p + b.rounding * q) * abs(value.value)
+                error += (a.rounding * p + b.rounding * q) * abs(measured.value)
         return Measured(gap, error)
 
     def _measure_history(self, history: History) -> Measured:
@@ -94,8 +170,25 @@ class ExpectedUtility(Utility):
 
 
 class MarkovUtility(ExpectedUtility):
-    """Expected discounted reward. `discount` is one number, or one for each transition.
+    """The preference that ranks lotteries by their expected discounted reward.
 
+    u(()) = 0, and u(t·h) = r(t) + γ(t) u(h)
+
+    So a transition's discount weighs what follows it, and not its own reward.
+
+    Parameters
+    ----------
+    reward : mapping from transition to number
+    discount : number, or mapping from transition to number
+        From 0 to 1.
+
+    Raises
+    ------
+    ValueError
+        If a transition has only one of a reward and a discount, or a discount is outside [0, 1].
+
+    Examples
+    --------
     >>> u = MarkovUtility(reward={"win": 1, "wait": 0}, discount={"win": 1, "wait": 0.9})
     >>> u("1/2 wait win + 1/2 ()"), u.compare("win", "wait win")
     (Fraction(9, 20), 1)
@@ -104,29 +197,43 @@ class MarkovUtility(ExpectedUtility):
     def __init__(self, reward: Mapping[Any, Number], discount: Mapping[Any, Number] | Number = 1) -> None:
         discounts = discount if isinstance(discount, Mapping) else dict.fromkeys(reward, discount)
         for t in [*reward, *discounts]:
-            if t not in reward or t not in discounts:
-                raise ValueError(f"Transition {t!r} has no {'discount' if t in reward else 'reward'}.")
-        self.reward: Mapping[Transition, Fraction] = MappingProxyType(
-            {t: exact(reward[t], f"The reward of {t!r}") for t in reward}
-        )
-        self.discount: Mapping[Transition, Fraction] = MappingProxyType(
-            {t: in_unit_interval(discounts[t], f"The discount of {t!r}") for t in reward}
-        )
+            if t not in discounts:
+                raise ValueError(f"Transition {t!r} has no discount.")
+            if t not in reward:
+                raise ValueError(f"Transition {t!r} has no reward.")
+        self._reward = {t: exact(reward[t], f"The reward of {t!r}") for t in reward}
+        self._discount = {t: in_unit_interval(discounts[t], f"The discount of {t!r}") for t in reward}
         self._rounding = {t: max(reading_error(reward[t]), reading_error(discounts[t])) for t in reward}
         super().__init__(self._discounted_reward)
 
     @property
+    def reward(self) -> Mapping[Transition, Fraction]:
+        """Each transition's reward r(t), in a read-only mapping."""
+        return MappingProxyType(self._reward)
+
+    @property
+    def discount(self) -> Mapping[Transition, Fraction]:
+        """Each transition's discount γ(t), in a read-only mapping."""
+        return MappingProxyType(self._discount)
+
+    @property
     def transitions(self) -> tuple[Transition, ...]:
-        return tuple(self.reward)
+        """The transitions that have a reward, in the order in which they were given."""
+        return tuple(self._reward)
 
     def _discounted_reward(self, history: History) -> Fraction:
         total = Fraction(0)
         for t in reversed(history):
-            if t not in self.reward:
-                known = ", ".join(map(repr, self.transitions[:10])) + (", …" if len(self.reward) > 10 else "")
-                raise ValueError(f"Transition {t!r} is unknown: this utility has rewards for {known}.")
-            total = self.reward[t] + self.discount[t] * total
+            if t not in self._reward:
+                raise ValueError(f"Transition {t!r} is unknown: this utility has rewards for {self._some_names()}.")
+            total = self._reward[t] + self._discount[t] * total
         return total
+
+    def _some_names(self) -> str:
+        names = [repr(t) for t in self.transitions[:NAMES_IN_AN_ERROR]]
+        if len(self._reward) > NAMES_IN_AN_ERROR:
+            names.append("…")
+        return ", ".join(names)
 
     def _measure_history(self, history: History) -> Measured:
         """The sum is exact, so its only error is from a reward or a discount that was itself a computed float."""
@@ -136,18 +243,19 @@ class MarkovUtility(ExpectedUtility):
             return Measured(value)
         size = 0.0
         for t in reversed(history):
-            size = abs(float(self.reward[t])) + float(self.discount[t]) * size
+            size = abs(float(self._reward[t])) + float(self._discount[t]) * size
         return Measured(value, error * size)
 
     def __repr__(self) -> str:
-        rows = (f"{t}: r = {spell(self.reward[t])}, γ = {spell(self.discount[t])}" for t in self.reward)
+        rows = [f"{t}: r = {spell(self._reward[t])}, γ = {spell(self._discount[t])}" for t in self._reward]
         return f"MarkovUtility({'; '.join(rows)})"
 
 
 def utility_behind(compare: Compare) -> Utility | None:
     """The utility whose own `compare` this is, or None for a bare function, whose numbers cannot be seen."""
     owner = getattr(compare, "__self__", None)
-    if isinstance(owner, Utility) and getattr(compare, "__func__", None) is Utility.compare:
+    function = getattr(compare, "__func__", None)
+    if isinstance(owner, Utility) and function is Utility.compare:
         return owner
     return None
 
@@ -166,14 +274,21 @@ def _size_of_terms(value: Callable[[History], Number], history: History) -> floa
     size = 0.0
     for length in range(len(history), -1, -stride):
         with suppress(Exception):  # the reader's function need not be defined on a part of a history
-            part = abs(float(value(history[:length])))
+            part = abs(as_float(value(history[:length])))
             if math.isfinite(part):
                 size += part
     return size
 
 
 def discounted_counts(chances: Mapping[History, Fraction], discount: Mapping[Any, Fraction]) -> dict[Any, Fraction]:
-    """The weight of each transition's reward in the utility of a lottery, or of a difference of two."""
+    """The weight of each transition's reward in the utility of a lottery, or of a difference of two.
+
+    Each time that a transition occurs, it counts as its history's probability times all the discounts before it.
+    `rewardlab.preferences.counts` does the same in floating point, for many comparisons at once.
+
+    >>> discounted_counts(sure("wait", "wait", "fare"), {"wait": Fraction(1, 2), "fare": Fraction(0)})
+    {'wait': Fraction(3, 2), 'fare': Fraction(1, 4)}
+    """
     counts: dict[Any, Fraction] = {}
     for history, weight in chances.items():
         for t in history:

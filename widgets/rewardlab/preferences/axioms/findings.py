@@ -3,7 +3,7 @@
 import textwrap
 from dataclasses import dataclass
 
-from rewardlab.preferences.comparisons import SIGNS, Comparison
+from rewardlab.preferences.comparisons import Comparison
 
 AXIOMS = (
     "completeness",
@@ -15,29 +15,55 @@ AXIOMS = (
     "additivity",
     "sequential_consistency",
 )
+"""The names of Axioms 1–8, in order."""
+
 WIDTH = 74
+"""A witness is printed in lines this long, so that it fits on a page of the book."""
 
 
 @dataclass(frozen=True)
 class Witness:
-    """A few comparisons, with the answers that `compare` gave, and why they tell against an axiom."""
+    """A few comparisons that tell against an axiom.
+
+    Attributes
+    ----------
+    comparisons : tuple of Comparison
+        Each has the answer that `compare` gave, so you can ask again and check it.
+    reason : str
+        Why these answers tell against the axiom.
+    """
 
     comparisons: tuple[Comparison, ...]
     reason: str
 
     def __repr__(self) -> str:
-        lines = [
-            f"  {asked}" if len(repr(asked)) <= WIDTH else f"  {asked.left}\n    {SIGNS[asked.answer]}  {asked.right}"
-            for asked in self.comparisons
-        ]
-        return "\n".join([*lines, textwrap.fill(self.reason, WIDTH)])
+        lines = []
+        for comparison in self.comparisons:
+            if len(repr(comparison)) <= WIDTH:
+                lines.append(f"  {comparison!r}")
+            else:
+                lines.append(f"  {comparison.left}")
+                lines.append(f"    {comparison.sign}  {comparison.right}")
+        lines.append(textwrap.fill(self.reason, WIDTH))
+        return "\n".join(lines)
 
 
 @dataclass(frozen=True)
 class Finding:
-    """`status` is "violated", "inconclusive" (both with a `witness`) or "not_found". `tried` counts the cases.
+    """What the search against one axiom found.
 
-    A finding that is inconclusive only because its witness may be rounding says so in `hangs_on_rounding`.
+    Attributes
+    ----------
+    axiom : str
+        The axiom's name, such as "independence".
+    status : str
+        "violated", "inconclusive" or "not_found". The last is not a proof that the axiom holds.
+    witness : Witness or None
+        The evidence, unless the status is "not_found".
+    tried : int
+        How many cases were tried.
+    hangs_on_rounding : bool
+        Whether the finding is inconclusive only because rounding may explain its witness.
     """
 
     axiom: str
@@ -48,18 +74,33 @@ class Finding:
 
     @property
     def title(self) -> str:
-        return f"Axiom {AXIOMS.index(self.axiom) + 1} ({self.axiom.replace('_', ' ')})"
+        """The axiom's number and name, such as "Axiom 3 (independence)"."""
+        number = AXIOMS.index(self.axiom) + 1
+        name = self.axiom.replace("_", " ")
+        return f"Axiom {number} ({name})"
 
     @property
     def summary(self) -> str:
+        """The status, or how many cases were tried if none was a violation."""
         return self.status if self.witness else f"no violation found in {self.tried:,} cases"
 
     def __repr__(self) -> str:
-        return f"{self.title}: {self.summary}" + (f"\n{self.witness}" if self.witness else "")
+        heading = f"{self.title}: {self.summary}"
+        return f"{heading}\n{self.witness}" if self.witness else heading
 
 
 class Report(dict[str, Finding]):
-    """A finding for each axiom, by name."""
+    """A dictionary from each axiom's name to its `Finding`, which prints as a table.
+
+    Examples
+    --------
+    >>> from rewardlab import MarkovUtility, check_axioms
+    >>> report = check_axioms(MarkovUtility({"fare": 1}, discount=0.9).compare, ["fare"], axioms=["additivity"])
+    >>> report
+    Axiom 7 (additivity)               violated
+    >>> report["additivity"].status
+    'violated'
+    """
 
     def __repr__(self) -> str:
         return "\n".join(f"{finding.title:34} {finding.summary}" for finding in self.values())

@@ -1,7 +1,9 @@
-"""Deciding the polynomial system itself, with z3 in a process that can be stopped. Its own timeout overruns."""
+"""Deciding the polynomial system itself, with z3 in a process that can be stopped. Its own timeout overruns.
+
+The problem and the answer travel as JSON, in the format that `z3_worker.py` describes.
+"""
 
 import json
-import math
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -11,44 +13,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rewardlab.preferences.comparisons import Comparison, transitions_in
-from rewardlab.preferences.inequalities import OutOfTime
+from rewardlab.preferences.deadlines import OutOfTime
+from rewardlab.preferences.diagnosis.roots import Root
 
-
-class Root(NamedTuple):
-    """An irrational number: the one root between `low` and `high` of Σ coefficients[k]·xᵏ.
-
-    >>> Root((-1, 0, 2), Fraction(7, 10), Fraction(71, 100))
-    √2/2
-    """
-
-    coefficients: tuple[int, ...]
-    low: Fraction
-    high: Fraction
-
-    def __float__(self) -> float:
-        return float(self.low + self.high) / 2
-
-    def __repr__(self) -> str:
-        if len(self.coefficients) == 3:
-            return self._surd()
-        powers = reversed(list(enumerate(self.coefficients)))
-        terms = [
-            f"{c if abs(c) != 1 or not k else '-' * (c < 0)}{'x' * (k > 0)}{f'^{k}' * (k > 1)}" for k, c in powers if c
-        ]
-        return f"the root of {' + '.join(terms).replace('+ -', '- ')} nearest {float(self):.15g}"
-
-    def _surd(self) -> str:
-        c, b, a = self.coefficients if self.coefficients[2] > 0 else (-k for k in self.coefficients)
-        inside, outside = b * b - 4 * a * c, 1
-        for factor in range(2, 1000):
-            while inside % factor**2 == 0:
-                inside, outside = inside // factor**2, outside * factor
-        common = math.gcd(b, outside, 2 * a)
-        whole, times, below = -b // common, outside // common, 2 * a // common
-        sign = "+" if self.low + self.high > Fraction(-b, a) else "-"
-        root = f"{times if times > 1 else ''}√{inside}"
-        top = f"({whole} {sign} {root})" if whole else sign.strip("+") + root
-        return f"{top}/{below}" if below > 1 else top
+WORKER = Path(__file__).with_name("z3_worker.py")
 
 
 class Outcome(NamedTuple):
@@ -60,6 +28,7 @@ class Outcome(NamedTuple):
 
 
 def available() -> bool:
+    """Whether z3 is installed."""
     return find_spec("z3") is not None
 
 
@@ -71,24 +40,37 @@ def solve_system(
     problem = {
         "names": names,
         "constant": constant,
-        "rows": [[c.sense, [[h, str(p)] for h, p in c.gap.items()]] for c in comparisons],
+        "rows": [_written_row(comparison) for comparison in comparisons],
         "without": [[t, root.coefficients, str(root.low), str(root.high)] for t, root in without],
     }
-    command = [sys.executable, "-P", str(Path(__file__).with_name("z3_worker.py"))]
+    answer = _run_worker(problem, seconds)
+    if not answer:  # z3 gave up
+        raise OutOfTime
+    if "core" in answer:
+        return Outcome({}, {}, [comparisons[number] for number in sorted(answer["core"])])
+    reward = {t: _read_number(answer["reward"][t]) for t in names}
+    discount = {t: _read_number(answer["discount"][t]) for t in names}
+    return Outcome(reward, discount, None)
+
+
+def _written_row(comparison: Comparison) -> list[Any]:
+    terms = [[history, str(difference)] for history, difference in comparison.gap.items()]
+    return [comparison.sense, terms]
+
+
+def _run_worker(problem: dict[str, Any], seconds: float) -> Any:
+    command = [sys.executable, "-P", str(WORKER)]  # -P keeps the worker's neighbours from hiding other modules
     try:
         run = subprocess.run(
             command, input=json.dumps(problem), capture_output=True, text=True, timeout=seconds, check=True
         )
     except subprocess.TimeoutExpired:
         raise OutOfTime from None
-    answer = json.loads(run.stdout)
-    if "core" in answer:
-        return Outcome({}, {}, [comparisons[i] for i in sorted(answer["core"])])
-    if not answer:
-        raise OutOfTime
-    reward, discount = (dict(zip(names, map(_number, answer[key]), strict=True)) for key in ("reward", "discount"))
-    return Outcome(reward, discount, None)
+    return json.loads(run.stdout)
 
 
-def _number(value: Any) -> Fraction | Root:
-    return Fraction(value) if isinstance(value, str) else Root(tuple(value[0]), Fraction(value[1]), Fraction(value[2]))
+def _read_number(written: Any) -> Fraction | Root:
+    if isinstance(written, str):
+        return Fraction(written)
+    coefficients, low, high = written
+    return Root(tuple(coefficients), Fraction(low), Fraction(high))

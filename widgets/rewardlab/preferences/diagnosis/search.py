@@ -2,76 +2,104 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 from scipy.optimize import least_squares
 
-from rewardlab.preferences.comparisons import Comparison, transitions_in
-from rewardlab.preferences.inequalities import Deadline
+from rewardlab.preferences.comparisons import Comparison
+from rewardlab.preferences.counts import CountMatrix, Floats
+from rewardlab.preferences.deadlines import Deadline
+
+EVALUATIONS = 60
+"""The length of one descent. Many short descents from new starts are a better use of time than one long one."""
+
+NEARLY_THE_MARGIN = 0.99
+"""A strict comparison aims at a margin of 1. If every shortfall is less than this, each still has some margin."""
+
+UNMET = 1e-4
+"""A larger shortfall than this marks a comparison as hard. It only chooses which lines z3 tries first."""
+
+DENOMINATORS = (2, 10, 100, 10**4, 10**7)
+"""The discounts are rounded to fractions with each of these limits in turn, so that the simplest are tried first."""
 
 
 class Attempt(NamedTuple):
     """Where one descent ended: round discounts near it, simplest first, and the comparisons that it left unmet."""
 
-    discounts: list[dict[str, Fraction]]
+    discounts: list[dict[Any, Fraction]]
     unmet: list[Comparison]
     error: float
 
 
 class Search:
-    """Least squares over rewards and discounts, on how far each comparison is from holding with a margin of 1."""
+    """Least squares over rewards and discounts, on how far each comparison is from holding with a margin of 1.
 
-    def __init__(self, comparisons: Sequence[Comparison], constant: bool) -> None:
-        self.comparisons, self.names = comparisons, transitions_in(comparisons)
-        number, n = {name: i for i, name in enumerate(self.names)}, len(self.names)
-        entries = [(i, history, float(c)) for i, line in enumerate(comparisons) for history, c in line.gap.items()]
-        # Histories are padded with a transition number n, whose reward is 0.
-        self.steps = np.full((len(entries), max((len(h) for _, h, _ in entries), default=0) + 1), n)
-        for row, (_, history, _) in zip(self.steps, entries, strict=True):
-            row[: len(history)] = [number[str(t)] for t in history]
-        self.line = np.array([i for i, _, _ in entries], dtype=int)
-        self.weight = np.array([c for _, _, c in entries])
-        self.margin = np.array([float(c.sense == ">") for c in comparisons])
-        self.equal = np.array([c.sense == "=" for c in comparisons])
-        self.tied = np.ones((n, 1)) if constant else np.eye(n)  # from the free discounts to each transition's
+    The unknowns x are the rewards, and then the discounts: one for each transition, or one for all if `constant`.
+    """
 
-    def _misses(self, x: Any) -> tuple[Any, Any]:
-        """Each comparison's shortfall, and its derivatives in x = (rewards, free discounts)."""
-        n = len(self.names)
-        r, gamma = np.append(x[:n], 0)[self.steps], np.append(self.tied @ x[n:], 0)[self.steps]
-        before = self.weight[:, None] * np.cumprod(np.insert(gamma[:, :-1], 0, 1, axis=1), axis=1)
-        after = np.zeros_like(r)
-        for k in reversed(range(r.shape[1] - 1)):
-            after[:, k] = r[:, k + 1] + gamma[:, k + 1] * after[:, k + 1]
-        places = np.repeat(self.line, r.shape[1]), self.steps.ravel()
-        by_r, by_gamma = (
-            sparse.coo_array((terms.ravel(), places), shape=(len(self.margin), n + 1)).toarray()[:, :n]
-            for terms in (before, before * after)
-        )
-        miss = by_r @ x[:n] - self.margin
-        active = self.equal | (miss < 0)
-        return miss * active, np.hstack([by_r, by_gamma @ self.tied]) * active[:, None]
+    def __init__(self, comparisons: Sequence[Comparison], constant: bool, deadline: Deadline) -> None:
+        self.comparisons = comparisons
+        self.constant = constant
+        self.deadline = deadline
+        self.matrix = CountMatrix(comparisons)
+        self.reward_count = len(self.matrix.transitions)
+        self.discount_count = 1 if constant else self.reward_count
+        self.margins = np.array([float(comparison.sense == ">") for comparison in comparisons])
+        self.is_tie = np.array([comparison.sense == "=" for comparison in comparisons])
 
-    def attempts(self, deadline: Deadline) -> Iterator[Attempt]:
-        """Descents from seeded random starts, without end."""
-        n, free = self.tied.shape
+    def attempts(self) -> Iterator[Attempt]:
+        """Descents from seeded random starts, until the deadline."""
         rng = np.random.default_rng(0)
-        bounds = [-np.inf] * n + [0] * free, [np.inf] * n + [1] * free
-
-        def misses(x: Any) -> Any:
-            deadline.left()
-            return self._misses(x)[0]
-
         while True:
-            start = np.concatenate([rng.normal(size=n) * 10 ** rng.uniform(0, 2), rng.random(free)])
-            with np.errstate(all="ignore"):
-                end = least_squares(misses, start, lambda x: self._misses(x)[1], bounds, x_scale="jac", max_nfev=60)
-            gamma = self.tied @ end.x[n:]
-            rounded = dict.fromkeys(
-                tuple(Fraction(g).limit_denominator(d) for g in gamma) for d in (2, 10, 100, 10**4, 10**7)
+            rewards = rng.normal(size=self.reward_count)
+            scale = 10 ** rng.uniform(0, 2)
+            discounts = rng.random(self.discount_count)
+            yield self._descend(np.concatenate([scale * rewards, discounts]))
+
+    def shortfalls(self, x: Floats) -> Floats:
+        """How far each comparison's gap is from its margin. It is 0 for an inequality that has margin to spare."""
+        self.deadline.check()
+        excess: Floats = self.matrix.gaps(*self._split(x)) - self.margins
+        excess[~self.is_tie & (excess > 0)] = 0
+        return excess
+
+    def jacobian(self, x: Floats) -> Floats:
+        """The derivative of each shortfall with respect to each unknown."""
+        reward, discount = self._split(x)
+        by_reward = self.matrix.counts(discount).toarray()
+        by_discount = self.matrix.discount_derivative(reward, discount).toarray()
+        derivatives = np.hstack([by_reward, by_discount])
+        has_margin_to_spare = ~self.is_tie & (by_reward @ reward >= self.margins)
+        derivatives[has_margin_to_spare] = 0
+        return derivatives
+
+    def _split(self, x: Floats) -> tuple[Floats, Floats | float]:
+        reward = x[: self.reward_count]
+        discount = x[-1] if self.constant else x[self.reward_count :]
+        return reward, discount
+
+    def _descend(self, start: Floats) -> Attempt:
+        is_a_discount = np.arange(len(start)) >= self.reward_count
+        lowest = np.where(is_a_discount, 0, -np.inf)
+        highest = np.where(is_a_discount, 1, np.inf)
+        with np.errstate(all="ignore"):
+            end = least_squares(
+                self.shortfalls, start, self.jacobian, (lowest, highest), x_scale="jac", max_nfev=EVALUATIONS
             )
-            close = abs(end.fun).max() < 0.99
-            unmet = [c for c, miss in zip(self.comparisons, end.fun, strict=True) if abs(miss) > 1e-4]
-            yield Attempt([dict(zip(self.names, g, strict=True)) for g in rounded if close], unmet, end.cost)
+        shortfalls = abs(end.fun)
+        unmet = list(compress(self.comparisons, shortfalls > UNMET))
+        is_promising = shortfalls.max() < NEARLY_THE_MARGIN
+        discounts = self._round_discounts(end.x) if is_promising else []
+        return Attempt(discounts, unmet, end.cost)
+
+    def _round_discounts(self, x: Floats) -> list[dict[Any, Fraction]]:
+        _, discount = self._split(x)
+        found = dict(zip(self.matrix.transitions, np.broadcast_to(discount, self.reward_count), strict=True))
+        candidates = []
+        for denominator in DENOMINATORS:
+            rounded = {t: Fraction(gamma).limit_denominator(denominator) for t, gamma in found.items()}
+            if rounded not in candidates:
+                candidates.append(rounded)
+        return candidates

@@ -4,100 +4,173 @@ import math
 import textwrap
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple, cast
 
-from rewardlab.arithmetic import Number, as_fraction, exact, in_unit_interval, spell
+from rewardlab.arithmetic import Number, as_float, as_fraction, exact, in_unit_interval, spell
 from rewardlab.preferences.comparisons import Comparison, read_comparisons
+from rewardlab.preferences.deadlines import Deadline, OutOfTime
 from rewardlab.preferences.diagnosis import algebraic
-from rewardlab.preferences.diagnosis.algebraic import Root
-from rewardlab.preferences.diagnosis.deciding import Conflict, Discounting, Fit, settle, simplest
+from rewardlab.preferences.diagnosis.deciding import Conflict, Discounting, Fit, none_is_strict, settle, simplest
 from rewardlab.preferences.diagnosis.linear import utility_rows
-from rewardlab.preferences.inequalities import Deadline, OutOfTime, decide
+from rewardlab.preferences.diagnosis.roots import Root
+from rewardlab.preferences.inequalities import decide
 from rewardlab.preferences.utilities import MarkovUtility
+
+WIDTH = 76
+"""The explanation is printed in lines this long, so that it fits on a page of the book."""
 
 
 @dataclass(frozen=True, repr=False)
 class Diagnosis:
-    """The `verdict` is "yes", "no" or "unknown".
+    """Whether some comparisons can come from a reward and a discount, and the evidence.
 
-    With "yes", `reward` and `discount` give each transition a `Fraction`, or a `Root` if it is irrational.
-    With "no", `conflict` lists line numbers from 1, and `breaks` is "expected utility", "Axiom 5", "constant discount"
-    or "given discount". If time ran out after the proof, `irreducible` is False or `breaks` is None.
+    Attributes
+    ----------
+    verdict : str
+        "yes", "no" or "unknown".
+    explanation : str
+        The finding in a few sentences.
+    reward, discount : mapping from transition to number, or None
+        With "yes", values that satisfy every line. Each is a `Fraction`, or if it is irrational a `Root`, which prints
+        exactly and converts with `float`.
+    lines : sequence of Comparison
+        With "no", comparisons that cannot all hold.
+    breaks : str or None
+        With "no", the weakest assumption that they break: "expected utility", "Axiom 5", "constant discount" or
+        "given discount". It is None if time ran out before that was clear.
+    irreducible : bool
+        Whether no line can be left out of the conflict. It is False if time ran out before that was clear.
     """
 
     verdict: str
     explanation: str
     reward: Mapping[str, Fraction | Root] | None = None
     discount: Mapping[str, Fraction | Root] | None = None
-    lines: Sequence[Comparison] = field(default=())
+    lines: Sequence[Comparison] = ()
     breaks: str | None = None
     irreducible: bool = False
 
     @property
     def conflict(self) -> list[int] | None:
-        return [c.line for c in self.lines] or None
+        """The numbers of the lines that cannot all hold, from 1, or None if the verdict is not "no"."""
+        return _line_numbers(self.lines) or None
 
     @property
     def utility(self) -> MarkovUtility | None:
         """The fit as a utility, if there is one and all its numbers are fractions."""
-        reward: Any = self.reward
-        discount: Any = self.discount
-        if reward is None or any(isinstance(value, Root) for value in [*reward.values(), *discount.values()]):
+        if self.reward is None or self.discount is None or not Fit(self.reward, self.discount).is_rational:
             return None
-        return MarkovUtility(reward, discount)
+        return MarkovUtility(cast(Mapping[str, Fraction], self.reward), cast(Mapping[str, Fraction], self.discount))
 
     def as_json(self) -> dict[str, Any]:
-        """Plain data, with each number as exact text."""
-        numbers = {"reward": self.reward, "discount": self.discount}
-        written = {
-            key: None
-            if values is None
-            else {t: str(v) if isinstance(v, Root) else as_fraction(v) for t, v in values.items()}
-            for key, values in numbers.items()
+        """Plain data, with each number as exact text.
+
+        Returns
+        -------
+        dict
+            With the keys "verdict", "reward", "discount", "conflict" and "explanation".
+
+        Examples
+        --------
+        >>> diagnose("fare > ()", discount="1/3").as_json()["discount"]
+        {'fare': '1/3'}
+        """
+        return {
+            "verdict": self.verdict,
+            "reward": _as_exact_text(self.reward),
+            "discount": _as_exact_text(self.discount),
+            "conflict": self.conflict,
+            "explanation": self.explanation,
         }
-        return {"verdict": self.verdict, **written, "conflict": self.conflict, "explanation": self.explanation}
 
     def __repr__(self) -> str:
-        reward, discount = self.reward or {}, self.discount or {}
-        width = max(map(len, reward), default=0)
-        rows = [f"  {t:{width}}  r = {_written(reward[t])},  γ = {_written(discount[t])}" for t in reward]
-        rows += [f"  line {c.line}:  {c}" for c in self.lines]
-        return "\n".join([textwrap.fill(f"{self.verdict.capitalize()}. {self.explanation}", 76), *rows])
+        rows = [textwrap.fill(f"{self.verdict.capitalize()}. {self.explanation}", WIDTH)]
+        if self.reward and self.discount:
+            name_width = max(map(len, self.reward))
+            for t, reward in self.reward.items():
+                rows.append(f"  {t:{name_width}}  r = {_spelled(reward)},  γ = {_spelled(self.discount[t])}")
+        for comparison in self.lines:
+            rows.append(f"  line {comparison.line}:  {comparison}")
+        return "\n".join(rows)
 
 
-def diagnose(text: str, discount: Number = "transition", seconds: float = 10) -> Diagnosis:
-    """Can the comparisons in `text`, one a line, all come from a reward and a discount?
+def _line_numbers(comparisons: Sequence[Comparison]) -> list[int]:
+    return [comparison.line for comparison in comparisons if comparison.line is not None]
 
-    `discount` is "transition" (unknown, one for each), "constant" (unknown, one for all) or a number.
-    It answers "unknown" if it has no proof either way after `seconds`.
 
-    >>> diagnose("fare > () \\n wait ~ () \\n wait fare ~ 0.9 fare + 0.1 ()").utility.discount["wait"]
+def _spelled(number: Fraction | Root) -> str:
+    return repr(number) if isinstance(number, Root) else spell(number)
+
+
+def _as_exact_text(numbers: Mapping[str, Fraction | Root] | None) -> dict[str, str] | None:
+    if numbers is None:
+        return None
+    return {t: repr(number) if isinstance(number, Root) else as_fraction(number) for t, number in numbers.items()}
+
+
+def diagnose(text: str, discount: Number = "transition", seconds: Number = 10) -> Diagnosis:
+    r"""Whether the comparisons in `text` can all come from a reward and a discount.
+
+    It looks for rewards r(t) and discounts γ(t) in [0, 1] whose utility, u(t·h) = r(t) + γ(t) u(h), agrees with every
+    line. Both "yes" and "no" are proved in exact arithmetic.
+
+    Parameters
+    ----------
+    text : str
+        One comparison a line: two lotteries, written as for `lottery`, with >, >=, ~, <= or < between them.
+        A `#` starts a comment.
+    discount : "transition", "constant" or a number
+        The discount is unknown with one for each transition, or unknown with one for all, or given.
+    seconds : number
+        The verdict is "unknown" if there is no proof either way after this long.
+
+    Returns
+    -------
+    Diagnosis
+
+    Raises
+    ------
+    NotationError
+        If a line cannot be read. The limits are 2,000 comparisons, 300 transitions, 500 steps in a history, and
+        300,000 characters.
+    ValueError
+        If the discount or the time limit is not valid.
+    TypeError
+        If `text` is not text.
+
+    Examples
+    --------
+    >>> diagnose("fare > () \n wait ~ () \n wait fare ~ 0.9 fare + 0.1 ()").utility.discount["wait"]
     Fraction(9, 10)
-    >>> diagnose("a > b \\n c > d \\n t b > t a").conflict
+    >>> diagnose("a > b \n c > d \n t b > t a").conflict
     [1, 3]
     """
-    if not 0 < seconds < math.inf:
+    time_limit = as_float(seconds, "The time limit")
+    if not 0 < time_limit < math.inf:
         raise ValueError(f"The time limit is {seconds}, and must be a positive number of seconds.")
-    deadline, discounting = Deadline(seconds), read_discounting(discount)
+    deadline = Deadline(time_limit)
+    discounting = read_discounting(discount)
     if not isinstance(text, str):
         raise TypeError(f"Give the comparisons as one text, with one a line, and not as a {type(text).__name__}.")
     comparisons = read_comparisons(text)
     try:
         result = settle(comparisons, discounting, deadline)
     except OutOfTime:
-        advice = "Allow more time, or try fewer lines." if algebraic.available() else "The extra 'exact' decides more."
-        return Diagnosis("unknown", f"In {seconds:g} seconds there was no fit, and no proof that none exists. {advice}")
+        return _unknown(time_limit)
     if isinstance(result, Fit):
         return _yes(comparisons, result, discounting, deadline)
     return _no(result, discounting, deadline)
 
 
 def read_discounting(discount: Number) -> Discounting:
+    """What `diagnose` is told about the discount: one of two words, or a fraction."""
     word = discount.strip().lower() if isinstance(discount, str) else None
-    if word in ("transition", "constant"):
-        return "transition" if word == "transition" else "constant"
+    if word == "transition":
+        return "transition"
+    if word == "constant":
+        return "constant"
     try:
         exact(discount)
     except ValueError:
@@ -107,69 +180,117 @@ def read_discounting(discount: Number) -> Discounting:
     return in_unit_interval(discount, "The discount")
 
 
-def _written(value: Fraction | Root) -> str:
-    return repr(value) if isinstance(value, Root) else spell(value)
+def _unknown(seconds: float) -> Diagnosis:
+    advice = "Allow more time, or try fewer lines." if algebraic.available() else "The extra 'exact' decides more."
+    return Diagnosis("unknown", f"In {seconds:g} seconds there was no fit, and no proof that none exists. {advice}")
 
 
 def _yes(comparisons: Sequence[Comparison], fit: Fit, discounting: Discounting, deadline: Deadline) -> Diagnosis:
-    remark = "Only an irrational discount was found, and time ran out in the search for a fraction. " * bool(fit.roots)
-    with suppress(OutOfTime):
-        other, excluded = fit, []
-        while other.roots:  # rule out each irrational answer in turn, until there is a rational one or none
-            excluded += other.roots
-            outcome = algebraic.solve_system(comparisons, discounting == "constant", deadline.left(), excluded)
-            if outcome.core is not None:
-                remark = "Only an irrational discount fits, and it is given exactly. "
-                break
-            other = simplest(comparisons, Fit(outcome.reward, outcome.discount), deadline)
+    sentences = ["These values satisfy every line exactly."]
+    try:
+        rational = _with_rational_discounts(comparisons, fit, discounting == "constant", deadline)
+    except OutOfTime:
+        sentences.append("Only an irrational discount was found, and time ran out in the search for a fraction.")
+    else:
+        if rational is None:
+            sentences.append("Only an irrational discount fits, and it is given exactly.")
         else:
-            fit, remark = other, ""
-    if all(c.sense != ">" for c in comparisons):
-        remark = "No line is strict, so it is enough to find everything equally good. "
-    explanation = f"These values satisfy every line exactly. {remark}Other rewards may fit too."
-    return Diagnosis("yes", explanation, fit.reward, fit.discount)
+            fit = rational
+    if none_is_strict(comparisons):
+        sentences.append("No line is strict, so it is enough to find everything equally good.")
+    sentences.append("Other rewards may fit too.")
+    return Diagnosis("yes", " ".join(sentences), fit.reward, fit.discount)
+
+
+def _with_rational_discounts(
+    comparisons: Sequence[Comparison], fit: Fit, constant: bool, deadline: Deadline
+) -> Fit | None:
+    """Rule out each irrational answer in turn, until there is a rational one or none."""
+    ruled_out = []
+    while fit.irrational_discounts:
+        ruled_out += fit.irrational_discounts
+        outcome = algebraic.solve_system(comparisons, constant, deadline.left(), ruled_out)
+        if outcome.core is not None:
+            return None
+        fit = simplest(comparisons, Fit(outcome.reward, outcome.discount), deadline)
+    return fit
+
+
+class _Cause(NamedTuple):
+    """The weakest assumption that a conflict `breaks`, and the `reason` in words."""
+
+    breaks: str | None
+    reason: str
 
 
 def _no(conflict: Conflict, discounting: Discounting, deadline: Deadline) -> Diagnosis:
-    irreducible, breaks, reason = False, None, "Time ran out before it was clear which axiom is broken."
+    irreducible = False
+    cause = _Cause(None, "Time ran out before it was clear which axiom is broken.")
     with suppress(OutOfTime):
         # With a given discount the conflict is a vertex of the multipliers, and is irreducible already.
-        for line in [] if isinstance(discounting, Fraction) else list(conflict):
-            rest = [c for c in conflict if c is not line]
-            if 0 < len(rest) < len(conflict) and not isinstance(smaller := settle(rest, discounting, deadline), Fit):
-                conflict = smaller
+        if not isinstance(discounting, Fraction):
+            for suspect in list(conflict):
+                conflict = _without_if_possible(conflict, suspect, discounting, deadline)
         irreducible = True
-        breaks, reason = _cause(conflict, discounting, deadline)
-    conflict = sorted(conflict, key=lambda c: c.line)
-    claim = f"Lines {', '.join(str(c.line) for c in conflict[:-1])} and {conflict[-1].line} cannot all hold"
-    claim = {1: f"Line {conflict[0].line} cannot hold", 2: claim.replace(" all ", " both ")}.get(len(conflict), claim)
-    spare = " Any smaller set of them can." if irreducible else " Time ran out while making this set smaller."
-    explanation = f"{claim}.{spare * (len(conflict) > 1)} {reason}"
-    return Diagnosis("no", explanation, lines=conflict, breaks=breaks, irreducible=irreducible)
+        cause = _cause(conflict, discounting, deadline)
+    claim = _claim(_line_numbers(conflict), irreducible)
+    return Diagnosis("no", f"{claim} {cause.reason}", lines=conflict, breaks=cause.breaks, irreducible=irreducible)
 
 
-def _cause(conflict: Conflict, discounting: Discounting, deadline: Deadline) -> tuple[str, str]:
-    """The weakest assumption that the conflict breaks, and a sentence on it."""
-    if multipliers := decide(utility_rows(conflict), deadline).multipliers:
-        total = sum(map(abs, multipliers.values()))
-        weights = ", ".join(f"{spell(abs(y) / total)} of line {conflict[i].line}" for i, y in multipliers.items())
-        mixed = (
-            f"mix {weights} (a tie may be read backwards), and"
-            if min(multipliers.values()) < 0
-            else f"mix {weights}, and"
-        )
-        return "expected utility", (
-            f"This breaks expected utility (Axioms 1–4): {mixed * (len(conflict) > 1)} "
-            "a lottery comes out strictly better than itself. No reward or memory can mend that."
-        ).replace("  ", " ")
-    if discounting == "transition" or not isinstance(settle(conflict, "transition", deadline), Fit):
-        return "Axiom 5", (
+def _without_if_possible(
+    conflict: Conflict, suspect: Comparison, discounting: Discounting, deadline: Deadline
+) -> Conflict:
+    """A smaller conflict that leaves out `suspect`, if there is one, and otherwise the same conflict."""
+    rest = [comparison for comparison in conflict if comparison is not suspect]
+    if len(rest) in (0, len(conflict)):
+        return conflict
+    result = settle(rest, discounting, deadline)
+    return conflict if isinstance(result, Fit) else result
+
+
+def _claim(numbers: Sequence[int], irreducible: bool) -> str:
+    """The sentences that name the lines of a conflict."""
+    *others, last = numbers
+    if not others:
+        return f"Line {last} cannot hold."
+    listed = ", ".join(map(str, others))
+    together = "both" if len(numbers) == 2 else "all"
+    smaller = "Any smaller set of them can." if irreducible else "Time ran out while making this set smaller."
+    return f"Lines {listed} and {last} cannot {together} hold. {smaller}"
+
+
+def _cause(conflict: Conflict, discounting: Discounting, deadline: Deadline) -> _Cause:
+    """Try the assumptions from the weakest to the strongest, until the conflict breaks one."""
+
+    def fits(weaker: Discounting) -> bool:
+        return isinstance(settle(conflict, weaker, deadline), Fit)
+
+    multipliers = decide(utility_rows(conflict), deadline).multipliers
+    if multipliers:
+        return _Cause("expected utility", _against_expected_utility(conflict, multipliers))
+    if discounting == "transition" or not fits("transition"):
+        return _Cause(
+            "Axiom 5",
             "An expected utility fits, but it breaks Axiom 5: no rewards and discounts on these transitions give it. "
-            "Put what the goal needs to remember into the transitions' names."
+            "Put what the goal needs to remember into the transitions' names.",
         )
-    if discounting == "constant" or not isinstance(settle(conflict, "constant", deadline), Fit):
-        return "constant discount", "Only the constant discount is at fault: a discount for each transition fits them."
-    return (
-        "given discount",
-        f"Only the given discount is at fault: a constant other than {spell(discounting)} fits them.",
+    if discounting == "constant" or not fits("constant"):
+        return _Cause(
+            "constant discount", "Only the constant discount is at fault: a discount for each transition fits them."
+        )
+    return _Cause(
+        "given discount", f"Only the given discount is at fault: a constant other than {spell(discounting)} fits them."
     )
+
+
+def _against_expected_utility(conflict: Conflict, multipliers: Mapping[int, Fraction]) -> str:
+    """The sentences that give the mixture of lines in which a lottery beats itself."""
+    absurdity = "a lottery comes out strictly better than itself"
+    if len(conflict) > 1:
+        total = sum(map(abs, multipliers.values()))
+        shares = [f"{spell(abs(y) / total)} of line {conflict[position].line}" for position, y in multipliers.items()]
+        mixture = ", ".join(shares)
+        if min(multipliers.values()) < 0:
+            mixture += " (a tie may be read backwards)"
+        absurdity = f"mix {mixture}, and {absurdity}"
+    return f"This breaks expected utility (Axioms 1–4): {absurdity}. No reward or memory can mend that."
