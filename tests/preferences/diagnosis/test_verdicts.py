@@ -109,13 +109,25 @@ def test_weak_lines_alone_always_fit():
 @pytest.mark.parametrize("seed", range(4))
 def test_ten_random_lines_are_decided_and_a_conflict_is_irreducible(kind, seed):
     text = random_comparisons(seed, 3 + seed, 10, kind)
-    found, lines = diagnose(text, seconds=PLENTY), text.splitlines()
+    found = diagnose(text, seconds=PLENTY)
     if found.verdict == "yes" or "flipped" not in kind:
         check_fit(text)
     else:
-        assert found.irreducible
-        for spared in found.conflict:
-            check_fit("\n".join(["a ~ a", *(lines[n - 1] for n in found.conflict if n != spared)]))
+        check_irreducible(text, found)
+
+
+@pytest.mark.parametrize("seed", [1, 7, 9, 10])
+def test_random_lines_that_do_conflict(seed):
+    """One flipped line in ten seldom makes a conflict. With these seeds it does."""
+    text = random_comparisons(seed, 3, 10, "ties and flipped")
+    check_irreducible(text, diagnose(text, seconds=PLENTY))
+
+
+def check_irreducible(text, found):
+    assert (found.verdict, found.irreducible) == ("no", True)
+    lines = text.splitlines()
+    for spared in found.conflict:
+        check_fit("\n".join(["a ~ a", *(lines[n - 1] for n in found.conflict if n != spared)]))
 
 
 def test_without_time_or_without_z3_the_answer_is_unknown(monkeypatch):
