@@ -59,13 +59,14 @@ def test_undiscounted_tasks_with_free_and_costly_loops(seed):
     task = random_task(seed, successors=1 + seed % 2, discounts=(1, 1, 1, 0))
     task = task.replace(reward=np.where(task.discount < 1, task.reward, np.minimum(task.reward, 0)))
     best = best_by_brute_force(task)
-    if best.min() < -1e6:
+    has_value = best > -1e6
+    if not has_value[task.world.start > 0].all():
         with pytest.raises(rl.EndlessLoopError):
             rl.solve(task)
     else:
         found = rl.solve(task)
-        assert found.values == pytest.approx(best, abs=1e-6)
-        assert brute_values(task, found.policy) == pytest.approx(best, abs=1e-6)
+        assert found.values == pytest.approx(np.where(has_value, best, np.nan), abs=1e-6, nan_ok=True)
+        assert brute_values(task, found.policy)[has_value] == pytest.approx(best[has_value], abs=1e-6)
 
 
 def test_a_loop_that_pays_is_named():
@@ -111,7 +112,7 @@ def test_a_large_fair_walk_lasts_as_long_as_it_should():
 
 
 def test_a_trap_with_no_way_out_is_named():
-    world = rl.Dynamics([(0, "end", 0, 1), (0, "fall", "pit", 1), ("pit", "stay", "pit", 1)], {0: 1})
+    world = rl.Dynamics([(0, "try", 0, 0.5), (0, "try", "pit", 0.5), ("pit", "stay", "pit", 1)], {0: 1})
     with pytest.raises(ValueError, match=r"'pit'.*no policy can end"):
         rl.solve(rl.Task(world, reward=[1, 0, -1], discount=[0, 1, 1]))
 

@@ -14,9 +14,9 @@ from rewardlab.arithmetic import exact
 from rewardlab.objectives.scalarisation import Scalariser, measure
 from rewardlab.preferences.inequalities import Row, decide
 from rewardlab.rounding import merge_ties
-from rewardlab.tasks.analysis.lotteries import AnyPolicy
 from rewardlab.tasks.analysis.returns import Return, measured_returns, merged_totals
 from rewardlab.tasks.dynamics import Floats
+from rewardlab.tasks.policies import AnyPolicy
 from rewardlab.tasks.task import Task
 
 MAX_PAIRS = 2_000_000

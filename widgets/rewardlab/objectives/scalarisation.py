@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from rewardlab.arithmetic import Number, exact
 from rewardlab.rounding import Measured, merge_ties, relative_error
-from rewardlab.tasks.analysis.lotteries import AnyPolicy
 from rewardlab.tasks.analysis.returns import measured_returns
 from rewardlab.tasks.planning.occupancies import objective_rows
+from rewardlab.tasks.policies import AnyPolicy
 from rewardlab.tasks.task import Task
 
 Scalariser = Callable[[Sequence[Any]], Number]

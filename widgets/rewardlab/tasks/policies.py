@@ -1,11 +1,18 @@
-"""Stationary policies, and the Markov chain that one makes of a world.
+"""The one way to read a policy, and the Markov chain that a policy makes of a world.
 
-A policy is `{state: action}` or `{state: {action: probability}}`. A state with one action may be left out.
-With J(s, a, s′) = π(a|s) Pr(s′|s, a), every matrix in the book is a sum Σₐ J f for some f on transitions.
+A *stationary* policy looks only at the present state. It can be given in any of these forms:
+
+- `{state: action}` or `{state: {action: probability}}`. A state with one action may be left out.
+- An array of shape (states,), with the position of each state's action in `world.actions`.
+- An array of shape (states, actions), with the probabilities π(a|s).
+
+A *mixture* is a list of (weight, policy). One coin, tossed at the start, picks the policy that is followed for ever.
+A policy *with memory* is a function of (history so far, state). It gives an action, or {action: probability}.
 """
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from fractions import Fraction
 from itertools import product
 from typing import Any, TypeAlias
 
@@ -13,28 +20,33 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from rewardlab.rounding import ROUNDING
+from rewardlab.arithmetic import Number, as_float, as_floats, in_unit_interval
+from rewardlab.preferences.lotteries import History
+from rewardlab.rounding import ROUNDING, relative_error
 from rewardlab.tasks.dynamics import SUM_TOLERANCE, Action, Dynamics, Floats, Indices, State, as_state
 
-Policy: TypeAlias = Mapping[Any, Any]
+PolicyMapping: TypeAlias = Mapping[Any, Any]
+Policy: TypeAlias = PolicyMapping | NDArray[Any] | Sequence[Any]
+PolicyWithMemory: TypeAlias = Callable[[History, Any], Any]
+AnyPolicy: TypeAlias = Policy | PolicyWithMemory
 
-
-def uniform_policy(world: Dynamics) -> dict[State, dict[Action, float]]:
-    """The policy that takes each available action equally often."""
-    return Rules({s: dict.fromkeys(world.available(s), 1 / len(world.available(s))) for s in world.states})
+STATES_SHOWN = 20
+"""A printed policy is cut short after this many states."""
 
 
 class Choices(Mapping[State, Action]):
-    """A deterministic policy, kept as the index of one choice for each state."""
+    """A deterministic policy. It reads as {state: action}, and is kept as the number of one choice for each state."""
 
     def __init__(self, world: Dynamics, chosen: Indices) -> None:
-        self.world, self.chosen = world, chosen
+        self.world = world
+        self.chosen = chosen
 
     def __getitem__(self, state: State) -> Action:
         try:
-            return self.world.actions[int(self.world.choice_action[self.chosen[self.world.index(state)]])]
+            choice = self.chosen[self.world.index(state)]
         except ValueError:
             raise KeyError(state) from None
+        return self.world.actions[int(self.world.choice_action[choice])]
 
     def __iter__(self) -> Iterator[State]:
         return iter(self.world.states)
@@ -42,12 +54,19 @@ class Choices(Mapping[State, Action]):
     def __len__(self) -> int:
         return len(self.chosen)
 
-    def __or__(self, changes: Policy) -> dict[State, Any]:
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Choices) and other.world is self.world:
+            return np.array_equal(self.chosen, other.chosen)
+        return super().__eq__(other)
+
+    def __or__(self, changes: PolicyMapping) -> dict[State, Any]:
         return Rules({**self, **changes})
 
     def __repr__(self) -> str:
-        pairs = [f"{state!r}: {self[state]!r}" for state in self.world.states[:20]]
-        return "{" + ", ".join(pairs) + (f", … {len(self):,} states in all}}" if len(self) > 20 else "}")
+        entries = [f"{state!r}: {self[state]!r}" for state in self.world.states[:STATES_SHOWN]]
+        if len(self) > STATES_SHOWN:
+            entries.append(f"… {len(self):,} states in all")
+        return "{" + ", ".join(entries) + "}"
 
 
 class Rules(dict[Any, Any]):
@@ -60,61 +79,318 @@ class Rules(dict[Any, Any]):
             return super().__getitem__(as_state(state))
 
 
+def uniform_policy(world: Dynamics) -> dict[State, dict[Action, float]]:
+    """The policy that takes each available action equally often.
+
+    π(a|s) = 1 / (the number of actions available in s)
+
+    Parameters
+    ----------
+    world : Dynamics
+
+    Returns
+    -------
+    dict
+        {state: {action: probability}}.
+
+    Examples
+    --------
+    >>> from rewardlab.worlds import alternation
+    >>> uniform_policy(alternation().world)
+    {0: {'a': 0.5, 'b': 0.5}, 1: {'c': 0.5, 'd': 0.5}}
+    """
+    policy = Rules()
+    for state in world.states:
+        actions = world.available(state)
+        policy[state] = dict.fromkeys(actions, 1 / len(actions))
+    return policy
+
+
 def deterministic_policies(world: Dynamics, limit: int = 100_000) -> Iterator[Choices]:
-    """Every policy that takes one fixed action in each state. It refuses if there are more than `limit`."""
-    options = np.split(np.arange(len(world.choice_state)), np.flatnonzero(np.diff(world.choice_state)) + 1)
-    if (digits := sum(math.log10(len(choices)) for choices in options)) > math.log10(limit) + 1e-9:
+    """Every policy that takes one fixed action in each state.
+
+    Their number is the product, over the states, of the number of available actions.
+
+    Parameters
+    ----------
+    world : Dynamics
+    limit : int
+        The most policies to list.
+
+    Returns
+    -------
+    iterator of mappings
+        Each is {state: action}.
+
+    Raises
+    ------
+    ValueError
+        If there are more policies than `limit`.
+
+    Examples
+    --------
+    >>> from rewardlab.worlds import alternation
+    >>> list(deterministic_policies(alternation().world))
+    [{0: 'a', 1: 'c'}, {0: 'a', 1: 'd'}, {0: 'b', 1: 'c'}, {0: 'b', 1: 'd'}]
+    """
+    counts = np.bincount(world.choice_state)
+    digits = np.log10(counts).sum()
+    is_far_too_many = digits > math.log10(limit) + 1  # the exact product could have millions of digits
+    if is_far_too_many or math.prod(counts.tolist()) > limit:
         raise ValueError(f"This world has about 10^{digits:.1f} deterministic policies, and the limit is {limit:,}.")
-    return (Choices(world, np.array(chosen)) for chosen in product(*options))
+    choices_by_state = np.split(np.arange(len(world.choice_state)), counts.cumsum()[:-1])
+    return (Choices(world, np.array(chosen)) for chosen in product(*choices_by_state))
 
 
-def choice_probabilities(world: Dynamics, policy: Policy) -> Floats:
-    """π(a|s) for each choice of `world`."""
-    if not isinstance(policy, Mapping):
-        raise TypeError(f"A policy is {{state: action}} or {{state: {{action: probability}}}}, not {type(policy)}.")
+def is_mixture(policy: object) -> bool:
+    """Whether `policy` is a list of (weight, policy), and not a table of probabilities with two columns."""
+    if not isinstance(policy, list | tuple) or not policy:
+        return False
+    return all(isinstance(part, list | tuple) and len(part) == 2 and not _is_one_value(part[1]) for part in policy)
+
+
+def _is_one_value(thing: object) -> bool:
+    return isinstance(thing, Number | np.generic)
+
+
+def mixture_parts(policy: AnyPolicy) -> list[tuple[Fraction, AnyPolicy]]:
+    """The policies that one coin at the start picks among, with their weights. Any other policy is its own only part."""
+    if not (isinstance(policy, Sequence) and is_mixture(policy)):
+        return [(Fraction(1), policy)]
+    given = {number: in_unit_interval(weight, "A policy's weight") for number, (weight, _) in enumerate(policy)}
+    parts = []
+    for number, weight in exact_distribution(given, "The weights").items():
+        for inner_weight, part in mixture_parts(policy[number][1]):
+            parts.append((weight * inner_weight, part))
+    return parts
+
+
+def mean_over_mixture(policy: Policy, compute: Callable[[Any], Floats]) -> Floats:
+    """Σ weight · compute(part), over the parts of a mixture. For any other policy it is compute(policy)."""
+    terms = [float(weight) * compute(part) for weight, part in mixture_parts(policy)]
+    return np.asarray(sum(terms[1:], start=terms[0]))
+
+
+def exact_distribution(chances: Mapping[Any, Any], what: str) -> dict[Any, Fraction]:
+    """The `chances` that are not 0, as fractions whose sum is exactly 1. `what` names them in an error."""
+    one_of_them = f"One of {what[0].lower()}{what[1:]}"
+    fractions = {key: in_unit_interval(chance, one_of_them) for key, chance in chances.items()}
+    total = sum(fractions.values())
+    tolerance = max([SUM_TOLERANCE, *map(relative_error, chances.values())])
+    if abs(float(total) - 1) > tolerance:
+        raise ValueError(f"{what} must be probabilities that sum to 1, but they are {dict(chances)}.")
+    return {key: chance / total for key, chance in fractions.items() if chance}
+
+
+def choice_probabilities(world: Dynamics, policy: AnyPolicy) -> Floats:
+    """π(a|s) for each choice of `world`, from a stationary policy in any of its forms."""
     if isinstance(policy, Choices) and policy.world is world:
         return np.bincount(policy.chosen, minlength=len(world.choice_state)).astype(float)
+    if isinstance(policy, Mapping):
+        return _read_mapping(world, policy)
+    if hasattr(policy, "to_dict"):  # a pandas Series or table goes by its labels, and not by its order
+        labelled: Any = policy
+        return _read_mapping(world, labelled.to_dict() if labelled.ndim == 1 else labelled.to_dict("index"))
+    _require_an_array(policy)
+    array = np.asarray(policy)
+    states = len(world.states)
+    if array.shape == (states,):
+        return _read_actions(world, array)
+    if array.shape == (states, len(world.actions)):
+        return _read_table(world, array)
+    raise ValueError(
+        f"A policy as an array has shape ({states},), with one action a state, or shape ({states}, "
+        f"{len(world.actions)}), with the probability of each action. This one has shape {array.shape}."
+    )
+
+
+def as_mapping(world: Dynamics, policy: AnyPolicy) -> PolicyMapping:
+    """A stationary policy in any form, as {state: action} or {state: {action: probability}}. A mapping is kept."""
+    if isinstance(policy, Mapping):
+        return policy
+    return from_probabilities(world, choice_probabilities(world, policy))
+
+
+def from_probabilities(world: Dynamics, probabilities: Floats) -> Rules:
+    """The policy that makes each choice with these probabilities. Where only one action is taken, it stands alone."""
+    rules: dict[State, dict[Action, float]] = {state: {} for state in world.states}
+    for choice in np.flatnonzero(probabilities > 0).tolist():
+        state = world.states[world.choice_state[choice]]
+        action = world.actions[world.choice_action[choice]]
+        rules[state][action] = float(probabilities[choice])
+    return Rules({state: rule if len(rule) > 1 else next(iter(rule)) for state, rule in rules.items()})
+
+
+def _require_an_array(policy: object) -> None:
+    """Refuse whatever is not a stationary policy, and say what it was taken for."""
+    if is_mixture(policy):
+        raise TypeError(
+            "This needs one stationary policy, and a mixture of policies is not one, because it remembers its coin. "
+            "To toss a coin at every step, write {state: {action: probability}}."
+        )
+    if callable(policy):
+        raise TypeError(
+            "This needs a stationary policy, and a function may have memory. For a function of the state alone, "
+            "write {state: function(state) for state in task.states}."
+        )
+    if isinstance(policy, str):
+        raise TypeError(f"A policy maps states to actions, as in {{state: {policy!r}}}.")
+    if not isinstance(policy, Sequence | np.ndarray):
+        hint = " Pass its .policy." if hasattr(policy, "policy") else ""
+        raise TypeError(
+            "A policy is {state: action}, {state: {action: probability}} or an array, "
+            f"not a {type(policy).__name__}.{hint}"
+        )
+
+
+def _read_actions(world: Dynamics, array: NDArray[Any]) -> Floats:
+    """The choice probabilities of an array that has each state's action: its position, or its name if that is text."""
+    if array.dtype.kind not in "iuf":
+        return _read_mapping(world, dict(zip(world.states, array.tolist(), strict=True)))
+    is_a_position = np.isin(array, np.arange(len(world.actions)))
+    if not is_a_position.all():
+        s = int(is_a_position.argmin())
+        raise ValueError(
+            f"The policy has {array[s]} for state {world.states[s]!r}. An array holds positions in world.actions, "
+            f"which go from 0 to {len(world.actions) - 1}. To name the actions, give {{state: action}}."
+        )
+    is_taken = world.choice_action == array[world.choice_state]
+    has_an_action = np.bincount(world.choice_state, is_taken) > 0
+    if not has_an_action.all():
+        s = int(has_an_action.argmin())
+        raise unavailable_action(world, world.states[s], world.actions[int(array[s])])
+    return np.asarray(is_taken, dtype=float)
+
+
+def _read_table(world: Dynamics, array: NDArray[Any]) -> Floats:
+    """The choice probabilities of an array of states × actions."""
+    table = as_floats(array, "A probability of the policy")
+    rounding = max(ROUNDING, relative_error(array.flat[0]))
+    is_a_probability = (table >= -rounding) & (table <= 1 + rounding)
+    if not is_a_probability.all():
+        s, a = np.argwhere(~is_a_probability)[0]
+        raise _not_a_probability(world.states[s], world.actions[a], table[s, a])
+    is_misplaced = table > rounding
+    is_misplaced[world.choice_state, world.choice_action] = False
+    if is_misplaced.any():
+        s, a = np.argwhere(is_misplaced)[0]
+        raise unavailable_action(world, world.states[s], world.actions[a])
+    return _summing_to_one(world, table[world.choice_state, world.choice_action].clip(0, 1), rounding)
+
+
+def _read_mapping(world: Dynamics, policy: PolicyMapping) -> Floats:
+    """The choice probabilities of {state: action} or {state: {action: probability}}."""
     pairs = zip(world.choice_state.tolist(), world.choice_action.tolist(), strict=True)
     choices = {(s, world.actions[a]): choice for choice, (s, a) in enumerate(pairs)}
-    chances = np.zeros(len(choices))
-    given = np.zeros(len(world.states), dtype=bool)
+    probabilities = np.zeros(len(choices))
+    is_given = np.zeros(len(world.states), dtype=bool)
+    rounding = ROUNDING
     for state, rule in policy.items():
         s = world.index(state)
-        given[s] = True
-        for action, p in rule.items() if isinstance(rule, Mapping) else [(rule, 1)]:
-            if not -ROUNDING <= p <= 1 + ROUNDING:
-                raise ValueError(
-                    f"The policy takes {action!r} in state {state!r} with probability {p}, outside [0, 1]."
-                )
+        is_given[s] = True
+        chances = rule if isinstance(rule, Mapping) else {rule: 1.0}
+        for action, p in chances.items():
+            if not isinstance(p, float):
+                rounding = max(rounding, relative_error(p))
+                p = as_float(p, f"The policy's probability of {action!r} in state {state!r}")
+            if not -rounding <= p <= 1 + rounding:
+                raise _not_a_probability(state, action, p)
             if (s, action) in choices:
-                chances[choices[s, action]] = min(max(p, 0), 1)
-            elif p > ROUNDING:
-                raise ValueError(
-                    f"The policy takes {action!r} in state {state!r}, where the actions are {world.available(state)}."
-                )
-    chances[~given[world.choice_state]] = 1
-    totals = np.bincount(world.choice_state, chances)
-    for s in np.flatnonzero(abs(totals - 1) > SUM_TOLERANCE).tolist():
-        state = world.states[s]
-        if not given[s]:
-            raise ValueError(f"The policy has no action for state {state!r}, which offers {world.available(state)}.")
-        raise ValueError(f"The policy's probabilities in state {state!r} sum to {totals[s]:.12g}, not 1.")
-    return chances
+                probabilities[choices[s, action]] = p
+            elif p > rounding:
+                raise unavailable_action(world, state, action)
+
+    is_undecided = ~is_given & (np.bincount(world.choice_state) > 1)
+    if is_undecided.any():
+        state = world.states[is_undecided.argmax()]
+        raise ValueError(f"The policy has no action for state {state!r}, which offers {world.available(state)}.")
+    probabilities[~is_given[world.choice_state]] = 1
+    return _summing_to_one(world, probabilities.clip(0, 1), rounding)
+
+
+def _summing_to_one(world: Dynamics, probabilities: Floats, rounding: float) -> Floats:
+    """The probabilities, rescaled where they miss a sum of 1 only because they were rounded."""
+    totals = np.bincount(world.choice_state, probabilities)
+    miss = abs(totals - 1)
+    if miss.max() > max(SUM_TOLERANCE, rounding):
+        s = int(miss.argmax())
+        raise ValueError(f"The policy's probabilities in state {world.states[s]!r} sum to {totals[s]:.12g}, not 1.")
+    totals[miss <= ROUNDING] = 1  # dividing would only trade one rounding error for another
+    return np.asarray(probabilities / totals[world.choice_state])
+
+
+def unavailable_action(world: Dynamics, state: State, action: Action) -> ValueError:
+    """The error for a policy that takes an action where the world does not offer it."""
+    return ValueError(
+        f"The policy takes {action!r} in state {state!r}, where the actions are {world.available(state)}."
+    )
+
+
+def _not_a_probability(state: State, action: Action, p: float) -> ValueError:
+    return ValueError(f"The policy takes {action!r} in state {state!r} with probability {p}, outside [0, 1].")
 
 
 class Chain:
-    """A world under a policy. `flow` is J: for each row, the probability of taking it from its state."""
+    """The Markov chain that a stationary policy makes of a world.
+
+    J(s, a, s′) = π(a|s) Pr(s′|s, a)
+
+    Every matrix in the book is a sum Σₐ J·f, for some function f of the transition.
+
+    Parameters
+    ----------
+    world : Dynamics
+    policy : mapping, or array of shape (states,) or (states, actions)
+
+    Attributes
+    ----------
+    flow : array of shape (rows,)
+        J: the probability of taking each row from its state.
+
+    Raises
+    ------
+    ValueError
+        If the policy takes an unavailable action, or its probabilities do not sum to 1.
+
+    Examples
+    --------
+    >>> world = Dynamics([(0, "stay", 0, 1), (0, "go", 1, 1), (1, "go", 0, 1)], start={0: 1})
+    >>> Chain(world, {0: {"stay": "1/4", "go": "3/4"}}).matrix().toarray()
+    array([[0.25, 0.75],
+           [1.  , 0.  ]])
+    """
 
     def __init__(self, world: Dynamics, policy: Policy) -> None:
         self.world = world
         self.flow: Floats = choice_probabilities(world, policy)[world.choice] * world.probability
 
     def matrix(self, factor: Floats | float = 1) -> sparse.csr_array:
-        """Σₐ J·factor, state by next state. With the discount as `factor`, this is P_γ."""
-        weight, n = self.flow * factor, len(self.world.states)
+        """The matrix Σₐ J·factor. With the discount as `factor`, this is P_γ.
+
+        Parameters
+        ----------
+        factor : number, or array of shape (rows,)
+
+        Returns
+        -------
+        sparse array of shape (states, states)
+            From the state to the next state.
+        """
+        world = self.world
+        weight = self.flow * as_floats(factor, "The factor")
         used = weight != 0
-        return sparse.csr_array((weight[used], (self.world.state[used], self.world.next_state[used])), shape=(n, n))
+        places = (world.state[used], world.next_state[used])
+        return sparse.csr_array((weight[used], places), shape=(len(world.states), len(world.states)))
 
     def expect(self, values: NDArray[Any]) -> Floats:
-        """The mean of `values` over the step from each state. With the reward as `values`, this is r_π."""
+        """The mean of `values` over the step from each state. With the reward as `values`, this is r_π.
+
+        Parameters
+        ----------
+        values : array of shape (rows,)
+
+        Returns
+        -------
+        array of shape (states,)
+        """
         return np.bincount(self.world.state, self.flow * values, len(self.world.states)).astype(float)

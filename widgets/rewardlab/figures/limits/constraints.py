@@ -13,10 +13,9 @@ from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, GREY, HUES, INK, ORANGE
 from rewardlab.figures.shared.layout import ends, listed, tied
-from rewardlab.tasks.analysis.lotteries import AnyPolicy
 from rewardlab.tasks.analysis.returns import mean_variance, return_distribution
 from rewardlab.tasks.planning.occupancies import objective_values
-from rewardlab.tasks.policies import Policy
+from rewardlab.tasks.policies import AnyPolicy, Policy
 from rewardlab.tasks.task import Task
 from rewardlab.worlds.counterexamples import coin_then_choice, opposite_of_the_coin, two_turns
 

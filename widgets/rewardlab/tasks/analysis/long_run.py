@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rewardlab.arithmetic import show
-from rewardlab.tasks.dynamics import Dynamics, Floats
+from rewardlab.tasks.dynamics import Dynamics, Floats, State
 from rewardlab.tasks.graphs import closed_classes, reachable, without_rows
 from rewardlab.tasks.planning.linear import ConvergenceError, accumulate, horizon
 from rewardlab.tasks.policies import Chain, Policy
@@ -71,6 +71,7 @@ class LongRun:
     bias: Floats
     start_gain: float
     start_bias: float
+    states: tuple[State, ...] = ()
 
     def __repr__(self) -> str:
         return f"LongRun(gain {show(self.start_gain, 4)}, bias {show(self.start_bias, 4)})"
@@ -88,7 +89,7 @@ def average_reward(task: Task, policy: Policy) -> LongRun:
     gain = classes.mean(reward)
     relative = accumulate(classes.cut, (reward - gain) * ~classes.is_anchor)
     bias = relative - classes.mean(relative)
-    return LongRun(gain, bias, float(task.world.start @ gain), float(task.world.start @ bias))
+    return LongRun(gain, bias, float(task.world.start @ gain), float(task.world.start @ bias), task.states)
 
 
 def n_step_values(task: Task, policy: Policy, steps: int) -> Floats:

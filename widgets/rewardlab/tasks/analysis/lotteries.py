@@ -1,19 +1,16 @@
 """A policy as a lottery over histories, in exact arithmetic. A transition here is (state, action, next state)."""
 
-from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
-from rewardlab.arithmetic import Number, exact, in_unit_interval
+from rewardlab.arithmetic import exact, in_unit_interval
 from rewardlab.preferences.lotteries import History, Lottery
 from rewardlab.preferences.utilities import MarkovUtility
-from rewardlab.tasks.analysis.rational import ExactWorld, Remembering, exact_distribution
+from rewardlab.tasks.analysis.rational import ExactWorld
 from rewardlab.tasks.dynamics import State
-from rewardlab.tasks.policies import Policy
+from rewardlab.tasks.policies import AnyPolicy, mixture_parts
 from rewardlab.tasks.task import Task
-
-AnyPolicy: TypeAlias = Policy | Remembering | Sequence[tuple[Number, "AnyPolicy"]]
 
 MAX_HISTORIES, MAX_STEPS, MAX_TRANSITIONS = 100_000, 10_000, 5_000_000
 
@@ -37,19 +34,7 @@ def check_steps(steps: int) -> None:
         raise ValueError(f"The number of steps is {steps:,}, and must be from 0 to {MAX_STEPS:,}.")
 
 
-def mixture_parts(policy: AnyPolicy) -> list[tuple[Fraction, Policy | Remembering]]:
-    """The policies that one coin at the start picks among, with their weights."""
-    if isinstance(policy, str):
-        raise TypeError(f"A policy maps states to actions, as in {{state: {policy!r}}}.")
-    if not isinstance(policy, Sequence):
-        return [(Fraction(1), policy)]
-    weights = exact_distribution(
-        {i: in_unit_interval(w, "A policy's weight") for i, (w, _) in enumerate(policy)}, "The weights"
-    )
-    return [(w * inner, part) for i, w in weights.items() for inner, part in mixture_parts(policy[i][1])]
-
-
-def _paths(task: Task, policy: Policy | Remembering, steps: int) -> list[tuple[History, Fraction]]:
+def _paths(task: Task, policy: AnyPolicy, steps: int) -> list[tuple[History, Fraction]]:
     world, exact_world = task.world, ExactWorld(task.world)
     rule, limit = exact_world.rule(policy), min(MAX_HISTORIES, MAX_TRANSITIONS // max(steps, 1))
 

@@ -1,29 +1,24 @@
 """A world's probabilities, and a policy's values and occupancy, in fractions, for when rounding would matter."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from fractions import Fraction
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-from rewardlab.arithmetic import exact, in_unit_interval
-from rewardlab.preferences.lotteries import History
-from rewardlab.tasks.dynamics import SUM_TOLERANCE, Action, Dynamics, State
+from rewardlab.arithmetic import exact
+from rewardlab.tasks.dynamics import Action, Dynamics, State
 from rewardlab.tasks.planning.occupancies import occupancy
-from rewardlab.tasks.policies import Policy, choice_probabilities
+from rewardlab.tasks.policies import (
+    AnyPolicy,
+    Policy,
+    PolicyWithMemory,
+    as_mapping,
+    choice_probabilities,
+    exact_distribution,
+)
 from rewardlab.tasks.task import Task
-
-Remembering: TypeAlias = Callable[[History, Any], Any]
-
-
-def exact_distribution(chances: Mapping[Any, Any], what: str) -> dict[Any, Fraction]:
-    chance = {key: in_unit_interval(p, f"One of {what[0].lower()}{what[1:]}") for key, p in chances.items()}
-    found = {key: p for key, p in chance.items() if p}
-    total = sum(found.values())
-    if abs(float(total) - 1) > SUM_TOLERANCE:
-        raise ValueError(f"{what} must be probabilities that sum to 1, but they are {dict(chances)}.")
-    return {key: p / total for key, p in found.items()}
 
 
 class ExactWorld:
@@ -53,11 +48,12 @@ class ExactWorld:
         )
         return {row: p * q for action, p in actions.items() for row, q in self.rows(state, action).items()}
 
-    def rule(self, policy: Policy | Remembering) -> Remembering:
+    def rule(self, policy: AnyPolicy) -> PolicyWithMemory:
         if callable(policy):
             return policy
         choice_probabilities(self.world, policy)  # for its checks
-        return lambda history, state: policy[state] if state in policy else self.world.available(state)[0]
+        rules = as_mapping(self.world, policy)
+        return lambda history, state: rules[state] if state in rules else self.world.available(state)[0]
 
 
 def exact_values(task: Task, policy: Policy, steps: int) -> list[Fraction]:

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from rewardlab.arithmetic import Number, exact, reading_error
 from rewardlab.rounding import Measured, merge_ties
-from rewardlab.tasks.analysis.lotteries import MAX_HISTORIES, AnyPolicy, check_steps, mixture_parts
+from rewardlab.tasks.analysis.lotteries import MAX_HISTORIES, check_steps
 from rewardlab.tasks.analysis.rational import ExactWorld
+from rewardlab.tasks.policies import AnyPolicy, mixture_parts
 from rewardlab.tasks.task import Task
 
 Totals = tuple[Fraction, ...]

@@ -23,7 +23,7 @@ from rewardlab.tasks.dynamics import Flags, Floats
 from rewardlab.tasks.endings import EndlessLoopError
 from rewardlab.tasks.graphs import reachable
 from rewardlab.tasks.planning.evaluation import TOLERANCE
-from rewardlab.tasks.planning.improvement import rounds
+from rewardlab.tasks.planning.improvement import PayingLoopError, rounds
 from rewardlab.tasks.planning.linear import ConvergenceError
 from rewardlab.tasks.planning.occupancies import objective_values
 from rewardlab.tasks.planning.simplex import Simplex, UnboundedError
@@ -230,9 +230,7 @@ class Programme:
         try:
             plan = self.planner.plan(weights[:-1], resting=weights[-1] * self._awkward)
             return _Column(self.planner.point(plan.chosen), is_lap=False, awkward=self._awkward)
-        except EndlessLoopError as error:
-            if error.loop is None:
-                raise
+        except PayingLoopError as error:
             return _Column(self.planner.lap(error.loop), is_lap=True, awkward=self._awkward)
 
     def _stationary(self) -> tuple[Policy, Floats] | None:

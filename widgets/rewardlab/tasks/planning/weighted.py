@@ -1,7 +1,7 @@
 """Planning for a weighted sum of several objectives, judged at the start. Fronts and constraints are built on it.
 
 With a discount of 1, a policy counts only if it has a value in every objective: it must end, or rest in a loop that
-pays nothing in any of them. What happens in states that the start cannot reach does not matter.
+pays nothing in any of them.
 """
 
 from typing import NamedTuple
@@ -10,13 +10,14 @@ import numpy as np
 
 from rewardlab.rounding import EPSILON, ROUNDING, cancelled
 from rewardlab.tasks.dynamics import Flags, Floats, Indices
-from rewardlab.tasks.endings import EndlessLoopError
+from rewardlab.tasks.endings import safe_choices, state_graph
 from rewardlab.tasks.graphs import reachable, without_rows
 from rewardlab.tasks.planning.bellman import Bellman
 from rewardlab.tasks.planning.improvement import Plan, best_choices
 from rewardlab.tasks.planning.linear import ConvergenceError, Series, accumulate
 from rewardlab.tasks.planning.occupancies import payoffs
 from rewardlab.tasks.planning.solver import best_plan
+from rewardlab.tasks.planning.undiscounted import traps, unbounded_states
 from rewardlab.tasks.policies import Choices
 from rewardlab.tasks.task import Task
 
@@ -25,10 +26,18 @@ MAX_HORIZON = 1e9
 
 
 class Point(NamedTuple):
-    """A deterministic policy, as the `choices` that it makes in the world, and its discounted `visits` to each.
+    """A deterministic policy, and where it lies in the space of the objectives.
 
-    For each objective it has a start value, the `size` of that value if nothing cancelled, and its rounding `error`.
-    `resting` is its chance of coming to rest in each state.
+    Attributes
+    ----------
+    choices : array of shape (states,)
+        The choice that it makes in each state, by its number in the world.
+    visits : array of shape (states,)
+        Its discounted visits to each state.
+    values, size, error : arrays of shape (objectives,)
+        Its start values, what they would be if nothing cancelled, and their rounding errors.
+    resting : array of shape (states,)
+        Its chance of coming to rest in each state.
     """
 
     choices: Indices
@@ -43,39 +52,48 @@ class WeightedPlanner:
     """The choices of a task that a policy with a value may make, in `bellman`, and their `payoff` in each objective."""
 
     def __init__(self, task: Task) -> None:
-        self.world, self._payoff = task.world, payoffs(task)
+        self.world = task.world
+        self._payoff = payoffs(task)
         pays = np.asarray(self._payoff.any(axis=0))
         bellman = Bellman(task.replace(reward=pays[task.world.choice])).with_rests()
-        usable = np.full(len(bellman.state), True) if bellman.discounted else bellman.can_end()
-        stuck = np.flatnonzero((np.bincount(bellman.state, usable) == 0) & (self.world.start > 0))
-        if len(stuck):
-            raise EndlessLoopError(
-                f"From state {self.world.states[stuck[0]]!r}, every policy may stay for ever in a loop with no "
-                "discount, collecting reward. Give one of those steps a discount below 1."
-            )
-        self._keep(bellman, usable)
+        if bellman.discounted:
+            self._keep(bellman, np.full(len(bellman.state), True))
+        else:
+            is_safe = safe_choices(bellman)
+            self._refuse_traps_that_gain(bellman, traps(bellman, is_safe))
+            self._keep(bellman, is_safe)
+
+    def _refuse_traps_that_gain(self, bellman: Bellman, is_trap: Flags) -> None:
+        """A trap can simply be avoided only if staying in it is a loss, or nothing, in every objective."""
+        if is_trap.any():
+            for payoff in self._payoff[:, bellman.choices]:
+                unbounded_states(bellman.paying(payoff, abs(payoff)), is_trap, searched=is_trap)
 
     def _keep(self, bellman: Bellman, kept: Flags) -> None:
-        if not bellman.discounted:
-            kept = kept & reachable(bellman.steps(kept), self.world.start > 0)[bellman.state]
+        if not bellman.discounted:  # a loop that the start cannot reach must not stop us
+            is_reached = reachable(state_graph(bellman, kept), self.world.start > 0)
+            kept = kept & is_reached[bellman.state]
         self.bellman = bellman.keeping(kept)
-        self.payoff = self._payoff[:, self.bellman.choices] * (self.bellman.size > 0)
+        self.payoff = np.where(self.bellman.size > 0, self._payoff[:, self.bellman.choices], 0)
 
     def _weighted(self, weights: Floats, resting: Floats | None = None) -> Bellman:
-        rests = (
-            np.zeros(len(self.bellman.state)) if resting is None else resting[self.bellman.state] * self.bellman.rests
-        )
-        return self.bellman.paying(weights @ self.payoff + rests, abs(weights) @ abs(self.payoff) + abs(rests))
+        reward = weights @ self.payoff
+        size = abs(weights) @ abs(self.payoff)
+        if resting is not None:
+            for_resting = np.where(self.bellman.rests, resting[self.bellman.state], 0)
+            reward += for_resting
+            size += abs(for_resting)
+        return self.bellman.paying(reward, size)
 
     def plan(self, weights: Floats, resting: Floats | None = None, method: str = "policy iteration") -> Plan:
-        """The best plan for the weighted sum of the objectives, when coming to rest in a state pays `resting`."""
+        """The optimal plan for the weighted sum of the objectives, when coming to rest in a state pays `resting`."""
         return best_plan(self._weighted(weights, resting), method)
 
     def keep_the_best(self, weights: Floats) -> Point:
-        """From now on allow only the choices that are best for these weights, and give one policy made of them."""
+        """From now on allow only the choices that are optimal for these weights, and give one policy made of them."""
         plan = self.plan(weights)
-        point, kept = self.point(plan.chosen), best_choices(self._weighted(weights), plan)
-        self._keep(self.bellman, kept)
+        point = self.point(plan.chosen)
+        self._keep(self.bellman, best_choices(self._weighted(weights), plan))
         return point
 
     def point(self, chosen: Indices) -> Point:
@@ -87,13 +105,14 @@ class WeightedPlanner:
 
     def lap(self, loop: Indices) -> Point:
         """What comes of going once round an endless `loop` of choices, from its first state and back."""
-        chosen = self.bellman.first.copy()
         states = self.bellman.state[loop]
+        chosen = self.bellman.first.copy()
         chosen[states] = loop
-        is_home = np.arange(len(chosen)) == states[0]
-        outside = ~np.isin(np.arange(len(chosen)), states)
-        arriving = without_rows(self.bellman.matrix[chosen], outside).T.tocsr()
-        return self._point(chosen, accumulate(without_rows(arriving, is_home), is_home.astype(float)))
+        every_state = np.arange(len(chosen))
+        is_home = every_state == states[0]
+        steps = without_rows(self.bellman.matrix[chosen], ~np.isin(every_state, states))
+        arrivals_away_from_home = without_rows(steps.T.tocsr(), is_home)
+        return self._point(chosen, accumulate(arrivals_away_from_home, is_home.astype(float)))
 
     def _point(self, chosen: Indices, visits: Floats) -> Point:
         horizon = visits.sum()
@@ -104,9 +123,14 @@ class WeightedPlanner:
             )
         payoff = self.payoff[:, chosen]
         size = abs(payoff) @ visits
-        error = (ROUNDING + 4 * EPSILON * horizon) * size
-        resting = visits * self.bellman.rests[chosen]
-        return Point(self.bellman.choices[chosen], visits, cancelled(payoff @ visits, size), size, error, resting)
+        return Point(
+            choices=self.bellman.choices[chosen],
+            visits=visits,
+            values=cancelled(payoff @ visits, size),
+            size=size,
+            error=(ROUNDING + 4 * EPSILON * horizon) * size,
+            resting=visits * self.bellman.rests[chosen],
+        )
 
     def state_values(self, chosen: Indices) -> Floats:
         """States × objectives: the values of making the `chosen` choices."""
@@ -114,4 +138,5 @@ class WeightedPlanner:
         return np.array([series.sum(reward) for reward in self.payoff[:, chosen]]).T
 
     def policy(self, point: Point) -> Choices:
+        """The point's policy, as {state: action}."""
         return Choices(self.world, point.choices)
