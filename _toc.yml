@@ -39,6 +39,7 @@ parts:
       - file: book/reference/glossary
       - file: book/reference/gallery
       - file: book/reference/explorer-kit
+      - file: book/reference/models
       - file: book/reference/api
       - file: book/reference/teaching
       - file: book/reference/accuracy
