@@ -1,5 +1,7 @@
 """Figures report where a reader's policy really goes."""
 
+import re
+
 import gymnasium as gym
 import plotly.graph_objects as go
 import pytest
@@ -77,7 +79,7 @@ def test_arguments_at_the_edges(name):
     for values in [{}, *grid[:: len(grid) // 12 + 1], grid[-1]]:
         figure, sentence = explorer.frame(**values)
         assert figure["data"]
-        assert "nan" not in sentence.split()
+        assert not re.search(r"\bnan\b", sentence)
 
 
 def test_options_and_machines_see_the_goal():

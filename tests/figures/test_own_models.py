@@ -1,6 +1,7 @@
 """Figures on models that are not the book's: with a map and without, and with awkward names."""
 
 import json
+import re
 
 import pytest
 
@@ -61,13 +62,15 @@ def test_a_figure_takes_the_readers_model(case):
     for values in [*grid[:: len(grid) // 6 + 1], grid[-1]]:
         figure, sentence = explorer.frame(**values)
         assert figure["data"]
-        assert "nan" not in sentence.split()
+        assert not re.search(r"\bnan\b", sentence)
         assert ODD not in json.dumps(figure).replace("<b>&lt;", "")
 
 
 @pytest.mark.parametrize("epsilon", [None, 0.1])
 def test_the_reader_can_answer_either_method_to_the_end(epsilon):
-    dialogue, given = rl.figures.questions(PAIR, epsilon), []
+    task = rl.worlds.one_choice({"a": [(1, 8)], "b": [(6, 6)], "c": [(8, 1)]}, [ODD, "other"])
+    dialogue, given = rl.figures.questions(task, epsilon), []
     while labels := dialogue.after(*given)[1]:
         given.append(labels[0])
+    assert given
     assert dialogue.frame(*given).sentence.endswith(f"Questions asked: {len(given)}.")

@@ -1,5 +1,9 @@
 """Each world against published or independently computed values."""
 
+import pickle
+from decimal import Decimal
+from fractions import Fraction
+
 import numpy as np
 import pytest
 
@@ -98,3 +102,95 @@ def test_a_map_as_people_type_it(text):
 def test_a_bad_map_is_named(text, message):
     with pytest.raises(ValueError, match=message):
         rl.worlds.maze(text)
+
+
+def numbers_in(made):
+    task = getattr(made, "task", made)
+    rewards = task.objectives.values() if task.objectives else [task.reward]
+    columns = [column.tolist() for column in (task.world.probability, task.discount, *rewards)]
+    return columns, getattr(made, "behaviour", None)
+
+
+WITH_A_NUMBER = {
+    "alternation": rl.worlds.alternation,
+    "baird": rl.worlds.baird,
+    "deep_sea_treasure": lambda x: rl.worlds.deep_sea_treasure(discount=x),
+    "large_taxi": lambda x: rl.worlds.large_taxi(x, x),
+    "maze": lambda x: rl.worlds.maze("S.G", {"G": x}, x, x, x),
+    "one_choice": lambda x: rl.worlds.one_choice({"a": [x, 1]}, discount=x),
+    "one_choice with objectives": lambda x: rl.worlds.one_choice({"a": [(x, 1)]}, ["x", "y"]),
+    "ratings": rl.worlds.ratings,
+    "stay_or_go": rl.worlds.stay_or_go,
+    "streams": lambda x: rl.worlds.streams({"a": ([x], [1, x])}, x),
+    "taxi": lambda x: rl.worlds.taxi(x, dropoff_discount=x, risk=x),
+    "taxi_objectives": lambda x: rl.worlds.taxi_objectives(x, x),
+    "theta_to_two_theta": lambda x: rl.worlds.theta_to_two_theta(x, x),
+    "two_states": rl.worlds.two_states,
+}
+
+
+@pytest.mark.parametrize("name", WITH_A_NUMBER)
+def test_a_number_may_be_text_a_fraction_or_a_decimal(name):
+    make = WITH_A_NUMBER[name]
+    expected = numbers_in(make(0.25))
+    assert expected != numbers_in(make(0.5))
+    for quarter in ("1/4", Fraction(1, 4), Decimal("0.25")):
+        assert numbers_in(make(quarter)) == expected
+
+
+WITHOUT_ARGUMENTS = ["coin_then_choice", "four_rooms", "gridworld", "random_walk", "three_ranks", "two_turns"]
+
+
+@pytest.mark.parametrize("name", [*WITH_A_NUMBER, *WITHOUT_ARGUMENTS])
+def test_a_task_survives_pickling(name):
+    made = WITH_A_NUMBER[name](0.25) if name in WITH_A_NUMBER else getattr(rl.worlds, name)()
+    copy = pickle.loads(pickle.dumps(made))
+    assert numbers_in(copy) == numbers_in(made)
+    assert rl.worlds.layout_of(getattr(copy, "task", copy).world) == rl.worlds.layout_of(
+        getattr(made, "task", made).world
+    )
+
+
+def test_options_machines_and_problems_survive_pickling():
+    made = rl.worlds.hallway_options(), rl.worlds.take_turns(), rl.worlds.allais_problems(), rl.worlds.driver()
+    options, machine, problems, driver = pickle.loads(pickle.dumps(made))
+    option = options["north-west", "north"]
+    assert (option.policy[3, 5], option.termination((3, 5)), option.termination((3, 6))) == ("east", False, True)
+    assert machine.step("tourist", ("airport", "tourist"), "drop off", ("rank", "empty")) == ("commuter", 10)
+    assert problems[3].risky[(4000,)] == Fraction(4, 5)
+    assert driver("drive fare") == 8
+
+
+@pytest.mark.parametrize(
+    ("name", "verdict"),
+    [
+        ("Markov", 1),  # (−6 + 9)/4 + 10 · 3/4 against 8
+        ("twice shy", 1),
+        ("hyperbolic", 1),
+        ("lexicographic", -1),
+        ("Pareto", -1),
+        ("cyclic", -1),
+        ("Allais-like", -1),
+        ("mean–variance", -1),
+        ("constrained", -1),
+    ],
+)
+def test_a_preference_survives_pickling(name, verdict):
+    preference = pickle.loads(pickle.dumps(rl.gallery.everything()[name]))
+    assert preference.compare(rl.lottery("1/4 dent fare + 3/4 fare"), rl.lottery("drive fare")) == verdict
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: rl.worlds.taxi(risk=2), "The risk is 2"),
+        (lambda: rl.worlds.theta_to_two_theta(right=-1), "going right is -1"),
+        (lambda: rl.worlds.random_walk(0), "at least 1"),
+        (lambda: rl.worlds.one_choice({"a": [(1, 2, 3)]}, ["x", "y"]), "one number for each"),
+        (lambda: rl.worlds.streams({"a": ([1], [])}), "nothing to repeat"),
+        (lambda: rl.gallery.hyperbolic("much"), "κ is 'much'"),
+    ],
+)
+def test_a_bad_argument_is_named(make, message):
+    with pytest.raises(ValueError, match=message):
+        make()

@@ -4,21 +4,39 @@
 optional. A state is (row, column), from the top left.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from rewardlab.arithmetic import Number, in_unit_interval
+from rewardlab.arithmetic import Number, as_float, in_unit_interval
 from rewardlab.tasks.dynamics import Dynamics
 from rewardlab.tasks.task import Task
 
 Cell: TypeAlias = tuple[int, int]
 
 MOVES = {"north": (-1, 0), "east": (0, 1), "south": (1, 0), "west": (0, -1)}
+"""What each move adds to the row and to the column, in clockwise order."""
+
 MAX_CELLS = 1_000_000
+"""A larger map would make a table of more than 16 million rows, which takes minutes and gigabytes to build."""
+
+CHARACTERS_PER_CELL = 4
+"""A typed map may spend this many characters on a cell, with its spaces and line ends."""
 
 
 class Map(NamedTuple):
-    """What to draw: the `floor`, the `labels` of cells, and `fences`, each on the east side of a cell."""
+    """A grid to draw on.
+
+    Attributes
+    ----------
+    height, width : int
+        The numbers of rows and of columns.
+    floor : tuple of (row, column)
+        The cells that are not walls.
+    labels : mapping from (row, column) to str
+        The cells that have names.
+    fences : frozenset of (row, column)
+        The cells that have a fence on their east side.
+    """
 
     height: int
     width: int
@@ -27,24 +45,39 @@ class Map(NamedTuple):
     fences: frozenset[Cell] = frozenset()
 
     def find(self, label: str) -> list[Cell]:
-        if not (cells := [cell for cell, name in self.labels.items() if name == label]):
+        """The cells that have this label. It is an error if there are none."""
+        cells = [cell for cell, name in self.labels.items() if name == label]
+        if not cells:
             raise ValueError(f"The map has no cell {label!r}. Its labels are {sorted(set(self.labels.values()))}.")
         return cells
 
     def cell(self, state: Any) -> Cell:
         """The cell of a state that is a cell's number, row by row, or begins with its row and column."""
-        return divmod(state, self.width) if isinstance(state, int) else (state[0], state[1])
+        if isinstance(state, int):
+            return divmod(state, self.width)
+        return state[0], state[1]
 
 
 class GridWorld(Dynamics):
-    """A world with a `map`. A state is a cell's number, row by row, or begins with its row and column.
+    """A world that is drawn on a map.
 
-    `moves` gives the direction of each action that is not named by one, and `cells` the cell of each state that is not.
+    Parameters
+    ----------
+    rows : iterable of (state, action, next state, probability)
+        A state is a cell's number, row by row, or begins with its row and column.
+    start : mapping from state to probability
+    map : Map
+    moves : mapping from action to str, optional
+        The direction of each action that is not itself "north", "east", "south" or "west".
+    endings : mapping from int to state, optional
+        As for `Dynamics`.
+    cells : mapping from state to (row, column), optional
+        The cell of each state that has some other form.
     """
 
     def __init__(
         self,
-        rows: Any,
+        rows: Iterable[Sequence[Any]],
         start: Mapping[Any, float],
         map: Map,
         moves: Mapping[Any, str] | None = None,
@@ -52,80 +85,203 @@ class GridWorld(Dynamics):
         cells: Mapping[Any, Cell] | None = None,
     ) -> None:
         super().__init__(rows, start, endings)
-        self.map, self.moves, self._cells = map, moves or {}, cells or {}
+        self.map = map
+        self.moves = moves or {}
+        self._cells = cells or {}
 
     def cell(self, state: Any) -> Cell:
-        return self._cells[state] if state in self._cells else self.map.cell(state)
+        """The (row, column) in which a state is drawn."""
+        if state in self._cells:
+            return self._cells[state]
+        return self.map.cell(state)
 
 
 def read_map(text: str) -> Map:
-    if len(text) > 4 * MAX_CELLS:
+    """The map that `text` shows. Blank lines and spaces are skipped."""
+    if len(text) > CHARACTERS_PER_CELL * MAX_CELLS:
         raise ValueError(f"The map has {len(text):,} characters, and may have about {MAX_CELLS:,} cells.")
-    numbered = enumerate(text.removeprefix("\ufeff").splitlines(), start=1)
-    lines = [(number, cells) for number, line in numbered if (cells := "".join(line.split()))]
+    lines = _numbered_lines(text)
+    _require_a_grid(lines)
+
+    rows = list(lines.values())
+    floor = []
+    labels = {}
+    for row, marks in enumerate(rows):
+        for column, mark in enumerate(marks):
+            if mark != "#":
+                floor.append((row, column))
+            if mark.isalnum():
+                labels[row, column] = mark
+    return Map(len(rows), len(rows[0]), tuple(floor), labels)
+
+
+def _numbered_lines(text: str) -> dict[int, str]:
+    """The marks on each line that is not blank, by the number that an editor gives the line."""
+    text = text.removeprefix("\ufeff")  # some editors begin a file with this byte order mark
+    lines = {}
+    for number, line in enumerate(text.splitlines(), start=1):
+        marks = "".join(line.split())
+        if marks:
+            lines[number] = marks
+    return lines
+
+
+def _require_a_grid(lines: dict[int, str]) -> None:
     if not lines:
         raise ValueError("The map is empty.")
-    for number, cells in lines:
-        if len(cells) != len(lines[0][1]):
+    first_number = min(lines)
+    width = len(lines[first_number])
+    for number, marks in lines.items():
+        if len(marks) != width:
             raise ValueError(
-                f"Line {number} of the map has {len(cells)} cells, and line {lines[0][0]} has {len(lines[0][1])}. "
+                f"Line {number} of the map has {len(marks)} cells, and line {first_number} has {width}. "
                 "Write . for floor, since spaces are skipped."
             )
-        for column, mark in enumerate(cells, start=1):
+        for column, mark in enumerate(marks, start=1):
             if not (mark in "#." or mark.isalnum()):
                 raise ValueError(f"Line {number}, cell {column} of the map is {mark!r}. Use #, ., a letter or a digit.")
-    marks = {
-        (row, column): mark for row, (_, cells) in enumerate(lines) for column, mark in enumerate(cells) if mark != "#"
-    }
-    return Map(len(lines), len(lines[0][1]), tuple(marks), {cell: mark for cell, mark in marks.items() if mark != "."})
 
 
 def beside(cell: Cell, move: str) -> Cell:
-    return cell[0] + MOVES[move][0], cell[1] + MOVES[move][1]
+    """The cell that is one move away, whether or not it is on the map."""
+    row, column = cell
+    down, across = MOVES[move]
+    return row + down, column + across
 
 
 def grid_world(text: str, slip: Number = 0, jumps: Mapping[str, str] | None = None) -> GridWorld:
-    """The world of a map. With probability `slip` a move goes one of the other three ways; a blocked one stays put.
+    """The world of a typed map. The actions are "north", "east", "south" and "west", and a blocked move stays put.
 
-    `jumps` maps a label to another: from the first, every action leads to the second. With no `S`, any cell is a start.
+    Parameters
+    ----------
+    text : str
+        One line a row. `#` is a wall, `.` is floor, `S` is a start, and any other letter or digit labels a cell.
+        With no `S`, every cell is a start.
+    slip : number
+        The probability that a move goes one of the other three ways.
+    jumps : mapping from str to str, optional
+        From a cell with the first label, every action leads to a cell with the second.
+
+    Returns
+    -------
+    Dynamics
+        A state is (row, column), from the top left. The world also has the `map` that figures draw it on.
+
+    Raises
+    ------
+    ValueError
+        If the text is not a map, or lacks a label that `jumps` names.
+
+    Examples
+    --------
+    >>> grid_world("S . # .").states
+    ((0, 0), (0, 1), (0, 3))
     """
-    plan, wrong = read_map(text), in_unit_interval(slip, "The slip")
+    plan = read_map(text)
+    outcomes = _move_probabilities(slip)
+    jump_targets = {}
+    for label, target_label in (jumps or {}).items():
+        for cell in plan.find(label):
+            jump_targets[cell] = plan.find(target_label)
+
     floor = set(plan.floor)
-    targets = {cell: plan.find(end) for label, end in (jumps or {}).items() for cell in plan.find(label)}
-    chances = {True: float(1 - wrong), False: float(wrong / 3)}
     rows = []
     for cell in plan.floor:
-        for action in MOVES:
-            if cell in targets:
-                rows += [(cell, action, end, 1 / len(targets[cell])) for end in targets[cell]]
-            else:
-                ends = [(beside(cell, move), p) for move in MOVES if (p := chances[move == action])]
-                rows += [(cell, action, end if end in floor else cell, p) for end, p in ends]
+        if cell in jump_targets:
+            targets = jump_targets[cell]
+            rows += [(cell, action, target, 1 / len(targets)) for action in MOVES for target in targets]
+            continue
+        neighbours = {move: beside(cell, move) for move in MOVES}
+        for action, move, probability in outcomes:
+            next_cell = neighbours[move] if neighbours[move] in floor else cell
+            rows.append((cell, action, next_cell, probability))
+
     starts = plan.find("S") if "S" in plan.labels.values() else plan.floor
-    return GridWorld(rows, {cell: 1 / len(starts) for cell in starts}, plan)
+    return GridWorld(rows, dict.fromkeys(starts, 1 / len(starts)), plan)
+
+
+def _move_probabilities(slip: Number) -> list[tuple[str, str, float]]:
+    """(action, move, probability) for each move that an action may cause."""
+    slip = in_unit_interval(slip, "The slip")
+    outcomes = []
+    for action in MOVES:
+        for move in MOVES:
+            probability = float(1 - slip if move == action else slip / 3)
+            if probability > 0:
+                outcomes.append((action, move, probability))
+    return outcomes
 
 
 def maze(
     text: str, exits: Mapping[str, Number] | None = None, step: Number = 0, discount: Number = 0.9, slip: Number = 0
 ) -> Task:
-    """An episodic task on a map.
+    """An episodic task on a typed map. Leaving an exit pays its reward, has discount 0, and leads back to `S`.
 
-    Leaving a cell in `exits` (by default `G`, for 1) pays, has discount 0, and leads to `S`.
+    Parameters
+    ----------
+    text : str
+        The map, as for `grid_world`. It needs an `S`.
+    exits : mapping from str to number, optional
+        The reward of each label that is an exit. By default, `G` pays 1.
+    step : number
+        The reward of every other step.
+    discount : number
+        The discount of every other step.
+    slip : number
+        The probability that a move goes one of the other three ways.
 
+    Returns
+    -------
+    Task
+
+    Raises
+    ------
+    ValueError
+        If the text is not a map, or lacks `S` or one of the exits.
+
+    Examples
+    --------
     >>> from rewardlab import solve
     >>> solve(maze("S . G", discount=0.5)).start_value
     0.25
     """
-    prizes = {"G": 1} if exits is None else exits
-    world = grid_world(text, slip, dict.fromkeys(prizes, "S"))
-    prize = {cell: prizes[label] for cell, label in world.map.labels.items() if label in prizes}
+    if exits is None:
+        exits = {"G": 1}
+    world = grid_world(text, slip, jumps=dict.fromkeys(exits, "S"))
+    exit_rewards = {}
+    for cell, label in world.map.labels.items():
+        if label in exits:
+            exit_rewards[cell] = as_float(exits[label], f"The reward of the exit {label!r}")
+    step_reward = as_float(step, "The reward of a step")
+    step_discount = as_float(discount, "The discount")
     return Task(
-        world, reward=lambda s, a, s2: prize.get(s, step), discount=lambda s, a, s2: 0 if s in prize else discount
+        world,
+        reward=lambda cell, action, next_cell: exit_rewards.get(cell, step_reward),
+        discount=lambda cell, action, next_cell: 0 if cell in exit_rewards else step_discount,
     )
 
 
 def gridworld() -> Task:
-    """Sutton and Barto's 5 × 5 example: A jumps to a for 10, B jumps to b for 5, and a bump costs 1."""
+    """Sutton and Barto's 5 × 5 example: A jumps to a for 10, B jumps to b for 5, and a bump costs 1.
+
+    Returns
+    -------
+    Task
+        Its discount is 0.9.
+
+    Examples
+    --------
+    >>> from rewardlab import solve
+    >>> solve(gridworld()).values[:5].round(1).tolist()
+    [22.0, 24.4, 22.0, 19.4, 17.5]
+    """
     world = grid_world(".A.B.\n.....\n...b.\n.....\n.a...", jumps={"A": "a", "B": "b"})
-    prize = {"A": 10, "B": 5}
-    return Task(world, reward=lambda s, a, s2: prize.get(world.map.labels.get(s, ""), -(s == s2)), discount=0.9)
+    jump_rewards = {"A": 10, "B": 5}
+
+    def reward(cell: Cell, action: str, next_cell: Cell) -> int:
+        label = world.map.labels.get(cell)
+        if label in jump_rewards:
+            return jump_rewards[label]
+        return -1 if next_cell == cell else 0
+
+    return Task(world, reward=reward, discount=0.9)

@@ -10,7 +10,18 @@ from rewardlab.preferences.lotteries import Lottery
 
 
 class Problem(NamedTuple):
-    """A choice between a `risky` and a `safe` lottery. A `share` of `people` took the one that `majority` names."""
+    """A choice between two gambles, and what people answered.
+
+    Attributes
+    ----------
+    risky, safe : Lottery
+    majority : str
+        "risky" or "safe": the gamble that most people took.
+    share : float
+        The share of people who took it.
+    people : int
+        How many people were asked.
+    """
 
     risky: Lottery
     safe: Lottery
@@ -20,12 +31,19 @@ class Problem(NamedTuple):
 
 
 def _gamble(chances: dict[int, float]) -> Lottery:
-    return Lottery({(payoff,): p for payoff, p in chances.items()})
+    return Lottery({(payoff,): chance for payoff, chance in chances.items()})
 
 
 def allais_problems() -> dict[int, Problem]:
-    """The problems, by their number in the paper.
+    """Problems 1 to 4 of Kahneman and Tversky (1979), whose popular answers no expected utility gives.
 
+    Returns
+    -------
+    dict from int to Problem
+        By their numbers in the paper. Each outcome is a history of one transition, named by its payoff.
+
+    Examples
+    --------
     >>> allais_problems()[3].risky
     0.8 4000 + 0.2 0
     """

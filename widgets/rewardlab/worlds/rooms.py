@@ -1,5 +1,7 @@
 """Four rooms and their eight hallway options, after Sutton, Precup and Singh (1999)."""
 
+from functools import partial
+
 from rewardlab.tasks.analysis.options import Option
 from rewardlab.tasks.planning.solver import solve
 from rewardlab.tasks.task import Task
@@ -27,25 +29,62 @@ ROOMS = {
     "south-west": (range(7, 12), range(1, 6)),
     "south-east": (range(8, 12), range(7, 12)),
 }
+"""The rows and the columns of each room. A room's name lists its two hallways."""
+
+DISCOUNT = 0.9
 
 
 def four_rooms() -> Task:
-    """104 cells. A move goes as meant two times in three, the discount is 0.9, and the east hallway is worth 1."""
-    return maze(MAP, slip="1/3")
+    """Four rooms joined by hallways, after Sutton, Precup and Singh (1999).
+
+    A move goes as meant two times in three, and the discount is 0.9. The east hallway is an exit that pays 1.
+
+    Returns
+    -------
+    Task
+
+    Examples
+    --------
+    >>> len(four_rooms().states)
+    104
+    """
+    return maze(MAP, discount=DISCOUNT, slip="1/3")
 
 
 def hallway_options() -> dict[tuple[str, str], Option]:
-    """For each (room, hallway), the option that makes for the hallway, and stops outside the room.
+    """The eight options of `four_rooms`. Each makes for one hallway of one room, and stops outside the room.
 
-    It can start in the room, or in the room's other hallway. Its policy maximises the discounted chance of arriving.
+    An option can start in its room, or in the room's other hallway. Its policy maximises the discounted probability of
+    arriving.
+
+    Returns
+    -------
+    dict from (room, hallway) to Option
+
+    Examples
+    --------
+    >>> option = hallway_options()["north-west", "north"]
+    >>> option.policy[3, 5], len(option.initiation)
+    ('east', 26)
     """
     task = four_rooms()
+    options = {}
+    for room in ROOMS:
+        for hallway in room.split("-"):
+            options[room, hallway] = _hallway_option(task, room, HALLWAYS[hallway])
+    return options
 
-    def option(room: str, target: Cell) -> Option:
-        rows, columns = ROOMS[room]
-        inside = {(row, column) for row in rows for column in columns}
-        doors = {HALLWAYS[side] for side in room.split("-")}
-        arriving = task.replace(reward=lambda s, a, s2: s2 == target, discount=lambda s, a, s2: 0.9 * (s2 in inside))
-        return Option(solve(arriving).policy, lambda cell: cell not in inside, inside | (doors - {target}))
 
-    return {(room, side): option(room, HALLWAYS[side]) for room in ROOMS for side in room.split("-")}
+def _hallway_option(task: Task, room: str, target: Cell) -> Option:
+    rows, columns = ROOMS[room]
+    inside = {(row, column) for row in rows for column in columns}
+    other_hallways = {HALLWAYS[side] for side in room.split("-")} - {target}
+    arriving = task.replace(
+        reward=lambda cell, action, next_cell: 1 if next_cell == target else 0,
+        discount=lambda cell, action, next_cell: DISCOUNT if next_cell in inside else 0,
+    )
+    return Option(solve(arriving).policy, partial(_is_outside, inside), inside | other_hallways)
+
+
+def _is_outside(room: set[Cell], cell: Cell) -> bool:
+    return cell not in room

@@ -1,0 +1,68 @@
+"""A world's street map, for figures to draw on."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from rewardlab.arithmetic import show
+from rewardlab.explorer.drawing import Panel, blank
+from rewardlab.explorer.theme import BLUE, FAINT, GREY, INK, tint
+from rewardlab.worlds.layouts import StreetMap, WayBack
+
+ROAD_WIDTH = 7
+
+DISC_PIXELS = 64
+"""The diameter of a disc that stands for an amount of 1."""
+
+ARCH_EXPONENT = 0.4
+"""An exponent of 1 would make half an ellipse. A smaller one has squarer shoulders, which keep clear of the roads."""
+
+
+def street_panel(streets: StreetMap, title: str = "") -> Panel:
+    """The bare roads. Paint on them, and then call `mark_places`."""
+    x_range, y_range = streets.frame()
+    panel = Panel(title, x=blank(*x_range), y=blank(*y_range), square=True)
+    for road in streets.roads:
+        paint_road(panel, streets, road, FAINT)
+    if streets.way_back:
+        _draw_way_back(panel, streets, streets.way_back)
+    return panel
+
+
+def _draw_way_back(panel: Panel, streets: StreetMap, way_back: WayBack) -> None:
+    source = np.array(streets.positions[way_back.source])
+    target = np.array(streets.positions[way_back.target])
+    middle = (source + target) / 2
+    angles = np.linspace(0, np.pi, 30)
+    along = np.sign(np.cos(angles)) * abs(np.cos(angles)) ** ARCH_EXPONENT  # from 1 at the source to −1 at the target
+    rise = way_back.height * abs(np.sin(angles)) ** ARCH_EXPONENT
+    x, y = (middle + np.outer(along, source - middle)).T
+    panel.line(x, y + rise, GREY, 1.5, "dot")
+    panel.label((middle[0], middle[1] + way_back.height), way_back.label, GREY, "above", 12, gap=1)
+
+
+def paint_road(panel: Panel, streets: StreetMap, places: Iterable[str], colour: str) -> None:
+    """Paint the road through the named places."""
+    panel.path([streets.positions[place] for place in places], colour, ROAD_WIDTH)
+
+
+def paint_detour(panel: Panel, streets: StreetMap, places: Iterable[str], colour: str) -> None:
+    """Dot a road that is taken only by chance."""
+    panel.path([streets.positions[place] for place in places], colour, 2, "dot")
+
+
+def mark_places(panel: Panel, streets: StreetMap, gap: float = 8) -> None:
+    """A dot for each place, with its name `gap` pixels away."""
+    panel.points(streets.positions.values(), INK, 9)
+    for place, position in streets.positions.items():
+        side = streets.label_sides.get(place, "below")
+        is_diagonal = " " in side
+        panel.label(position, place, GREY, side, 12, gap=gap / 2 if is_diagonal else gap)
+
+
+def draw_discs(panel: Panel, streets: StreetMap, amounts: Mapping[str, float]) -> None:
+    """A disc on each named place, with an area in proportion to its amount."""
+    positions = [streets.positions[place] for place in amounts]
+    diameters = [round(DISC_PIXELS * max(amount, 0) ** 0.5, 1) for amount in amounts.values()]
+    hover = [f"{place}: {show(amount, 3)}" for place, amount in amounts.items()]
+    panel.points(positions, tint(BLUE, 0.55), diameters, hover=hover)
