@@ -1,7 +1,7 @@
 import gymnasium as gym
 import numpy as np
 import pytest
-from scipy.optimize import linprog
+from scipy.optimize import LinearConstraint, linprog, milp
 
 import rewardlab as rl
 from tests.strategies import every_point, random_objectives
@@ -36,10 +36,14 @@ def test_both_fronts_against_every_policy(objectives, seed, discount):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_lexicographic_planning_against_every_policy(seed):
-    task = random_objectives(seed, 3, None)
-    task = task.replace(objectives={name: r.round() for name, r in task.objectives.items()})
+    """The first two objectives only punish some actions, so that many policies tie and later stages have work to do."""
+    task = random_objectives(seed, 3, None, actions=4)
+    world = task.world
+    kind = (world.state + world.action) % 4
+    task = task.replace(objectives=task.objectives | {"o0": -1.0 * (kind == 0), "o1": -1.0 * (kind == 1)})
     points = every_point(task)
     expected = max(map(tuple, points.round(9)))
+    assert len({point[2] for point in points.round(9) if tuple(point[:2]) == expected[:2]}) > 1
     assert rl.solve_lexicographic(task)[1] == pytest.approx(expected, abs=1e-6)
     assert points[rl.lexicographic_best(points)] == pytest.approx(expected)
 
@@ -54,11 +58,18 @@ def test_deep_sea_treasure():
 
 @pytest.mark.parametrize("epsilon", [0, 0.05, 0.3])
 @pytest.mark.parametrize("objectives", [2, 4])
-def test_a_cover_covers(objectives, epsilon):
-    points = np.random.default_rng(0).dirichlet(np.ones(objectives), 200)
-    cover = points[rl.epsilon_cover(points, epsilon)]
-    assert ((1 + epsilon) * cover[:, None] >= points).all(axis=2).any(axis=0).all()
-    assert epsilon < 0.3 or len(cover) < 150
+def test_a_cover_covers_with_few_points(objectives, epsilon):
+    rng = np.random.default_rng(0)
+    points = rng.dirichlet(np.full(objectives, 10), 100) * rng.uniform(0.9, 1, (100, 1))
+    covers = ((1 + epsilon) * points[:, None] >= points).all(axis=2)
+    chosen = rl.epsilon_cover(points, epsilon)
+    assert covers[chosen].any(axis=0).all()
+
+    fewest = round(milp(np.ones(100), constraints=LinearConstraint(covers.T, lb=1), integrality=1).fun)
+    if objectives == 2 or epsilon == 0:
+        assert len(chosen) == fewest < len(points)
+    else:  # the search is greedy, and promises no more than few
+        assert len(chosen) <= 1.25 * fewest < len(undominated(points))
 
 
 def test_limits_and_bad_input(monkeypatch):

@@ -1,111 +1,211 @@
-"""Finding someone's best policy by asking which of two value vectors they prefer.
+"""Finding someone's optimal policy by asking which of two value vectors they prefer.
 
 Their weights are unknown. Each answer cuts the set of weights that are still plausible, and a question is asked only
-when that set does not settle it. `prefer(u, v)` answers True if u is at least as good as v. The methods
-are reconstructed from section 4.2 of Weng (2016).
+when that set does not settle it. The methods are reconstructed from section 4.2 of Weng (2016).
 """
 
+import math
 from collections.abc import Callable
-from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from rewardlab.arithmetic import Number, as_float
 from rewardlab.objectives.fronts import Front
-from rewardlab.tasks.dynamics import Floats
+from rewardlab.objectives.polytopes import Polytope
+from rewardlab.tasks.dynamics import Dynamics, Floats, Indices
 from rewardlab.tasks.planning.evaluation import TOLERANCE
 from rewardlab.tasks.planning.linear import TINY, ConvergenceError
 from rewardlab.tasks.planning.occupancies import objective_values, payoffs
 from rewardlab.tasks.planning.solver import can_loop
-from rewardlab.tasks.policies import Choices, Policy
+from rewardlab.tasks.policies import Choices, PolicyMapping
 from rewardlab.tasks.task import Task
 
-Prefer = Callable[[Floats, Floats], bool]
+Prefer: TypeAlias = Callable[[Floats, Floats], bool]
+
 MAX_SWEEPS = 100_000
+"""The most sweeps of interactive value iteration. That is enough for a discount of 0.9999 at the usual tolerance."""
 
-ON_A_CUT = 1e-11
-"""A corner lies on a cut if c·w is this small beside its terms. Each corner inherits the rounding of earlier ones."""
+SWEEP_TOLERANCE = 1e-6
+"""The usual tolerance of interactive value iteration. A finer one asks about gaps that no person could judge."""
 
 
-class Weights:
-    """The plausible weights: a polytope in the simplex, kept as its `corners`, with the `cuts` c·w ≥ 0 that made it."""
+class Interview:
+    """Questions to one person: the weights that are still `plausible`, and the number of `queries` so far."""
 
     def __init__(self, objectives: int, prefer: Prefer) -> None:
-        self.corners, self.cuts, self.prefer, self.queries = np.eye(objectives), np.eye(objectives), prefer, 0
+        self.prefer = prefer
+        self.plausible = Polytope(objectives)
+        self.queries = 0
 
-    def better(self, u: Floats, v: Floats, slack: Floats) -> bool:
-        """Whether to take u over v. Gaps within each objective's `slack` are not worth a question."""
-        gaps, allowed = self.corners @ (u - v), self.corners @ slack
-        if (gaps >= -allowed).all():
+    def is_as_good(self, u: Floats, v: Floats, slack: Floats) -> bool:
+        """Whether w·u ≥ w·v for the person's weights w. A gap within each objective's `slack` needs no question.
+
+        The gap w·(u − v) is linear in w. So if it has one sign at every corner, it has that sign for all plausible w.
+        """
+        gaps = self.plausible.corners @ (u - v)
+        negligible = self.plausible.corners @ slack
+        if (gaps >= -negligible).all():
             return True
-        if (gaps <= allowed).all():
+        if (gaps <= negligible).all():
             return False
+
+        answer = self._ask(u, v)
+        better_less_worse = u - v if answer else v - u
+        self.plausible.cut(better_less_worse / abs(gaps).max())
+        return answer
+
+    def _ask(self, u: Floats, v: Floats) -> bool:
         answer = self.prefer(u.copy(), v.copy())
         if not isinstance(answer, bool | np.bool_):
             raise ValueError(f"Asked about {u} and {v}, prefer gave {answer!r}, and not True or False.")
         self.queries += 1
-        self._cut((u - v if answer else v - u) / abs(gaps).max())
         return bool(answer)
-
-    def _cut(self, cut: Floats) -> None:
-        side, d = self.corners @ cut, len(cut)
-        side[abs(side) <= ON_A_CUT * (self.corners @ abs(cut))] = 0
-        tight = abs(self.corners @ self.cuts.T) <= ON_A_CUT * (self.corners @ abs(self.cuts.T))
-        crossings = [
-            (side[i] * self.corners[j] - side[j] * self.corners[i]) / (side[i] - side[j])
-            for i, j in product(np.flatnonzero(side > 0), np.flatnonzero(side < 0))
-            if (tight[i] & tight[j]).sum() >= d - 2 and tight[:, tight[i] & tight[j]].all(axis=1).sum() == 2  # an edge
-        ]
-        self.corners = np.vstack([self.corners[side >= 0], *crossings])
-        self.cuts = np.vstack([self.cuts, cut / abs(cut).max()])
 
 
 class Chosen(NamedTuple):
-    """The `policy` settled on, its start `values`, and the number of `queries` asked."""
+    """What `choose_from` and `interactive_value_iteration` find. It unpacks as `policy, values, queries`.
 
-    policy: Policy
+    Attributes
+    ----------
+    policy : mapping
+        The stationary deterministic policy that the answers led to.
+    values : array of shape (objectives,)
+        Its start values, in the order of the task's objectives.
+    queries : int
+        The number of questions that were asked.
+    """
+
+    policy: PolicyMapping
     values: Floats
     queries: int
 
 
 def choose_from(front: Front, prefer: Prefer) -> Chosen:
-    """A knock-out among the points of a front, or of its cover.
+    """Find someone's favourite point of a front, by a knock-out in which the leader meets each other point in turn.
 
-    With truthful answers, the winner of an ε-cover is worth at least the best value over 1 + ε.
+    If the answers follow some weights w, the winner is the point v with the highest w·v. If the front is an ε-cover,
+    the winner's w·v is at least the optimal value divided by 1 + ε.
+
+    Parameters
+    ----------
+    front : Front
+        From `pareto_front`, or a `cover` of that.
+    prefer : function
+        `prefer(u, v)` takes two arrays of shape (objectives,), and gives True if u is at least as good as v.
+
+    Returns
+    -------
+    Chosen
+        The winner's `policy` and `values`, and the number of `queries`.
+
+    Raises
+    ------
+    ValueError
+        If `prefer` gives something other than True or False.
+
+    Examples
+    --------
+    >>> from rewardlab import pareto_front
+    >>> from rewardlab.worlds import one_choice
+    >>> task = one_choice({"A": [(4, 0)], "B": [(3, 3)], "C": [(0, 4)]}, ["x", "y"])
+    >>> choose_from(pareto_front(task), lambda u, v: u.sum() >= v.sum())
+    Chosen(policy={'here': 'B'}, values=array([3., 3.]), queries=2)
     """
-    weights, leader = Weights(len(front.objectives), prefer), 0
-    for i in range(1, len(front)):
-        u, v = front.values[leader], front.values[i]
-        if not weights.better(u, v, slack=TOLERANCE * np.maximum(abs(u), abs(v))):
-            leader = i
-    return Chosen(front.policies[leader], front.values[leader], weights.queries)
+    interview = Interview(len(front.objectives), prefer)
+    leader = 0
+    for challenger in range(1, len(front)):
+        u = front.values[leader]
+        v = front.values[challenger]
+        slack = TOLERANCE * np.maximum(abs(u), abs(v))
+        if not interview.is_as_good(u, v, slack):
+            leader = challenger
+    return Chosen(front.policies[leader], front.values[leader], interview.queries)
 
 
-def interactive_value_iteration(task: Task, prefer: Prefer, tolerance: float = 1e-6) -> Chosen:
-    """Value iteration on vectors, which asks when it cannot tell two actions apart. It serves every state.
+def interactive_value_iteration(task: Task, prefer: Prefer, tolerance: Number = SWEEP_TOLERANCE) -> Chosen:
+    """Value iteration on vectors of values, which asks a question when it cannot tell which of two actions is better.
 
-    It stops when no value moves by `tolerance` times its own size, for any plausible weights.
+    Each sweep finds a vector of action values, and keeps the one that the person prefers in each state::
+
+        q(s, a) = Σ Pr(s′ | s, a) [r(s, a, s′) + γ(s, a, s′) v(s′)]
+        v(s) ← the preferred one of the q(s, a)
+
+    So the policy serves every state, and not only the start.
+
+    Parameters
+    ----------
+    task : Task
+        It has objectives, and every policy ends or is discounted.
+    prefer : function
+        `prefer(u, v)` takes two arrays of shape (objectives,), and gives True if u is at least as good as v.
+    tolerance : number, default 1e-6
+        The sweeps stop when no action changes, and no value moves by more than this part of its own size, for any
+        plausible weights. A smaller gap between two actions leads to no question.
+
+    Returns
+    -------
+    Chosen
+        The `policy`, its start `values`, and the number of `queries`.
+
+    Raises
+    ------
+    ValueError
+        If some policy can go on for ever with no discount, if `tolerance` is negative, or if `prefer` gives something
+        other than True or False.
+    ConvergenceError
+        If the values have not settled after 100,000 sweeps.
+
+    Examples
+    --------
+    >>> from rewardlab.worlds import one_choice
+    >>> task = one_choice({"A": [(4, 0)], "B": [(3, 3)], "C": [(0, 4)]}, ["x", "y"], discount=0.5)
+    >>> interactive_value_iteration(task, lambda u, v: u.sum() >= v.sum())
+    Chosen(policy={'here': 'B'}, values=array([6., 6.]), queries=2)
     """
+    tolerance = as_float(tolerance, "The tolerance")
+    if not 0 <= tolerance < math.inf:
+        raise ValueError(f"The tolerance is {tolerance:g}, and cannot be negative or infinite.")
     if can_loop(task):
         raise ValueError(
             "Interactive value iteration needs every policy to end or be discounted. Take a discount below 1."
         )
-    world, payoff = task.world, payoffs(task).T
-    matrix, weights = world.by_choice(task.discount), Weights(payoff.shape[1], prefer)
-    values = np.zeros((len(world.states), payoff.shape[1]))
+    world = task.world
+    rewards = payoffs(task).T  # choices × objectives
+    discounted_steps = world.by_choice(task.discount)  # choices × states
+    interview = Interview(len(task.objectives), prefer)
+
+    values = np.zeros((len(world.states), len(task.objectives)))
     sizes = np.zeros(values.shape)  # how large each value has been, if nothing cancelled
-    chosen = np.searchsorted(world.choice_state, np.arange(len(values)))
+    chosen = np.searchsorted(world.choice_state, np.arange(len(world.states)))  # each state's first choice
     for _ in range(MAX_SWEEPS):
-        worth, worth_sizes = payoff + matrix @ values, abs(payoff) + matrix @ sizes
-        before = chosen.copy()
-        for choice, s in enumerate(world.choice_state):
-            if choice != chosen[s]:
-                slack = tolerance * np.maximum(worth_sizes[choice], worth_sizes[chosen[s]])
-                if not weights.better(worth[chosen[s]], worth[choice], slack):
-                    chosen[s] = choice
-        change, values = (worth[chosen] - values) @ weights.corners.T, worth[chosen]
-        sizes = np.maximum(sizes, worth_sizes[chosen])
-        if (abs(change) <= tolerance * sizes @ weights.corners.T + TINY).all() and np.array_equal(before, chosen):
+        action_values = rewards + discounted_steps @ values
+        action_sizes = abs(rewards) + discounted_steps @ sizes
+        preferred = _preferred_choices(world, interview, chosen, action_values, tolerance * action_sizes)
+        sizes = np.maximum(sizes, action_sizes[preferred])
+
+        corners = interview.plausible.corners
+        changes = abs((action_values[preferred] - values) @ corners.T)
+        negligible = tolerance * sizes @ corners.T + TINY
+        if np.array_equal(preferred, chosen) and (changes <= negligible).all():
             policy = Choices(world, chosen)
-            return Chosen(policy, objective_values(task, policy), weights.queries)
+            return Chosen(policy, objective_values(task, policy), interview.queries)
+
+        chosen = preferred
+        values = action_values[preferred]
     raise ConvergenceError(f"Interactive value iteration had not settled after {MAX_SWEEPS:,} sweeps.")
+
+
+def _preferred_choices(
+    world: Dynamics, interview: Interview, chosen: Indices, action_values: Floats, slacks: Floats
+) -> Indices:
+    """The winner of a knock-out in each state. The choice that is `chosen` now leads at first, and so wins any tie."""
+    leaders = chosen.tolist()
+    for challenger, state in enumerate(world.choice_state.tolist()):
+        leader = leaders[state]
+        if challenger == leader:
+            continue
+        slack = np.maximum(slacks[leader], slacks[challenger])
+        if not interview.is_as_good(action_values[leader], action_values[challenger], slack):
+            leaders[state] = challenger
+    return np.array(leaders)

@@ -17,7 +17,19 @@ from rewardlab.tasks.task import Task
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Compromise:
-    """A Pareto-optimal `policy`, which may randomise. Its start `values` are at most `regret` below the `ideal`."""
+    """What `minimax_regret` finds.
+
+    Attributes
+    ----------
+    regret : float
+        The most by which one of the `values` falls short of the `ideal`. No policy has less.
+    policy : mapping
+        A stationary Pareto-optimal policy with that regret. It may randomise.
+    values : array of shape (objectives,)
+        Its start values, in the order of `task.objectives`.
+    ideal : array of shape (objectives,)
+        The optimal start value of each objective by itself.
+    """
 
     regret: float
     policy: Policy
@@ -29,13 +41,44 @@ class Compromise:
 
 
 def minimax_regret(task: Task) -> Compromise:
-    """The policy whose worst regret, over all weights that sum to 1, is least.
+    """The policy whose worst regret, over all weights that are not negative and sum to 1, is least.
 
+    With J(π) for a policy's vector of start values, its worst regret is::
+
+        regret(π) = max over w and π′ of w·(J(π′) − J(π))
+                  = max over objectives i of idealᵢ − Jᵢ(π)
+
+    Parameters
+    ----------
+    task : Task
+        It has objectives. Their units matter, since their shortfalls are compared.
+
+    Returns
+    -------
+    Compromise
+        The least `regret`, a `policy` that has it, its start `values`, and the `ideal` point.
+
+    Raises
+    ------
+    ValueError
+        If the task has one reward in place of objectives.
+    EndlessLoopError
+        If the discount is 1, and no policy has a value, or an objective can gain without bound, or the optimum is a
+        mixture that no stationary policy matches.
+
+    Examples
+    --------
     >>> from rewardlab.worlds import one_choice
-    >>> minimax_regret(one_choice({"A": [(1, 0)], "B": [(0.5, 0.5)], "C": [(0.7, 0.2)]}, ["x", "y"]))
+    >>> found = minimax_regret(one_choice({"A": [(1, 0)], "B": [(0.5, 0.5)], "C": [(0.7, 0.2)]}, ["x", "y"]))
+    >>> found
     Compromise(regret 0.2500)
+    >>> found.values.round(6), found.ideal
+    (array([0.75, 0.25]), array([1. , 0.5]))
     """
-    programme = Programme(task, ideal := ideal_point(task)).fall_short()
-    # The first stage can leave slack in the objectives that are not the worst. Take it up.
-    policy, values = programme.maximise(1 / programme.sizes).best()
-    return Compromise(max(float((ideal - values).max()), 0), policy, values, ideal)
+    ideal = ideal_point(task)
+    least_regret = Programme(task, ideal).fall_short()
+    # That can leave slack in the objectives that are not the worst. A second stage takes it up.
+    pareto_optimal = least_regret.maximise(1 / least_regret.sizes)
+    policy, values = pareto_optimal.best()
+    regret = max(float((ideal - values).max()), 0.0)
+    return Compromise(regret, policy, values, ideal)

@@ -1,47 +1,36 @@
 """Three places to apply a function f that turns a vector into a number. They agree only if f is linear."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from rewardlab.arithmetic import Number, exact
 from rewardlab.rounding import Measured, merge_ties, relative_error
-from rewardlab.tasks.analysis.returns import measured_returns
+from rewardlab.tasks.analysis.returns import Return, measured_returns
 from rewardlab.tasks.planning.occupancies import objective_rows
 from rewardlab.tasks.policies import AnyPolicy
 from rewardlab.tasks.task import Task
 
-Scalariser = Callable[[Sequence[Any]], Number]
+Scalariser: TypeAlias = Callable[[Sequence[Any]], Number]
 
 SHRINK = Fraction(1, 1024)
-"""How far one objective is moved, to see how much of a score it accounts for."""
-
-
-def measure(f: Scalariser, value: Any, errors: Sequence[float]) -> Measured:
-    """f of a vector, or of one number, and its rounding error, when the entries have their own `errors`.
-
-    A float's error is relative to the size of the terms, and in 0.1·3 − 0.3·1 the result does not show that size. So
-    we see how much the score moves with each objective.
-    """
-    number = f(value)
-    score = exact(number, "The scalariser's value")
-    rounding = relative_error(number)
-    if not rounding and not any(errors):
-        return Measured(score)
-    entries = value if isinstance(value, tuple) else (value,)
-    error = rounding * abs(float(score))
-    for i, entry in enumerate(entries):
-        step = entry * SHRINK
-        moved = (*entries[:i], entry - step, *entries[i + 1 :])
-        with suppress(Exception):  # the reader's function need not be defined at other points, and the entry may be 0
-            slope = abs((exact(f(moved if isinstance(value, tuple) else moved[0])) - score) / step)
-            error += float(slope) * (rounding * abs(entry) + errors[i])
-    return Measured(score, error)
+"""One objective is moved towards 0 by this part of itself, to see how much of a score it accounts for."""
 
 
 class Levels(NamedTuple):
-    """E Σ γᵗ f(Rₜ), then E f(G), then f(E G), where G is the discounted sum of the reward vectors Rₜ."""
+    """A policy's score at each of the three levels where `scalarise` can apply f.
+
+    Below, Rₜ is the vector of rewards at step t, and G is the return, which is their discounted sum.
+
+    Attributes
+    ----------
+    per_reward : Fraction
+        E[Σ γᵗ f(Rₜ)]. This is the value of an ordinary task, whose reward is f(R).
+    per_history : Fraction
+        E[f(G)], the expected scalarised return (ESR).
+    per_value : Fraction
+        f(E[G]), the scalarised expected return (SER).
+    """
 
     per_reward: Fraction
     per_history: Fraction
@@ -49,24 +38,110 @@ class Levels(NamedTuple):
 
 
 def scalarise(task: Task, policy: AnyPolicy, f: Scalariser, steps: int) -> Levels:
-    """The policy's score over `steps` steps, at each level. Levels that differ only by rounding come out equal.
+    """A policy's score when f is applied to each reward, to each history's return, or to the value.
+
+    These are E[Σ γᵗ f(Rₜ)], E[f(G)] and f(E[G]), where the return G is the discounted sum of the reward vectors Rₜ.
+    Scores that differ only by rounding come out equal.
+
+    Parameters
+    ----------
+    task : Task
+        It has objectives.
+    policy : mapping, array, mixture or function
+        Any policy that `histories` takes.
+    f : function
+        It takes a tuple with one Fraction for each objective, and gives a number. It should have no side effects.
+    steps : int
+        The length of the histories.
+
+    Returns
+    -------
+    Levels
+        The three scores, as fractions.
+
+    Raises
+    ------
+    ValueError
+        If the task has no objectives, if f gives something other than a finite number, or if there are too many
+        different returns.
+
+    Examples
+    --------
+    One coin pays 6 to one person or to the other. That is fair on average, and unfair in every history.
 
     >>> from rewardlab.worlds import one_choice
-    >>> list(map(int, scalarise(one_choice({"toss": [(6, 0), (0, 6)]}, ["a", "b"]), {}, min, steps=1)))
-    [0, 0, 3]
+    >>> scalarise(one_choice({"toss": [(6, 0), (0, 6)]}, ["a", "b"]), {}, min, steps=1)
+    Levels(per_reward=Fraction(0, 1), per_history=Fraction(0, 1), per_value=Fraction(3, 1))
     """
-    no_errors = [0.0] * len(objective_rows(task))
-    rewards = [measure(f, tuple(map(exact, row)), no_errors) for row in objective_rows(task).T]
-    each = task.replace(reward=[float(reward.value) for reward in rewards])
-    per_reward = _mean([(Measured(total, errors[0]), p) for total, errors, p in measured_returns(each, policy, steps)])
-
+    per_reward = _score_each_reward(task, policy, f, steps)
     returns = measured_returns(task, policy, steps)
-    per_history = _mean([(measure(f, total, errors), p) for total, errors, p in returns])
-    means = [_mean([(Measured(total[i], errors[i]), p) for total, errors, p in returns]) for i in range(len(no_errors))]
-    per_value = measure(f, tuple(mean.value for mean in means), [mean.error for mean in means])
+    per_history = _expectation([measure(f, each.total, each.errors) for each in returns], returns)
+    per_value = _score_the_value(returns, f)
     return Levels(*merge_ties([per_reward, per_history, per_value]))
 
 
-def _mean(chances: Sequence[tuple[Measured, Fraction]]) -> Measured:
-    value = sum((p * number.value for number, p in chances), Fraction(0))
-    return Measured(value, sum(p * number.error for number, p in chances))
+def _score_each_reward(task: Task, policy: AnyPolicy, f: Scalariser, steps: int) -> Measured:
+    """E[Σ γᵗ f(Rₜ)]."""
+    no_errors = [0.0] * len(task.objectives)
+    scores = []
+    for reward_vector in objective_rows(task).T:
+        exact_rewards = tuple(exact(reward) for reward in reward_vector)
+        scores.append(float(measure(f, exact_rewards, no_errors).value))
+    returns = measured_returns(task.replace(reward=scores), policy, steps)
+    return _expectation([Measured(each.total, each.errors[0]) for each in returns], returns)
+
+
+def _score_the_value(returns: Sequence[Return], f: Scalariser) -> Measured:
+    """f(E[G])."""
+    means = []
+    for objective in range(len(returns[0].total)):
+        totals = [Measured(each.total[objective], each.errors[objective]) for each in returns]
+        means.append(_expectation(totals, returns))
+    return measure(f, tuple(mean.value for mean in means), [mean.error for mean in means])
+
+
+def _expectation(numbers: Sequence[Measured], returns: Sequence[Return]) -> Measured:
+    """The mean of one number for each of the `returns`, weighted by their chances."""
+    mean = Fraction(0)
+    error = 0.0
+    for number, each in zip(numbers, returns, strict=True):
+        mean += each.chance * number.value
+        error += each.chance * number.error
+    return Measured(mean, error)
+
+
+def measure(f: Scalariser, value: Any, errors: Sequence[float]) -> Measured:
+    """The score that f gives to a tuple or to one number, with its rounding error. The entries have their own `errors`.
+
+    A float's error is relative to the size of the terms, and in 0.1·3 − 0.3·1 the result does not show that size. So
+    we see how much the score moves with each objective.
+    """
+    result = f(value)
+    score = exact(result, "The scalariser's value")
+    rounding = relative_error(result)
+    if not rounding and not any(errors):
+        return Measured(score)
+
+    entries = value if isinstance(value, tuple) else (value,)
+    error = rounding * abs(float(score))
+    for objective, entry in enumerate(entries):
+        entry_error = rounding * abs(entry) + errors[objective]
+        error += _steepness(f, value, score, objective) * entry_error
+    return Measured(score, error)
+
+
+def _steepness(f: Scalariser, value: Any, score: Fraction, objective: int) -> float:
+    """About |∂f/∂xᵢ| for one objective i, at a `value` that has this `score`. It is 0 if it cannot be measured."""
+    moved: Any
+    if isinstance(value, tuple):
+        step = value[objective] * SHRINK
+        moved = (*value[:objective], value[objective] - step, *value[objective + 1 :])
+    else:
+        step = value * SHRINK
+        moved = value - step
+    if step == 0:
+        return 0.0
+    try:
+        return float(abs((exact(f(moved)) - score) / step))
+    except Exception:  # the reader's function need not be defined at other points
+        return 0.0
