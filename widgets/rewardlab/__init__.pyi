@@ -61,7 +61,6 @@ from .preferences.utilities import ExpectedUtility as ExpectedUtility
 from .preferences.utilities import MarkovUtility as MarkovUtility
 from .preferences.utilities import Utility as Utility
 from .rewards.design import Design as Design
-from .rewards.design import Requirement as Requirement
 from .rewards.design import design_reward as design_reward
 from .rewards.machines import RewardMachine as RewardMachine
 from .tasks.analysis.approximation import Errors as Errors

@@ -5,53 +5,66 @@ the reward. So each thing that a goal asks is one linear inequality in the rewar
 """
 
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import pairwise, product
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from rewardlab.arithmetic import spell
-from rewardlab.preferences.inequalities import Row, decide
+from rewardlab.preferences.comparisons import Comparison
+from rewardlab.preferences.inequalities import Decision, Row, decide
 from rewardlab.preferences.lotteries import Lottery, sure
 from rewardlab.preferences.utilities import discounted_counts
+from rewardlab.rewards.goals import BETTER, TIE, acceptable_set, policy_order, sides_of, trajectory_order
 from rewardlab.tasks.analysis.lotteries import utility_of
 from rewardlab.tasks.analysis.rational import exact_occupancy
-from rewardlab.tasks.dynamics import Flags
+from rewardlab.tasks.dynamics import Flags, State
 from rewardlab.tasks.graphs import reachable
-from rewardlab.tasks.planning.evaluation import evaluate
+from rewardlab.tasks.planning.evaluation import TOLERANCE, evaluate
 from rewardlab.tasks.planning.linear import ConvergenceError
 from rewardlab.tasks.planning.solver import solve
-from rewardlab.tasks.policies import Chain, Choices, Policy, choice_probabilities
+from rewardlab.tasks.policies import Chain, choice_probabilities, mixture_parts
 from rewardlab.tasks.task import Task
 
-MAX_STATES, MAX_POLICIES, MAX_REQUIREMENTS = 120, 2_000, 20_000
+Counts: TypeAlias = dict[Any, Fraction]
+"""The discounted number of times that each (state, action, next state) is taken."""
 
+MAX_STATES = 120
+"""The most states for a goal on policies. Each policy's occupancy is solved for in fractions, which grow long."""
 
-class Requirement(NamedTuple):
-    """`better` must be worth more than `worse`, or as much if `relation` is "="."""
+MAX_POLICIES = 2_000
+"""The most policies that a goal may involve, since each needs an exact occupancy."""
 
-    better: Any
-    relation: str
-    worse: Any
+LINE_WIDTH = 76
+"""An explanation is wrapped to this many characters, which fit in a cell of the book."""
 
-    def __repr__(self) -> str:
-        return f"{self.better}  {'∼' if self.relation == '=' else '≻'}  {self.worse}"
+TOO_FINE = "An exact reward exists, but its margins are too fine to survive rounding to floats."
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Design:
-    """With the `verdict` "yes", a `task`. With "no", a `conflict` from which no requirement can be spared.
+    """What `design_reward` finds: a reward that realises the goal, or a proof that there is none.
 
-    Adding up the conflict's requirements, with the exact `weights`, gives 0 > 0. If the trouble is only a
-    state that is never visited, `explanation` says so.
+    Attributes
+    ----------
+    verdict : {"yes", "no"}
+        Whether some Markov reward realises the goal.
+    task : Task or None
+        With "yes", the given task with such a reward.
+    conflict : list of Comparison, or None
+        With "no", comparisons that the goal asks for, and that cannot all hold. None of them can be spared. Each has
+        a `better` and a `worse` side.
+    weights : list of Fraction, or None
+        With "no", one weight for each comparison of the conflict. Adding them up with these weights gives 0 > 0.
+    explanation : str
+        If the trouble is only a state that is never visited, this says so. Otherwise it is empty.
     """
 
     verdict: str
     task: Task | None = None
-    conflict: list[Requirement] | None = None
+    conflict: list[Comparison] | None = None
     weights: list[Fraction] | None = None
     explanation: str = ""
 
@@ -63,153 +76,235 @@ class Design:
         elif len(self.conflict) == 1:
             reason = "No reward can tell these apart: they take the same transitions, with the same discounted weights."
         else:
-            reason = (
-                f"Mixed with the weights {', '.join(map(spell, self.weights))}, "
-                "the two sides are worth the same under any reward."
-            )
-        return "\n".join([textwrap.fill(f"No. {reason}", 76), *(f"  {requirement}" for requirement in self.conflict)])
+            weights = ", ".join(spell(weight) for weight in self.weights)
+            reason = f"Mixed with the weights {weights}, the two sides are worth the same under any reward."
+        lines = textwrap.wrap(f"No. {reason}", LINE_WIDTH)
+        lines += [f"  {comparison}" for comparison in self.conflict]
+        return "\n".join(lines)
 
 
 def design_reward(
     task: Task,
     *,
-    acceptable: Sequence[Policy] | None = None,
+    acceptable: Sequence[Any] | None = None,
     order: Sequence[Any] | None = None,
     trajectories: Sequence[Any] | None = None,
     equal: bool = False,
     everywhere: bool = False,
 ) -> Design:
-    """Find a reward for the task's world and discount. Its own reward is ignored. Give one of three kinds of goal.
+    """Find a Markov reward that realises a goal, or prove that there is none. Give one of three kinds of goal.
 
-    `acceptable` lists deterministic policies, each of which must beat every other deterministic policy from the
-    start. With `equal`, they must also tie. `order` lists policies, best first. `trajectories` lists histories
-    (tuples of (state, action, next state)) or lotteries, best first. For a partial order, give a list of such lists.
+    Let ρ be a policy's occupancy, or a trajectory's discounted counts. Each comparison that the goal asks for is one
+    linear inequality in the reward r:
 
-    Policies that differ only in states which they never visit have the same start value under every reward. With
-    `everywhere`, a policy is judged by the mean of its values over all states, so that each of its actions counts.
+    (ρ(better) − ρ(worse)) · r > 0
 
+    These are decided in exact arithmetic. A reward that is found is then checked again, by evaluation and planning.
+
+    Parameters
+    ----------
+    task : Task
+        It gives the world and the discount. Its own reward is ignored.
+    acceptable : list of policies, optional
+        Deterministic policies, as mappings or arrays. Each must beat every other deterministic policy from the start.
+    order : list of policies, optional
+        Policies from the best to the worst. Each is a mapping, an array, or a mixture `[(weight, policy), …]`. For a
+        partial order, give a list of such lists.
+    trajectories : list of histories or lotteries, optional
+        From the best to the worst. A history is a tuple of (state, action, next state). For a partial order, give a
+        list of such lists.
+    equal : bool, default False
+        Whether the acceptable policies must also tie with one another.
+    everywhere : bool, default False
+        Policies that differ only in states which they never visit have the same start value under every reward. With
+        True, a policy is judged by the mean of its values over all states, so that each of its actions counts.
+
+    Returns
+    -------
+    Design
+        The `verdict`, with a `task` if it is "yes", and a `conflict` if it is "no".
+
+    Raises
+    ------
+    ValueError
+        If there is not exactly one goal, if the goal does not fit the world, or if a goal on policies is too large.
+        The limits are 120 states, 2,000 policies and 20,000 comparisons.
+    TypeError
+        If one policy is given in place of a list.
+    ConvergenceError
+        If a reward exists, but rounding it to floats would break the goal.
+
+    Examples
+    --------
     >>> from rewardlab.worlds import alternation
-    >>> design_reward(alternation(), acceptable=[{0: "a", 1: "d"}, {0: "b", 1: "c"}]).verdict
-    'no'
+    >>> design_reward(alternation(), acceptable=[{0: "a", 1: "d"}]).verdict
+    'yes'
+    >>> design_reward(alternation(), acceptable=[{0: "a", 1: "d"}, {0: "b", 1: "c"}]).weights
+    [Fraction(1, 2), Fraction(1, 2)]
     """
-    if [acceptable, order, trajectories].count(None) != 2 or not (acceptable or order or trajectories):
+    given = [goal for goal in (acceptable, order, trajectories) if goal is not None]
+    if len(given) != 1 or len(given[0]) == 0:
         raise ValueError("Give exactly one of acceptable=, order= and trajectories=, as a list that is not empty.")
-    if isinstance(acceptable or order, Mapping):
-        raise TypeError("Give a list of policies, even if there is only one.")
-    if everywhere and trajectories:
-        raise ValueError("everywhere=True is for policies. A trajectory already says where it starts.")
-    task = original = task.replace(reward=0)
-    if everywhere:
-        uniform = dict.fromkeys(task.states, 1 / len(task.states))
-        task = Task(task.world.starting(uniform), reward=0, discount=task.discount)
-    if trajectories:
-        wanted, discount = _chains(trajectories), utility_of(task).discount
-        counts = {id(side): _counts(side, discount) for r in wanted for side in (r.better, r.worse)}
+    task = task.replace(reward=0)
+
+    if trajectories is not None:
+        if everywhere:
+            raise ValueError("everywhere=True is for policies. A trajectory already says where it starts.")
+        return _design_for_trajectories(task, trajectory_order(trajectories))
+
+    if len(task.states) > MAX_STATES:
+        raise ValueError(f"Exact design handles {MAX_STATES} states, and this world has {len(task.states):,}.")
+    if acceptable is not None:
+        goal = acceptable_set(task.world, acceptable, equal)
     else:
-        if len(task.states) > MAX_STATES:
-            raise ValueError(f"Exact design handles {MAX_STATES} states, and this world has {len(task.states):,}.")
-        wanted = _separating(task, acceptable, equal) if acceptable else _chains(order or ())
-        policies = {id(side): side for r in wanted for side in (r.better, r.worse)}
-        if len(policies) > MAX_POLICIES:
-            raise ValueError(f"This goal involves {len(policies):,} policies, and the limit is {MAX_POLICIES:,}.")
-        if unseen := _unseen_difference(task, wanted):
-            return unseen
-        counts = {key: exact_occupancy(task, policy) for key, policy in policies.items()}
+        goal = policy_order(task.world, given[0])
 
-    def row(requirement: Requirement) -> Row:
-        up, down = counts[id(requirement.better)], counts[id(requirement.worse)]
-        return Row(
-            {t: gap for t in up | down if (gap := up.get(t, Fraction(0)) - down.get(t, 0))}, requirement.relation
-        )
-
-    rows = list(map(row, wanted))
-    plainest = next(({i: Fraction(1)} for i, r in enumerate(rows) if not r.terms and r.sense == ">"), None)
-    reward, multipliers = (None, plainest) if plainest or not rows else decide(rows)
-    if multipliers:
-        return Design("no", conflict=[wanted[i] for i in multipliers], weights=list(multipliers.values()))
-    designed = task.replace(reward=lambda *transition: (reward or {}).get(transition, 0))
-    _confirm(designed, wanted, acceptable, bool(trajectories))
-    return Design("yes", original.replace(reward=designed.reward))
+    judged = _starting_everywhere(task) if everywhere else task
+    design = _design_for_policies(judged, goal)
+    if design.task is None:
+        return design
+    if acceptable is not None:
+        _confirm_by_planning(design.task, acceptable)
+    return Design("yes", task.replace(reward=design.task.reward))
 
 
-def _unseen_difference(task: Task, wanted: Sequence[Requirement]) -> Design | None:
-    """The refusal for a goal that ranks two policies which differ only where neither goes."""
-    world = task.world
-    visited: dict[int, Flags] = {}
-    sides = {id(side): side for requirement in wanted for side in (requirement.better, requirement.worse)}
-    chances = {key: choice_probabilities(world, policy) for key, policy in sides.items()}
-    for requirement in (requirement for requirement in wanted if requirement.relation == ">"):
-        better, worse = requirement.better, requirement.worse
-        if id(better) not in visited:
-            visited[id(better)] = reachable(Chain(world, better).matrix(task.discount), world.start > 0)
-        differ = world.choice_state[chances[id(better)] != chances[id(worse)]]
-        if len(differ) and not visited[id(better)][differ].any():
-            states = list(dict.fromkeys(repr(world.states[s]) for s in differ))
-            place = f"state {states[0]}," if len(states) == 1 else f"states such as {states[0]}, each of"
-            explanation = (
-                f"These two policies differ only in {place} which is never visited from the start before the episode "
-                "ends. So they tie under every reward. To ask for a reward under which the action counts in every "
-                "state, visited or not, pass everywhere=True."
-            )
-            return Design("no", conflict=[requirement], weights=[Fraction(1)], explanation=explanation)
-    return None
+def _starting_everywhere(task: Task) -> Task:
+    uniform = dict.fromkeys(task.states, 1 / len(task.states))
+    return Task(task.world.starting(uniform), reward=0, discount=task.discount)
+
+
+def _design_for_trajectories(task: Task, goal: list[Comparison]) -> Design:
+    lotteries = {key: _as_lottery(trajectory) for key, trajectory in sides_of(goal).items()}
+    discount = utility_of(task).discount
+    counts = {key: _trajectory_counts(lottery, discount) for key, lottery in lotteries.items()}
+
+    design = _solve_inequalities(task, goal, counts)
+    if design.task is not None:
+        utility = utility_of(design.task)
+        _confirm(goal, values={key: float(utility(lottery)) for key, lottery in lotteries.items()})
+    return design
+
+
+def _design_for_policies(task: Task, goal: list[Comparison]) -> Design:
+    policies = sides_of(goal)
+    if len(policies) > MAX_POLICIES:
+        raise ValueError(f"This goal involves {len(policies):,} policies, and the limit is {MAX_POLICIES:,}.")
+    refusal = _unvisited_difference(task, goal)
+    if refusal is not None:
+        return refusal
+    counts = {key: _policy_counts(task, policy) for key, policy in policies.items()}
+
+    design = _solve_inequalities(task, goal, counts)
+    if design.task is not None:
+        _confirm(goal, values={key: _start_value(design.task, policy) for key, policy in policies.items()})
+    return design
 
 
 def _as_lottery(trajectory: Any) -> Lottery:
     return trajectory if isinstance(trajectory, Lottery) else sure(*trajectory)
 
 
-def _counts(trajectory: Any, discount: Mapping[Any, Fraction]) -> dict[Any, Fraction]:
-    for t in (t for history in _as_lottery(trajectory) for t in history if t not in discount):
-        raise ValueError(f"{t!r} is not a (state, action, next state) of this world.")
-    return discounted_counts(_as_lottery(trajectory), discount)
+def _trajectory_counts(lottery: Lottery, discount: Mapping[Any, Fraction]) -> Counts:
+    for history in lottery:
+        for transition in history:
+            if transition not in discount:
+                raise ValueError(f"{transition!r} is not a (state, action, next state) of this world.")
+    return discounted_counts(lottery, discount)
 
 
-def _chains(ranked: Sequence[Any]) -> list[Requirement]:
-    chains = ranked if all(isinstance(item, list) for item in ranked) else [ranked]
-    return [Requirement(better, ">", worse) for chain in chains for better, worse in pairwise(chain)]
+def _policy_counts(task: Task, policy: Any) -> Counts:
+    """The occupancy. That of a mixture is the weighted mean of its parts' occupancies."""
+    if isinstance(policy, Mapping):
+        return exact_occupancy(task, policy)
+    counts: Counts = {}
+    for weight, part in mixture_parts(policy):
+        for transition, count in _policy_counts(task, part).items():
+            counts[transition] = counts.get(transition, 0) + weight * count
+    return counts
 
 
-def _separating(task: Task, acceptable: Sequence[Policy], equal: bool) -> list[Requirement]:
-    """It is enough to beat the policies that differ from an acceptable one in a single state.
+def _start_value(task: Task, policy: Any) -> float:
+    if isinstance(policy, Mapping):
+        return evaluate(task, policy).start_value
+    return sum(float(weight) * _start_value(task, part) for weight, part in mixture_parts(policy))
 
-    From any policy, changes of one state at a time climb to a best policy without ever losing value. So if every way
-    into the acceptable set is a step up from below all of it, every policy outside is below all of it.
-    """
+
+def _solve_inequalities(task: Task, goal: list[Comparison], counts: Mapping[int, Counts]) -> Design:
+    """A reward or a conflict, given the `counts` of each side of the goal, by its `id`."""
+    inequalities = []
+    for comparison in goal:
+        gaps = _difference(counts[id(comparison.better)], counts[id(comparison.worse)])
+        inequalities.append(Row(gaps, comparison.sense))
+
+    decision = _decide(inequalities)
+    if decision.multipliers:
+        conflict = [goal[position] for position in decision.multipliers]
+        return Design("no", conflict=conflict, weights=list(decision.multipliers.values()))
+    reward = decision.solution or {}
+    rewards = [reward.get(transition, 0) for transition in task.world.transitions()]
+    return Design("yes", task.replace(reward=rewards))
+
+
+def _difference(first: Counts, second: Counts) -> Counts:
+    """The first counts less the second, where they differ."""
+    gaps = dict(first)
+    for transition, count in second.items():
+        gaps[transition] = gaps.get(transition, 0) - count
+    return {transition: gap for transition, gap in gaps.items() if gap}
+
+
+def _decide(inequalities: list[Row]) -> Decision:
+    """As `decide`, but an inequality that reads 0 > 0 is the plainest conflict, and so it is given before any other."""
+    if not inequalities:
+        return Decision(solution={}, multipliers=None)
+    for position, inequality in enumerate(inequalities):
+        if inequality.sense == ">" and not inequality.terms:
+            return Decision(solution=None, multipliers={position: Fraction(1)})
+    return decide(inequalities)
+
+
+def _unvisited_difference(task: Task, goal: list[Comparison]) -> Design | None:
+    """The refusal for a goal that ranks two stationary policies which differ only where neither goes."""
     world = task.world
-    good: dict[tuple[int, ...], Policy] = {}
-    for policy in acceptable:
-        if len(chosen := np.flatnonzero(choice_probabilities(world, policy))) != len(world.states):
-            raise ValueError(f"An acceptable policy must be deterministic, and {policy} is not.")
-        good[tuple(chosen.tolist())] = policy
-
-    def neighbours(chosen: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
-        return ((*chosen[:s], choice, *chosen[s + 1 :]) for choice, s in enumerate(world.choice_state.tolist()))
-
-    others = dict.fromkeys(near for chosen in good for near in neighbours(chosen) if near not in good)
-    if len(good) * len(others) > MAX_REQUIREMENTS:
-        raise ValueError(
-            f"This goal makes {len(good) * len(others):,} comparisons, and the limit is {MAX_REQUIREMENTS:,}."
-        )
-    bad = [
-        {s: a for s, a in Choices(world, np.array(chosen)).items() if len(world.available(s)) > 1} for chosen in others
-    ]
-    ties = [Requirement(a, "=", b) for a, b in pairwise(good.values())] if equal else []
-    return ties + [Requirement(a, ">", b) for a, b in product(good.values(), bad)]
+    stationary = {key: policy for key, policy in sides_of(goal).items() if isinstance(policy, Mapping)}
+    chances = {key: choice_probabilities(world, policy) for key, policy in stationary.items()}
+    visited: dict[int, Flags] = {}
+    for comparison in goal:
+        better = id(comparison.better)
+        worse = id(comparison.worse)
+        if comparison.answer == TIE or better not in stationary or worse not in stationary:
+            continue
+        if better not in visited:
+            steps = Chain(world, stationary[better]).matrix(task.discount)
+            visited[better] = reachable(steps, world.start > 0)
+        differing = world.choice_state[chances[better] != chances[worse]]
+        if len(differing) and not visited[better][differing].any():
+            explanation = _never_visited([world.states[position] for position in np.unique(differing)])
+            return Design("no", conflict=[comparison], weights=[Fraction(1)], explanation=explanation)
+    return None
 
 
-def _confirm(task: Task, wanted: Sequence[Requirement], acceptable: Sequence[Policy] | None, histories: bool) -> None:
-    """Check the rounded reward again, by a route that shares nothing with the inequalities."""
-    u, sides = utility_of(task), {id(side): side for r in wanted for side in (r.better, r.worse)}
-    value = {
-        key: float(u(_as_lottery(side))) if histories else evaluate(task, side).start_value
-        for key, side in sides.items()
-    }
-    gaps = [(value[id(r.better)] - value[id(r.worse)], r.relation) for r in wanted]
-    noise = 1e-9 * max(map(abs, value.values()), default=0)
-    holds = all(gap > 0 if relation == ">" else abs(gap) <= noise for gap, relation in gaps)
-    if acceptable and holds:
-        best = choice_probabilities(task.world, solve(task).policy)
-        holds = any(np.array_equal(best, choice_probabilities(task.world, policy)) for policy in acceptable)
-    if not holds:
-        raise ConvergenceError("An exact reward exists, but its margins are too fine to survive rounding to floats.")
+def _never_visited(states: list[State]) -> str:
+    place = f"state {states[0]!r}," if len(states) == 1 else f"states such as {states[0]!r}, each of"
+    return (
+        f"These two policies differ only in {place} which is never visited from the start before the episode "
+        "ends. So they tie under every reward. To ask for a reward under which the action counts in every "
+        "state, visited or not, pass everywhere=True."
+    )
+
+
+def _confirm(goal: list[Comparison], values: Mapping[int, float]) -> None:
+    """Check the rounded reward again, from `values` that share nothing with the inequalities."""
+    largest = max((abs(value) for value in values.values()), default=0)
+    for comparison in goal:
+        gap = values[id(comparison.better)] - values[id(comparison.worse)]
+        holds = gap > 0 if comparison.answer == BETTER else abs(gap) <= TOLERANCE * largest
+        if not holds:
+            raise ConvergenceError(TOO_FINE)
+
+
+def _confirm_by_planning(task: Task, acceptable: Sequence[Any]) -> None:
+    """The policy that `solve` finds must be an acceptable one."""
+    optimal = choice_probabilities(task.world, solve(task).policy)
+    if not any(np.array_equal(optimal, choice_probabilities(task.world, policy)) for policy in acceptable):
+        raise ConvergenceError(TOO_FINE)
