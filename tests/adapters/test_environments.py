@@ -1,3 +1,5 @@
+from decimal import Decimal
+from fractions import Fraction
 from types import SimpleNamespace
 
 import gymnasium as gym
@@ -98,3 +100,14 @@ def test_tables_as_lists_and_with_tuples_for_states():
     tupled = SimpleNamespace(P={(0, 0): {0: [(1, (0, 1), 0, False)]}, (0, 1): {0: [(1, (0, 1), 4, True)]}})
     for task in (rl.from_gymnasium(listed, 0.5), rl.from_gymnasium(tupled, 0.5, {(0, 0): 1})):
         assert rl.solve(task).start_value == pytest.approx(2)
+
+
+@pytest.mark.parametrize("half", ["1/2", Fraction(1, 2), Decimal("0.5")])
+def test_numbers_in_any_form(half):
+    lake = rl.from_gymnasium(gym.make("FrozenLake-v1", is_slippery=False), half, start={13: half, 14: half})
+    assert rl.solve(lake).start_value == pytest.approx(0.75)
+
+
+def test_a_start_is_a_mapping():
+    with pytest.raises(TypeError, match=r"write start=\{0: 1\}"):
+        rl.from_gymnasium(gym.make("FrozenLake-v1"), start=0)

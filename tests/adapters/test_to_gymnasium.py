@@ -198,7 +198,7 @@ def test_a_round_trip_keeps_the_values(seed):
 def test_without_gymnasium_the_names_load_and_say_what_to_install():
     code = (
         "import sys; sys.modules['gymnasium'] = None\n"
-        "from rewardlab import from_gymnasium, to_gymnasium, with_reward\n"
+        "from rewardlab import from_gymnasium, q_learning, to_gymnasium, with_reward\n"
         "to_gymnasium(None)"
     )
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)

@@ -209,6 +209,15 @@ def test_what_no_table_holds_is_refused_with_the_evidence(name):
         rl.from_gymnasium(UNREADABLE[name]())
 
 
+def test_the_evidence_is_the_same_every_time():
+    messages = set()
+    for _ in range(5):
+        with pytest.raises(ValueError, match="Trembling") as refused:
+            rl.from_gymnasium(Trembling(slippery_lake(), 0.5))
+        messages.add(str(refused.value))
+    assert len(messages) == 1
+
+
 def test_a_start_that_a_wrapper_moves_can_be_given():
     assert rl.solve(rl.from_gymnasium(StartsElsewhere(firm_lake()), 0.9, {10: 1})).start_value == pytest.approx(0.9)
 

@@ -1,6 +1,5 @@
 """What an unwrapped environment does: from the table that it publishes, or by trying every action in every state."""
 
-import inspect
 import random
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rewardlab.adapters.gym.sandbox import sandbox
+from rewardlab.adapters.gym.sandbox import can_run, class_names, sandbox
 from rewardlab.adapters.gym.tables import Outcome, Table
 from rewardlab.tasks.dynamics import State, as_state
 
@@ -18,44 +17,148 @@ PROBE_STEPS = 200
 
 @dataclass
 class Core:
-    """An unwrapped environment's `table`, and its `start` if it tells.
+    """What we know of an unwrapped environment.
 
-    `fields` names the attributes that hold its state, each with its part of the state, and is empty if they are not
-    known. `observations` gives what it shows in a state, where that is not the state itself.
+    Attributes
+    ----------
+    table : Table
+    start : mapping from state to probability, or None if the environment does not tell
+    state_attributes : mapping
+        The names of the attributes that hold the state. Each has its part of the state, or None for the whole state.
+        It is empty if the attributes are not known.
+    observations : dict
+        What the environment shows in each state, where that is not the state itself.
+    objectives : tuple of str
+        The names of the entries of a vector reward, if they are known.
     """
 
     table: Table
     start: Mapping[State, float] | None
-    fields: Mapping[str, slice | int | None] = field(default_factory=dict)
+    state_attributes: Mapping[str, slice | int | None] = field(default_factory=dict)
     observations: dict[State, Any] = field(default_factory=dict)
     objectives: tuple[str, ...] = ()
 
     def place(self, env: Any, state: State) -> None:
         """Put the unwrapped `env` into `state`."""
-        for name, part in self.fields.items():
-            setattr(env, name, state if part is None else np.array(state, dtype=np.int32)[part])
+        for name, part in self.state_attributes.items():
+            if part is None:
+                setattr(env, name, state)
+            else:
+                setattr(env, name, np.array(state, dtype=np.int32)[part])
 
 
-class _Known(NamedTuple):
-    """How an MO-Gymnasium environment keeps its state, and the names of its objectives."""
+def read_core(env: Any) -> Core:
+    """What the unwrapped `env` does."""
+    for name in class_names(env):
+        if name in _RECIPES:
+            return _explore(env, _RECIPES[name])
+    table = _published_table(env)
+    return Core(
+        table,
+        start=_published_start(env),
+        state_attributes=dict.fromkeys(_find_state_attributes(env, table)),
+        objectives=tuple(getattr(env, "objective_names", ())),
+    )
 
-    fields: Mapping[str, slice | int]
+
+# Environments that publish a table
+
+
+def _published_table(env: Any) -> Table:
+    if not isinstance(getattr(env, "P", None), Mapping | Sequence):
+        raise ValueError(
+            f"{type(env).__name__} publishes no transition table (unwrapped.P). Write its rows for rl.Dynamics."
+        )
+    table: Table = {}
+    for state, actions in _items(env.P):
+        available = {}
+        for action, entries in _items(actions):
+            if len(entries) > 0:
+                available[as_state(action)] = _possible_outcomes(entries)
+        table[as_state(state)] = available
+    return table
+
+
+def _possible_outcomes(entries: Iterable[Any]) -> list[Outcome]:
+    outcomes = []
+    for probability, next_state, reward, terminated in entries:
+        if probability != 0:
+            outcomes.append(Outcome(probability, as_state(next_state), reward, bool(terminated)))
+    return outcomes
+
+
+def _published_start(env: Any) -> dict[State, float] | None:
+    if not hasattr(env, "initial_state_distrib"):
+        return None
+    probabilities = _items(env.initial_state_distrib)
+    return {as_state(state): float(probability) for state, probability in probabilities if probability != 0}
+
+
+def _items(collection: Any) -> Iterable[tuple[Any, Any]]:
+    """The keys and values of a mapping, or the positions and values of a sequence."""
+    return collection.items() if isinstance(collection, Mapping) else enumerate(collection)
+
+
+def _find_state_attributes(env: Any, table: Table) -> list[str]:
+    """The attributes that equal the observation at every step of a walk in which it changes."""
+    if not can_run(env):
+        return []
+    generator = random.Random(0)
+    visited = set()
+    with sandbox(env):
+        observation, _ = env.reset(seed=0)
+        candidates = list(vars(env))
+        for _ in range(PROBE_STEPS):
+            state = as_state(observation)
+            if state not in table:
+                return []
+            visited.add(state)
+            candidates = [name for name in candidates if _holds(env, name, state)]
+            observation, _, terminated, truncated, _ = env.step(generator.choice(list(table[state])))
+            if terminated or truncated:
+                observation, _ = env.reset()
+    return candidates if len(visited) > 1 else []
+
+
+def _holds(env: Any, name: str, state: State) -> bool:
+    value = vars(env).get(name)
+    return isinstance(value, Hashable) and as_state(value) == state
+
+
+# MO-Gymnasium's environments, which publish no table
+
+
+class _Recipe(NamedTuple):
+    """How to explore an MO-Gymnasium environment. The first two fields are as in `Core`.
+
+    `rolls` has one number that the environment's generator might return for each effect that a roll can have, with
+    the probability of that effect.
+    """
+
+    state_attributes: Mapping[str, slice | int]
     objectives: tuple[str, ...]
     rolls: Mapping[float, float] = {0.5: 1}
-    """What its generator might return, and with what probability a roll has that effect."""
 
 
-_KNOWN = {
-    "DeepSeaTreasure": _Known({"current_state": slice(2)}, ("treasure", "time")),
-    "FruitTreeEnv": _Known({"current_state": slice(2)}, ("protein", "carbs", "fats", "vitamins", "minerals", "water")),
-    "ResourceGathering": _Known(
-        {"current_pos": slice(2), "has_gold": 2, "has_gem": 3}, ("enemy", "gold", "gem"), {0: 0.1, 0.5: 0.9}
+_RECIPES = {
+    "DeepSeaTreasure": _Recipe(
+        state_attributes={"current_state": slice(2)},
+        objectives=("treasure", "time"),
+    ),
+    "FruitTreeEnv": _Recipe(
+        state_attributes={"current_state": slice(2)},
+        objectives=("protein", "carbs", "fats", "vitamins", "minerals", "water"),
+    ),
+    "ResourceGathering": _Recipe(
+        state_attributes={"current_pos": slice(2), "has_gold": 2, "has_gem": 3},
+        objectives=("enemy", "gold", "gem"),
+        rolls={0: 0.1, 0.5: 0.9},  # an enemy attacks on a roll below 0.1
     ),
 }
 
 
-class _Loaded(NamedTuple):
-    """A generator that always rolls `value`."""
+class _FixedGenerator(NamedTuple):
+    """Stands in for a random generator, and always rolls `value`."""
 
     value: float
 
@@ -63,97 +166,44 @@ class _Loaded(NamedTuple):
         return self.value
 
 
-def kinds_of(env: Any) -> list[str]:
-    """The names of an environment's class and of those that it inherits from."""
-    return [kind.__name__ for kind in type(env).__mro__]
-
-
-def can_run(env: Any) -> bool:
-    """Whether `env` steps and resets as Gymnasium says, and is not only a holder of a table, or of an older kind."""
-    stepping = [kind for kind in type(env).__mro__ if "step" in vars(kind)]
-    if len(stepping) < 2 or stepping[-1].__module__ != "gymnasium.core":
-        return False
-    try:
-        inspect.signature(env.reset).bind(seed=0)
-    except TypeError:
-        return False
-    with sandbox(env):
-        result = env.reset(seed=0)
-    return isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)
-
-
-def read_core(env: Any) -> Core:
-    """What the unwrapped `env` does."""
-    for kind in kinds_of(env):
-        if kind in _KNOWN:
-            return _explored(env, _KNOWN[kind])
-    if not isinstance(getattr(env, "P", None), Mapping | Sequence):
-        raise ValueError(
-            f"{type(env).__name__} publishes no transition table (unwrapped.P). Write its rows for rl.Dynamics."
-        )
-    table: Table = {}
-    for state, actions in _items(env.P):
-        table[as_state(state)] = {
-            as_state(action): [
-                Outcome(p, as_state(after), reward, bool(done)) for p, after, reward, done in entries if p
-            ]
-            for action, entries in _items(actions)
-            if len(entries)
-        }
-    start = None
-    if hasattr(env, "initial_state_distrib"):
-        start = {as_state(state): float(p) for state, p in _items(env.initial_state_distrib) if p}
-    return Core(table, start, _state_fields(env, table), objectives=getattr(env, "objective_names", ()))
-
-
-def _items(table: Any) -> Iterable[tuple[Any, Any]]:
-    return table.items() if isinstance(table, Mapping) else enumerate(table)
-
-
-def _state_fields(env: Any, table: Table) -> dict[str, None]:
-    """The attributes that equal the observation at every step of a walk in which it changes."""
-    if not can_run(env):
-        return {}
-    with sandbox(env):
-        choose = random.Random(0).choice
-        state = as_state(env.reset(seed=0)[0])
-        names, seen = list(vars(env)), set()
-        for _ in range(PROBE_STEPS):
-            held = vars(env)
-            names = [
-                name for name in names if isinstance(held.get(name), Hashable) and as_state(held.get(name)) == state
-            ]
-            seen.add(state)
-            if state not in table:
-                return {}
-            observation, _, done, truncated, _ = env.step(choose(list(table[state])))
-            state = as_state(env.reset()[0] if done or truncated else observation)
-    return dict.fromkeys(names) if len(seen) > 1 else {}
-
-
-def _explored(env: Any, known: _Known) -> Core:
+def _explore(env: Any, recipe: _Recipe) -> Core:
     """Try every action from every state that can be reached."""
-
-    def state() -> State:
-        return tuple(int(x) for name in known.fields for x in np.ravel(getattr(env, name)))
-
     with sandbox(env):
         observation, _ = env.reset(seed=0)
-        core = Core({}, {state(): 1}, known.fields, {state(): observation}, known.objectives)
-        waiting = [state()]
-        for here in waiting:
-            core.table[here] = {}
+        start = _current_state(env, recipe)
+        core = Core({}, {start: 1}, recipe.state_attributes, {start: observation}, recipe.objectives)
+        states = [start]
+        for state in states:  # the list grows as we go
+            core.table[state] = {}
             for action in range(env.action_space.n):
-                outcomes: dict[Any, Outcome] = {}
-                for roll, p in known.rolls.items():
-                    core.place(env, here)
-                    env.terminal, env.np_random = False, _Loaded(roll)
-                    observation, reward, done, *_ = env.step(action)
-                    core.observations[state()] = observation
-                    key = state(), tuple(reward), done
-                    so_far = outcomes[key].probability if key in outcomes else 0
-                    outcomes[key] = Outcome(so_far + p, state(), reward, bool(done))
-                    if not done and state() not in waiting:
-                        waiting.append(state())
-                core.table[here][action] = list(outcomes.values())
+                outcomes = _try_action(env, core, recipe, state, action)
+                core.table[state][action] = outcomes
+                for outcome in outcomes:
+                    if not outcome.terminated and outcome.next_state not in states:
+                        states.append(outcome.next_state)
     return core
+
+
+def _try_action(env: Any, core: Core, recipe: _Recipe, state: State, action: int) -> list[Outcome]:
+    """The outcomes of `action` in `state`, over all the rolls. It adds what it sees to `core.observations`."""
+    outcomes: dict[Hashable, Outcome] = {}
+    for roll, probability in recipe.rolls.items():
+        core.place(env, state)
+        env.terminal = False
+        env.np_random = _FixedGenerator(roll)
+        observation, reward, terminated, _, _ = env.step(action)
+        next_state = _current_state(env, recipe)
+        core.observations[next_state] = observation
+
+        effect = (next_state, tuple(reward), terminated)
+        so_far = outcomes[effect].probability if effect in outcomes else 0
+        outcomes[effect] = Outcome(so_far + probability, next_state, reward, bool(terminated))
+    return list(outcomes.values())
+
+
+def _current_state(env: Any, recipe: _Recipe) -> State:
+    """The whole numbers in the environment's state attributes, as one flat tuple."""
+    numbers: list[int] = []
+    for name in recipe.state_attributes:
+        numbers.extend(int(number) for number in np.ravel(getattr(env, name)))
+    return tuple(numbers)

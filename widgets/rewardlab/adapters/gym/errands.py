@@ -9,68 +9,93 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from rewardlab.adapters.gym.cores import Core
-from rewardlab.adapters.gym.tables import Outcome, plain_reward
-from rewardlab.adapters.gym.wrappers import Seen
+from rewardlab.adapters.gym.tables import Outcome, all_outcomes, outcomes_from, plain_reward
+from rewardlab.adapters.gym.wrappers import AgentView
 from rewardlab.tasks.dynamics import Action, Floats, State
 
 DETOUR = 10
 """When moves slip, an errand may take this many times as long as its shortest route."""
+
+SETBACK = 3
+"""An outcome that loses the way counts as this many steps back. Counting it as endless would forbid every risk."""
+
+CACHED_TARGETS = 64
+"""How many targets' distances to keep. Each holds a number for every state, so keeping all could fill the memory."""
 
 
 class _Ending(NamedTuple):
     """To end an episode in `state`, as against passing through it."""
 
     state: State
-    is_ending: str = "ending"
+    tag: str = "ending"  # so that it does not equal a state that is a tuple of one item
 
 
 class Errands:
-    """Routes between the `live` states of a table, and on to its endings."""
+    """Routes between the `live` states of a table, and on to its endings. A *place* is a live state or an ending."""
 
-    def __init__(self, core: Core, seen: Seen, live: list[State]) -> None:
-        self.table, self.live = seen.table, live
-        steps = [(state, line) for state in live for lines in self.table[state].values() for line in lines]
-        self.numbers = {
-            place: i for i, place in enumerate(dict.fromkeys([*live, *(_place(line) for _, line in steps)]))
-        }
-        links = [self.numbers[_place(line)] for _, line in steps], [self.numbers[state] for state, _ in steps]
-        self._backwards = sparse.csr_array((np.ones(len(steps)), links), shape=(len(self.numbers),) * 2)
-        self._distances = lru_cache(maxsize=64)(self._distances_to)
+    def __init__(self, core: Core, view: AgentView, live: list[State]) -> None:
+        self._table = view.table
+        self._live = live
+        self._numbers = {state: number for number, state in enumerate(dict.fromkeys(live))}
 
-        # Endings are grouped by what the unwrapped environment pays there, so one goal counts as much as ten holes.
-        kinds: dict[object, dict[State, None]] = {}
-        for line in (
-            line for row in core.table.values() for lines in row.values() for line in lines if line.terminated
-        ):
-            ending = _Ending(seen.names.get(line.next_state))
-            if ending in self.numbers:
-                kinds.setdefault(plain_reward(line.reward), {})[ending] = None
-        self._kinds = [list(endings) for endings in kinds.values()]
+        origins = []
+        destinations = []
+        for state in live:
+            for outcome in outcomes_from(self._table, state):
+                place = _place(outcome)
+                self._numbers.setdefault(place, len(self._numbers))
+                origins.append(self._numbers[state])
+                destinations.append(self._numbers[place])
+        size = len(self._numbers)
+        self._backwards = sparse.csr_array((np.ones(len(origins)), (destinations, origins)), shape=(size, size))
 
-    def draw(self, rng: random.Random) -> list[State]:
+        self._distances = lru_cache(CACHED_TARGETS)(self._distances_to)
+        self._ending_groups = self._group_endings(core, view)
+
+    def draw(self, generator: random.Random) -> list[State]:
         """The places to make for, in order."""
-        stops = rng.choices(self.live, k=rng.randint(1, 2))
-        return [*stops, rng.choice(rng.choice(self._kinds))] if self._kinds else stops
+        places = generator.choices(self._live, k=generator.randint(1, 2))
+        if self._ending_groups:
+            endings = generator.choice(self._ending_groups)
+            places.append(generator.choice(endings))
+        return places
 
     def patience(self, state: State, target: State) -> int:
         """How many steps to spend on getting to `target`. It is 0 if there is no way."""
-        distance = self._distances(target)[self.numbers[state]] if state in self.numbers else np.inf
+        if state not in self._numbers:
+            return 0
+        distance = self._distances(target)[self._numbers[state]]
         return int(DETOUR * distance) if distance < np.inf else 0
 
     def action(self, state: State, target: State) -> Action:
-        """The action that leaves `target` nearest on average, where a wrong ending counts as a few steps back."""
+        """The action that leaves `target` nearest on average."""
         distances = self._distances(target)
-        setback = min(distances[self.numbers[state]], len(self.numbers)) + 3
+        from_here = min(distances[self._numbers[state]], len(self._numbers))
+        worst = from_here + SETBACK
 
-        def left_to_go(action: Action) -> float:
-            lines = self.table[state][action]
-            return float(sum(line.probability * min(distances[self.numbers[_place(line)]], setback) for line in lines))
+        def expected_distance(action: Action) -> float:
+            total = 0.0
+            for outcome in self._table[state][action]:
+                distance = distances[self._numbers[_place(outcome)]]
+                total += outcome.probability * min(distance, worst)
+            return total
 
-        return min(self.table[state], key=left_to_go)
+        return min(self._table[state], key=expected_distance)
 
     def _distances_to(self, target: State) -> Floats:
-        return np.asarray(csgraph.dijkstra(self._backwards, indices=self.numbers[target], unweighted=True))
+        """The fewest steps from each place to `target`."""
+        return np.asarray(csgraph.dijkstra(self._backwards, indices=self._numbers[target], unweighted=True))
+
+    def _group_endings(self, core: Core, view: AgentView) -> list[list[State]]:
+        """The endings, grouped by the unwrapped reward there, so that one goal counts as much as ten holes."""
+        by_reward: dict[object, list[State]] = {}
+        for outcome in all_outcomes(core.table):
+            if outcome.terminated:
+                ending = _Ending(view.observations.get(outcome.next_state))
+                if ending in self._numbers:
+                    by_reward.setdefault(plain_reward(outcome.reward), []).append(ending)
+        return [list(dict.fromkeys(endings)) for endings in by_reward.values()]
 
 
-def _place(line: Outcome) -> State:
-    return _Ending(line.next_state) if line.terminated else line.next_state
+def _place(outcome: Outcome) -> State:
+    return _Ending(outcome.next_state) if outcome.terminated else outcome.next_state

@@ -6,26 +6,33 @@ episode really ended, and that is the next state that a reward function sees.
 
 from collections.abc import Mapping
 from numbers import Integral
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from rewardlab.adapters.gym.cores import can_run, kinds_of, read_core
-from rewardlab.adapters.gym.sandbox import layers
-from rewardlab.adapters.gym.tables import Table
+from rewardlab.adapters.gym.cores import Core, read_core
+from rewardlab.adapters.gym.layouts import KnownGrid, known_grid
+from rewardlab.adapters.gym.sandbox import can_run, class_names, layers
+from rewardlab.adapters.gym.tables import Outcome, Table, all_outcomes
 from rewardlab.adapters.gym.trials import check_table
-from rewardlab.adapters.gym.wrappers import look_through
-from rewardlab.tasks.dynamics import Dynamics, State
+from rewardlab.adapters.gym.wrappers import AgentView, look_through
+from rewardlab.arithmetic import Number, as_float
+from rewardlab.tasks.dynamics import Action, Dynamics, State
 from rewardlab.tasks.task import Task
-from rewardlab.worlds.grids import GridWorld, Map, read_map
+from rewardlab.worlds.grids import Cell, GridWorld
 
 MAX_ROWS = 5_000_000
+"""The largest table that is built. The rows pass through Python lists, which take about a gigabyte at this size."""
 
 
 def from_gymnasium(
-    env: Any, discount: float = 0.99, start: Mapping[Any, float] | None = None, *, time_limit: bool | int = False
+    env: Any, discount: Number = 0.99, start: Mapping[Any, Number] | None = None, *, time_limit: bool | int = False
 ) -> Task:
     """The task of an environment that publishes a table `P`, or of deep-sea treasure, fruit tree or resource gathering.
+
+    A termination becomes a step back to the start, with a discount of 0:
+
+    γ(s, a, s′) = 0 if the step terminates the episode, and `discount` otherwise
 
     States and actions are the observations and actions of `env` itself, wrappers included, so a policy runs in it as
     it is. The table is checked against some thousands of seeded steps, which leave `env` as it was.
@@ -34,7 +41,7 @@ def from_gymnasium(
     Parameters
     ----------
     env : gymnasium.Env
-    discount : float
+    discount : number
         The discount of every step that does not end an episode.
     start : mapping from observation to probability, optional
         Needed if the environment has no `initial_state_distrib`.
@@ -50,49 +57,69 @@ def from_gymnasium(
     Raises
     ------
     ValueError
-        If there is no table, or if a step disagrees with it. The message shows the step.
+        If there is no table, or if a step disagrees with it. The message shows the step. Also if the task would have
+        more than five million rows.
+
+    Examples
+    --------
+    The best policy crosses the slippery lake 14 times in 17.
+
+    >>> import gymnasium as gym
+    >>> import rewardlab as rl
+    >>> lake = rl.from_gymnasium(gym.make("FrozenLake-v1"), discount=1)
+    >>> round(rl.solve(lake).start_value, 4)
+    0.8235
     """
-    inner = layers(env)[-1]
-    if inner is not env and not can_run(inner):
-        raise ValueError(f"The wrappers of {type(inner).__name__} cannot be tried out. Pass env.unwrapped.")
-    core = read_core(inner)
-    if not start and core.start is None:
-        raise ValueError(f"{type(inner).__name__} does not publish where it starts. Pass start={{state: probability}}.")
-    seen = look_through(env, core)
-    own_start = {seen.names.get(state): p for state, p in (core.start or {}).items()}
+    gamma = as_float(discount, "The discount")
+    given_start = _read_start(start)
+    unwrapped = layers(env)[-1]
+    name = type(unwrapped).__name__
+    is_runnable = can_run(unwrapped)
+    if unwrapped is not env and not is_runnable:
+        raise ValueError(f"The wrappers of {name} cannot be tried out. Pass env.unwrapped.")
+
+    core = read_core(unwrapped)
+    if not given_start and core.start is None:
+        raise ValueError(f"{name} does not publish where it starts. Pass start={{state: probability}}.")
+    view = look_through(env, core)
+    first_states = given_start or _own_start(core, view)
+
     truncated_at = None
-    if can_run(inner):
-        truncated_at = check_table(env, core, seen, start or own_start, check_start=not start, timed=bool(time_limit))
-    limit = _limit(env, time_limit, truncated_at)
+    if is_runnable:
+        truncated_at = check_table(env, core, view, first_states, check_start=not given_start, timed=bool(time_limit))
 
-    table, start = seen.table, start or own_start
-    plan, directions = _layout(inner)
-    cells = {name: plan.cell(state) for state, name in seen.names.items()} if plan else {}
-    if limit:
-        table, start = _with_a_clock(table, start, limit), {(state, 0): p for state, p in start.items()}
-        cells = {(name, steps): cell for name, cell in cells.items() for steps in range(limit + 1)}
-    rows, endings, rewards = _rows(table, start)
-    if plan:
-        moves = {action: directions[cast(int, passed_on)] for action, passed_on in seen.inner_actions.items()}
-        world: Dynamics = GridWorld(rows, start, plan, moves, endings, cells)
-    else:
-        world = Dynamics(rows, start, endings)
-    discounts = [0 if row in endings else discount for row in range(len(rows))]
-    reward = np.array(rewards)
-    if reward.ndim == 1:
-        return Task(world, reward=reward, discount=discounts)
-    names = core.objectives
-    if len(names) != reward.shape[1]:
-        names = tuple(f"objective {i + 1}" for i in range(reward.shape[1]))
-    return Task(world, objectives=dict(zip(names, reward.T, strict=True)), discount=discounts)
+    table = view.table
+    limit = _step_limit(env, time_limit, truncated_at)
+    if limit is not None:
+        table = _with_a_clock(table, first_states, limit)
+        first_states = {(state, 0): probability for state, probability in first_states.items()}
+
+    rows = _rows(table, first_states)
+    world = _world(rows, first_states, known_grid(unwrapped), view, limit)
+    return _task(world, rows, gamma, core.objectives)
 
 
-def _limit(env: Any, time_limit: bool | int, truncated_at: int | None) -> int | None:
+def _read_start(start: Mapping[Any, Number] | None) -> dict[State, float]:
+    """The reader's start in floats. It is empty if none was given."""
+    if start is None:
+        return {}
+    if not isinstance(start, Mapping):
+        raise TypeError(f"start maps observations to probabilities: write start={{{start!r}: 1}}.")
+    return {state: as_float(given, f"The start probability of {state!r}") for state, given in start.items()}
+
+
+def _own_start(core: Core, view: AgentView) -> dict[State, float]:
+    """The start that the environment publishes, by observation."""
+    published = core.start or {}
+    return {view.observations.get(state): probability for state, probability in published.items()}
+
+
+def _step_limit(env: Any, time_limit: bool | int, truncated_at: int | None) -> int | None:
     """The number of steps that `time_limit` asks for, if episodes were seen to be `truncated_at` some step."""
     if time_limit is False or time_limit is None:
         return None
     if time_limit is True:
-        limits = [vars(layer)["_max_episode_steps"] for layer in layers(env) if "TimeLimit" in kinds_of(layer)]
+        limits = [vars(layer)["_max_episode_steps"] for layer in layers(env) if "TimeLimit" in class_names(layer)]
         if truncated_at is not None:
             limits.append(truncated_at)
         if not limits:
@@ -108,38 +135,47 @@ def _with_a_clock(table: Table, start: Mapping[State, float], limit: int) -> Tab
     for state in start:
         if state not in table:
             raise ValueError(f"The start {state!r} is not an observation of this environment.")
-    _check_size(limit * sum(len(lines) for row in table.values() for lines in row.values()))
+    _check_size(limit * len(list(all_outcomes(table))))
+
     timed: Table = {}
     states = list(start)
     for steps in range(limit):
-        following = {}
+        is_last = steps + 1 == limit
+        next_states = []
         for state in states:
             timed[state, steps] = {}
-            for action, lines in table[state].items():
+            for action, outcomes in table[state].items():
                 timed[state, steps][action] = [
-                    line._replace(
-                        next_state=(line.next_state, steps + 1), terminated=line.terminated or steps + 1 == limit
-                    )
-                    for line in lines
+                    Outcome(probability, (next_state, steps + 1), reward, terminated or is_last)
+                    for probability, next_state, reward, terminated in outcomes
                 ]
-                following.update({line.next_state: True for line in lines if not line.terminated})
-        states = list(following)
+                next_states += [outcome.next_state for outcome in outcomes if not outcome.terminated]
+        states = list(dict.fromkeys(next_states))
     return timed
 
 
-def _rows(table: Table, start: Mapping[State, float]) -> tuple[list[Any], dict[int, State], list[Any]]:
-    """The rows for `Dynamics`, their endings, and their rewards."""
-    steps = [(state, action, line) for state, row in table.items() for action, lines in row.items() for line in lines]
-    _check_size(sum(len(start) if line.terminated else 1 for _, _, line in steps))
-    rows: list[Any] = []
-    endings, rewards = {}, []
-    for state, action, line in steps:
-        for next_state, p in (start if line.terminated else {line.next_state: 1}).items():
-            if line.terminated:
-                endings[len(rows)] = line.next_state
-            rows.append((state, action, next_state, line.probability * p))
-            rewards.append(line.reward)
-    return rows, endings, rewards
+class _Rows(NamedTuple):
+    """The `transitions` and `endings` that `Dynamics` takes, and the reward of each row."""
+
+    transitions: list[tuple[State, Action, State, float]]
+    endings: dict[int, State]
+    rewards: list[Any]
+
+
+def _rows(table: Table, start: Mapping[State, float]) -> _Rows:
+    """One row for each outcome, except that an outcome which terminates has one for each state of the `start`."""
+    _check_size(sum(len(start) if outcome.terminated else 1 for outcome in all_outcomes(table)))
+    rows = _Rows(transitions=[], endings={}, rewards=[])
+    for state, actions in table.items():
+        for action, outcomes in actions.items():
+            for outcome in outcomes:
+                next_states = start if outcome.terminated else {outcome.next_state: 1}
+                for next_state, probability in next_states.items():
+                    if outcome.terminated:
+                        rows.endings[len(rows.transitions)] = outcome.next_state
+                    rows.transitions.append((state, action, next_state, outcome.probability * probability))
+                    rows.rewards.append(outcome.reward)
+    return rows
 
 
 def _check_size(rows: int) -> None:
@@ -147,17 +183,32 @@ def _check_size(rows: int) -> None:
         raise ValueError(f"This task would have about {rows:,} rows, and the limit is {MAX_ROWS:,}.")
 
 
-def _layout(env: Any) -> tuple[Map | None, list[str]]:
-    """The map of an unwrapped environment and the directions of its actions, if we know how it is laid out."""
-    kinds = kinds_of(env)
-    if "FrozenLakeEnv" in kinds:
-        text = "\n".join(b"".join(line).decode().replace("F", ".") for line in env.desc)
-        return read_map(text), ["west", "south", "east", "north"]
-    if "CliffWalkingEnv" in kinds:
-        return read_map(("." * 12 + "\n") * 3 + "S" + "C" * 10 + "G"), ["north", "east", "south", "west"]
-    if "DeepSeaTreasure" in kinds:
-        cells = {(int(row), int(column)): value for (row, column), value in np.ndenumerate(env.sea_map) if value >= 0}
-        height, width = env.sea_map.shape
-        plan = Map(height, width, tuple(cells), {cell: f"{value:g}" for cell, value in cells.items() if value})
-        return plan, ["north", "south", "west", "east"]
-    return None, []
+def _world(
+    rows: _Rows, start: Mapping[State, float], grid: KnownGrid | None, view: AgentView, limit: int | None
+) -> Dynamics:
+    """The world of the `rows`, with its map if the environment is a `grid` that we know."""
+    if grid is None:
+        return Dynamics(rows.transitions, start, rows.endings)
+
+    moves = {action: grid.directions[cast(int, inner)] for action, inner in view.inner_actions.items()}
+    cells: dict[State, Cell] = {}
+    for inner_state, observation in view.observations.items():
+        cell = grid.map.cell(inner_state)
+        if limit is None:
+            cells[observation] = cell
+        else:
+            cells.update({(observation, steps): cell for steps in range(limit + 1)})
+    return GridWorld(rows.transitions, start, grid.map, moves, rows.endings, cells)
+
+
+def _task(world: Dynamics, rows: _Rows, discount: float, objective_names: tuple[str, ...]) -> Task:
+    discounts = np.full(len(world), discount)
+    discounts[list(rows.endings)] = 0
+    rewards = np.array(rows.rewards)
+    if rewards.ndim == 1:
+        return Task(world, reward=rewards, discount=discounts)
+
+    count = rewards.shape[1]
+    if len(objective_names) != count:
+        objective_names = tuple(f"objective {number}" for number in range(1, count + 1))
+    return Task(world, objectives=dict(zip(objective_names, rewards.T, strict=True)), discount=discounts)

@@ -5,11 +5,21 @@ its discount. Every draw uses one uniform random number, so a seed fixes a traje
 """
 
 from bisect import bisect
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from numbers import Integral
+from typing import NamedTuple, cast
 
 import numpy as np
+from tqdm import tqdm
 
 from rewardlab.tasks.dynamics import Dynamics, Floats, Indices
+from rewardlab.tasks.policies import Chain, Policy, mixture_parts
+
+BATCH = 1_024
+"""How many random numbers to ask NumPy for at once. They are the same numbers as one at a time, and come faster."""
+
+QUIET_SECONDS = 3
+"""A run that is over this quickly shows no progress bar."""
 
 
 class Distribution(NamedTuple):
@@ -54,6 +64,11 @@ class StepSampler:
         """The sampler of Pr(s′ | s, a). A group is a choice: a state with an action that is available there."""
         return cls(world.choice, world.probability)
 
+    @classmethod
+    def by_state(cls, chain: Chain) -> "StepSampler":
+        """The sampler of π(a | s) Pr(s′ | s, a), for the policy of `chain`. A group is a state."""
+        return cls(chain.world.state, chain.flow)
+
     def distribution(self, group: int) -> Distribution:
         """The distribution over the rows of `group`. It is built on first use, since a large world has many."""
         if group not in self._distributions:
@@ -69,3 +84,83 @@ class StepSampler:
 def start_distribution(world: Dynamics) -> Distribution:
     """The distribution of the position of the first state."""
     return Distribution.of(np.arange(len(world.states)), world.start)
+
+
+def uniform_numbers(seed: int) -> Iterator[float]:
+    """An endless stream of random numbers in [0, 1)."""
+    generator = np.random.default_rng(seed)
+    while True:
+        yield from generator.random(BATCH).tolist()
+
+
+def require_steps(steps: int) -> None:
+    """Raise an error unless `steps` can be the length of a run."""
+    if not isinstance(steps, Integral):
+        raise TypeError(f"The number of steps is {steps!r}, and must be an integer such as 10_000.")
+    if steps < 1:
+        raise ValueError(f"The number of steps is {steps}, and must be at least 1.")
+
+
+def with_progress(steps: int) -> Iterable[int]:
+    """`range(steps)`, with a progress bar if it takes long."""
+    progress: Iterable[int] = tqdm(range(steps), desc="Learning", unit=" steps", delay=QUIET_SECONDS, leave=False)
+    return progress
+
+
+def sample_rows(world: Dynamics, policy: Policy, steps: int, seed: int = 0) -> Iterator[int]:
+    """The rows of one trajectory from the start.
+
+    From state s, the row (s, a, s′) is drawn with probability π(a | s) Pr(s′ | s, a). The end of an episode is a step
+    back to the start, so the trajectory runs on from one episode into the next.
+
+    Parameters
+    ----------
+    world : Dynamics
+    policy : mapping, array or mixture
+        A mixture `[(weight, policy), …]` draws one of its policies before the first step, and keeps to it.
+    steps : int
+        The length of the trajectory.
+    seed : int
+        The same seed gives the same rows.
+
+    Returns
+    -------
+    iterator of int
+        Each row is an index into the world's columns, and into a task's `reward` and `discount`.
+
+    Raises
+    ------
+    ValueError
+        If `steps` is less than 1, or if `policy` is not a policy of this world.
+
+    Examples
+    --------
+    >>> world = Dynamics([("rank", "drive", "airport", 1), ("airport", "return", "rank", 1)], start={"rank": 1})
+    >>> list(sample_rows(world, {}, steps=3))
+    [0, 1, 0]
+    """
+    require_steps(steps)
+    uniforms = uniform_numbers(seed)
+    chain = _draw_chain(world, policy, uniforms)
+    return _rollout(chain, steps, uniforms)
+
+
+def _draw_chain(world: Dynamics, policy: Policy, uniforms: Iterator[float]) -> Chain:
+    """The chain that `policy` makes of `world`. Only a mixture uses a random number, to pick one of its parts."""
+    parts = mixture_parts(policy)
+    chains = [Chain(world, cast(Policy, part)) for _, part in parts]
+    if len(chains) == 1:
+        return chains[0]
+    weights = np.array([float(weight) for weight, _ in parts])
+    coin = Distribution.of(np.arange(len(chains)), weights)
+    return chains[coin.draw(next(uniforms))]
+
+
+def _rollout(chain: Chain, steps: int, uniforms: Iterator[float]) -> Iterator[int]:
+    world = chain.world
+    sampler = StepSampler.by_state(chain)
+    state = start_distribution(world).draw(next(uniforms))
+    for _ in with_progress(steps):
+        row = sampler.draw(state, next(uniforms))
+        yield row
+        state = world.next_state.item(row)
