@@ -189,6 +189,13 @@ def test_a_run_has_a_row_for_each_record():
     assert frame.iloc[-1].tolist() == [50, *run.weights]
 
 
+def test_learned_values_have_a_column_for_each_action():
+    task = rl.from_arrays([[[1], [1]]], [[3, 5]], discount=0)
+    frame = rl.to_frame(rl.q_learning(task, steps=500))
+    expected = {"state": 0, "value": 5, "action": 1, "Q(0)": 3, "Q(1)": 5}
+    assert frame.to_dict("records") == [pytest.approx(expected, abs=0.01)]
+
+
 def test_a_table_can_be_edited_without_changing_the_task():
     frame = rl.to_frame(TASK)
     frame.loc[3, "reward"] = 9

@@ -19,9 +19,9 @@ from rewardlab.tasks.analysis.approximation import Errors
 from rewardlab.tasks.analysis.long_run import LongRun
 from rewardlab.tasks.columns import SUM_TOLERANCE
 from rewardlab.tasks.dynamics import Dynamics
+from rewardlab.tasks.learning.control import LearnedValues
 from rewardlab.tasks.learning.prediction import Run
 from rewardlab.tasks.planning.evaluation import Solution
-from rewardlab.tasks.policies import Choices
 from rewardlab.tasks.task import Task
 
 Columns: TypeAlias = list[tuple[Any, Any]]
@@ -42,6 +42,8 @@ def tabulate(thing: Any) -> Columns:
             return [("state", list(thing.states)), ("value", thing.values), *_actions(thing.policy, thing.states)]
         case LongRun():
             return [("state", list(thing.states)), ("gain", thing.gain), ("bias", thing.bias)]
+        case LearnedValues():
+            return _learned_values(thing)
         case Front():
             return list(zip(thing.objectives, thing.values.T, strict=True))
         case Duels():
@@ -63,9 +65,6 @@ def tabulate(thing: Any) -> Columns:
         case Mapping() if _is_policy(thing):
             return [("state", list(thing)), *_actions(thing, list(thing))]
         # The other results are known by the fields that they have.
-        case object(policy=Choices() as policy, action_values=action_values):
-            by_action = [(f"Q({action})", q) for action, q in zip(policy.world.actions, action_values.T, strict=True)]
-            return [("state", list(policy)), ("value", thing.values), *_actions(policy, list(policy)), *by_action]
         case object(policy=Mapping() as policy):
             return [("state", list(policy)), *_actions(policy, list(policy))]
         case object(reward=Mapping()):
@@ -103,6 +102,14 @@ def _task(task: Task) -> Columns:
     if (task.interest != 1).any():
         columns.append(("interest", task.interest[task.world.state]))
     return columns + _starts_and_endings(task.world)
+
+
+def _learned_values(learned: LearnedValues) -> Columns:
+    world = learned.policy.world
+    columns = [("state", list(world.states)), ("value", learned.values), *_actions(learned.policy, world.states)]
+    for position, action in enumerate(world.actions):
+        columns.append((f"Q({action})", learned.action_values[:, position]))
+    return columns
 
 
 def _actions(policy: Any, states: Any) -> Columns:
