@@ -48,3 +48,9 @@ def every_point(task):
         visits = np.linalg.solve(np.eye(len(actions)) - matrix.T, world.start)
         points.append([visits[world.state] @ (flow * r) for r in task.objectives.values()])
     return np.array(points)
+
+
+def task_of(*rows):
+    """From rows of (state, action, next state, probability, reward, discount), starting in the first state."""
+    world = rl.Dynamics([row[:4] for row in rows], start={rows[0][0]: 1})
+    return rl.Task(world, reward=[row[4] for row in rows], discount=[row[5] for row in rows])

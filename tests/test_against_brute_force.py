@@ -2,6 +2,8 @@
 
 import os
 from fractions import Fraction
+from functools import partial
+from itertools import compress
 
 import numpy as np
 import pytest
@@ -35,19 +37,35 @@ def test_solve_and_evaluate_are_right_at_each_states_own_scale(seed):
     task = model.task.weighted([1])
     every = [model.values(policy) for policy in model.policies]
     best = [max((values[s][0] for values in every if values[s]), default=None) for s in model.states]
-    for method in ["auto", "modified policy iteration"] if task.discount.max() < 1 else ["auto"]:
-        try:
-            found = rl.solve(task, method=method)
-        except rl.EndlessLoopError:
-            # Either some state cannot end, or the unreachable one has a loop that pays.
-            loops = [row for row in model.rows if row[0] == row[2] == max(model.states) and row[4] == 1]
-            assert None in best or any(row[5][0] > 0 for row in loops)
+    # Only a state that the start cannot reach may have a loop that gains, and then it has no optimal value.
+    best = [None if gains_for_ever(model, s) else value for s, value in zip(model.states, best, strict=True)]
+    has_value = np.array([value is not None for value in best])
+    best = np.array(best)[has_value]
+    solvers = [rl.solve, rl.policy_iteration]
+    if task.discount.max() < 1:
+        solvers.append(partial(rl.solve, method="modified policy iteration"))
+    for solver in solvers:
+        if not has_value[task.world.start > 0].all():
+            with pytest.raises(rl.EndlessLoopError):
+                solver(task)
             continue
-        sizes = [size for [size] in model.values(found.policy, absolute=True).values()]
-        assert_close([value for [value] in model.values(found.policy).values()], best, sizes)
-        assert_close(found.values, best, sizes)
-        assert_close(found.values, best, found.error_bound + 1e-15 * float(max(sizes)), tolerance=1)
-        assert_close(rl.evaluate(task, found.policy).values, best, sizes)
+        found = solver(task)
+        assert np.array_equal(np.isnan(found.values), ~has_value)
+        sizes = np.array([size for [size] in model.values(found.policy, absolute=True).values()])[has_value]
+        achieved = [value for [value] in compress(model.values(found.policy).values(), has_value)]
+        assert_close(achieved, best, sizes)
+        assert_close(found.values[has_value], best, sizes)
+        assert_close(found.values[has_value], best, found.error_bound + 1e-15 * float(max(sizes)), tolerance=1)
+        assert_close(rl.evaluate(task, found.policy).values[has_value], best, sizes)
+
+
+def gains_for_ever(model, state):
+    """Whether some action stays in `state` for sure, with no discount, and pays more than 0 on average."""
+    for action in model.task.world.available(state):
+        rows = [row for row in model.rows if row[:2] == (state, action)]
+        if all(row[2] == state and row[4] == 1 for row in rows) and sum(row[3] * row[5][0] for row in rows) > 0:
+            return True
+    return False
 
 
 def test_the_values_of_a_random_policy(seed):

@@ -7,13 +7,7 @@ import pytest
 import rewardlab as rl
 from rewardlab.tasks.planning.solver import METHODS
 from tests.benchmarks.models import grid_model, random_model
-from tests.strategies import random_task
-
-
-def task_of(*rows):
-    """From rows of (state, action, next state, probability, reward, discount), starting in the first state."""
-    world = rl.Dynamics([row[:4] for row in rows], start={rows[0][0]: 1})
-    return rl.Task(world, reward=[row[4] for row in rows], discount=[row[5] for row in rows])
+from tests.strategies import random_task, task_of
 
 
 def brute_values(task, policy):

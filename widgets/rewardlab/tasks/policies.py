@@ -154,7 +154,7 @@ def _is_one_value(thing: object) -> bool:
 
 
 def mixture_parts(policy: AnyPolicy) -> list[tuple[Fraction, AnyPolicy]]:
-    """The policies that one coin at the start picks among, with their weights. Any other policy is its own only part."""
+    """The policies that one coin at the start picks among, with their weights. Any other policy is one part."""
     if not (isinstance(policy, Sequence) and is_mixture(policy)):
         return [(Fraction(1), policy)]
     given = {number: in_unit_interval(weight, "A policy's weight") for number, (weight, _) in enumerate(policy)}

@@ -1,4 +1,4 @@
-"""Where a policy spends its time, and what it earns there: over n steps, discounted, and in the long run.
+"""Where a policy spends its time, and what it earns there, over n steps and in the long run.
 
 Long-run figures are averages over time, so they exist for periodic chains too, and for chains with several closed
 classes.
@@ -9,62 +9,109 @@ from dataclasses import dataclass
 import numpy as np
 
 from rewardlab.arithmetic import show
-from rewardlab.tasks.dynamics import Dynamics, Floats, State
+from rewardlab.tasks.dynamics import Dynamics, Floats, Indices, State
 from rewardlab.tasks.graphs import closed_classes, reachable, without_rows
 from rewardlab.tasks.planning.linear import ConvergenceError, accumulate, horizon
-from rewardlab.tasks.policies import Chain, Policy
+from rewardlab.tasks.policies import Chain, Policy, mean_over_mixture
 from rewardlab.tasks.task import Task
 
 MAX_WAIT = 1e12
+"""If a chain takes more steps than this to get about, rounding leaves under four digits of its long run."""
+
+FORGETTING = 1e-6
+"""With a discount of 1 less this, visits are counted over about a million steps, to see which states are common."""
 
 
-class _Classes:
-    """The closed classes of a chain. Each has one `anchor` state, at which the chain is cut open to solve for it."""
+class _RecurrentClasses:
+    """The closed classes of a chain, in which it spends the long run.
+
+    The equation d = Pᵀd has no single solution. So each class gets one *anchor* state, at which the chain is `cut`
+    open. A state's share of the long run is then proportional to its visits between two visits to the anchor.
+    """
 
     def __init__(self, chain: Chain) -> None:
         self.matrix = chain.matrix()
-        label = closed_classes(self.matrix)
-        self.recurrent, self.label = label >= 0, label[label >= 0]
-        # A rarely visited anchor would magnify rounding, so take the commonest state of a million steps or so.
-        common = accumulate((1 - 1e-6) * self.matrix.T.tocsr(), self.recurrent.astype(float))
-        order = np.flatnonzero(self.recurrent)[np.argsort(-common[self.recurrent], kind="stable")]
-        self.anchors = order[np.unique(label[order], return_index=True)[1]]
-        self.is_anchor = np.isin(np.arange(len(label)), self.anchors)
+        numbers = closed_classes(self.matrix)
+        self.is_recurrent = numbers >= 0
+        self.class_of = numbers[self.is_recurrent]
+        self.anchors = self._commonest_states(numbers)
+        self.is_anchor = np.isin(np.arange(len(numbers)), self.anchors)
         self.cut = without_rows(self.matrix, self.is_anchor)
         if horizon(self.cut) > MAX_WAIT:
             raise ConvergenceError(
                 f"This policy takes over {MAX_WAIT:.0e} steps to get from one part of the world to another, "
                 "so rounding would decide its long run."
             )
-        visits = accumulate(self.cut.T.tocsr(), self.matrix.T @ self.is_anchor.astype(float))[self.recurrent]
-        self.share = visits / np.bincount(self.label, visits)[self.label]  # of its own class's time
+        first_step = self.matrix.T @ self.is_anchor.astype(float)
+        visits = accumulate(self.cut.T.tocsr(), first_step)[self.is_recurrent]
+        self.share_of_class = visits / np.bincount(self.class_of, visits)[self.class_of]
+
+    def _commonest_states(self, numbers: Indices) -> Indices:
+        """One state of each class. A rarely visited anchor would magnify rounding, so it is a common one."""
+        visits = accumulate((1 - FORGETTING) * self.matrix.T.tocsr(), self.is_recurrent.astype(float))
+        recurrent = np.flatnonzero(self.is_recurrent)
+        commonest_first = recurrent[np.argsort(-visits[recurrent], kind="stable")]
+        _, first_of_each_class = np.unique(numbers[commonest_first], return_index=True)
+        return commonest_first[first_of_each_class]
 
     def mean(self, values: Floats) -> Floats:
         """From each state, the long-run mean of `values`."""
         at_anchors = np.zeros(len(values))
-        at_anchors[self.anchors] = np.bincount(self.label, self.share * values[self.recurrent])
+        at_anchors[self.anchors] = np.bincount(self.class_of, self.share_of_class * values[self.is_recurrent])
         return accumulate(self.cut, at_anchors)
+
+    def distribution(self, start: Floats) -> Floats:
+        """The long-run share of time in each state, from the distribution `start`."""
+        chance_of_class = accumulate(self.cut.T.tocsr(), start)[self.anchors]
+        shares = np.zeros(len(start))
+        shares[self.is_recurrent] = self.share_of_class * chance_of_class[self.class_of]
+        shares = np.where(reachable(self.matrix, start > 0), shares.clip(0), 0)
+        return np.asarray(shares / shares.sum())
 
 
 def stationary_distribution(world: Dynamics, policy: Policy) -> Floats:
     """The long-run share of time in each state, from the world's start.
 
+    d(s) = the limit of (1/n) Σ Pr(Sₜ = s) over t < n. It satisfies d = P_πᵀ d.
+
+    Parameters
+    ----------
+    world : Dynamics
+    policy : mapping, array or mixture
+        As for `evaluate`.
+
+    Returns
+    -------
+    array of shape (states,)
+
+    Raises
+    ------
+    ConvergenceError
+        If the policy moves between parts of the world so rarely that rounding would decide the answer.
+
+    Examples
+    --------
     >>> swing = Dynamics([("in", "go", "a", 1), ("a", "go", "b", 1), ("b", "go", "a", 1)], start={"in": 1})
     >>> stationary_distribution(swing, {})
     array([0. , 0.5, 0.5])
     """
-    classes, d = _Classes(Chain(world, policy)), np.zeros(len(world.states))
-    arrivals = accumulate(classes.cut.T.tocsr(), world.start)[classes.anchors]
-    d[classes.recurrent] = classes.share * arrivals[classes.label]
-    d = np.where(reachable(classes.matrix, world.start > 0), d.clip(0), 0)
-    return np.asarray(d / d.sum())
+    return mean_over_mixture(policy, lambda part: _RecurrentClasses(Chain(world, part)).distribution(world.start))
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class LongRun:
-    """With no discount, n steps from a state earn about n·`gain` + `bias`.
+    """What `average_reward` gives. With no discount, n steps from a state earn about n·gain + bias.
 
-    The `start_` figures average over the start.
+    Attributes
+    ----------
+    gain : array of shape (states,)
+        The reward per step in the long run.
+    bias : array of shape (states,)
+        The total by which the early steps earn more than that.
+    start_gain, start_bias : float
+        Their means over the start.
+    states : tuple
+        The task's states.
     """
 
     gain: Floats
@@ -78,27 +125,86 @@ class LongRun:
 
 
 def average_reward(task: Task, policy: Policy) -> LongRun:
-    """The reward per step in the long run, and the bias. The task's discount plays no part.
+    """The reward per step in the long run, which is the gain g, and the bias h. The task's discount plays no part.
 
+    g + h = r_π + P_π h, where the long-run mean of h is 0.
+
+    Parameters
+    ----------
+    task : Task
+    policy : mapping, array or mixture
+        As for `evaluate`.
+
+    Returns
+    -------
+    LongRun
+
+    Raises
+    ------
+    ConvergenceError
+        If the policy moves between parts of the world so rarely that rounding would decide the answer.
+
+    Examples
+    --------
     >>> swing = Dynamics([("a", "go", "b", 1), ("b", "go", "a", 1)], start={"a": 1})
     >>> average_reward(Task(swing, reward=[2, 0], discount=1), {})
     LongRun(gain 1.0000, bias 0.5000)
     """
-    chain = Chain(task.world, policy)
-    classes, reward = _Classes(chain), chain.expect(task.reward)
-    gain = classes.mean(reward)
-    relative = accumulate(classes.cut, (reward - gain) * ~classes.is_anchor)
-    bias = relative - classes.mean(relative)
-    return LongRun(gain, bias, float(task.world.start @ gain), float(task.world.start @ bias), task.states)
+
+    def gain_and_bias(part: Policy) -> Floats:
+        chain = Chain(task.world, part)
+        classes = _RecurrentClasses(chain)
+        reward = chain.expect(task.reward)
+        gain = classes.mean(reward)
+        relative_to_anchors = accumulate(classes.cut, np.where(classes.is_anchor, 0, reward - gain))
+        bias = relative_to_anchors - classes.mean(relative_to_anchors)
+        return np.array([gain, bias])
+
+    gain, bias = mean_over_mixture(policy, gain_and_bias)
+    start = task.world.start
+    return LongRun(gain, bias, float(start @ gain), float(start @ bias), task.states)
 
 
 def n_step_values(task: Task, policy: Policy, steps: int) -> Floats:
-    """V₀, V₁, …: the expected discounted reward from the start, for up to `steps` steps."""
+    """The expected discounted reward from the start, over 0 steps, 1 step, and so on.
+
+    Vₙ = Σ startᵀ P_γᵗ r_π over t < n
+
+    Parameters
+    ----------
+    task : Task
+    policy : mapping, array or mixture
+        As for `evaluate`.
+    steps : int
+        The largest n.
+
+    Returns
+    -------
+    array of shape (steps + 1,)
+
+    Raises
+    ------
+    ValueError
+        If `steps` is negative.
+
+    Examples
+    --------
+    >>> forever = Task(Dynamics([("rank", "wait", "rank", 1)], start={"rank": 1}), reward=1, discount=0.5)
+    >>> n_step_values(forever, {}, steps=3)
+    array([0.  , 1.  , 1.5 , 1.75])
+    """
     if steps < 0:
         raise ValueError(f"The number of steps is {steps}, and cannot be negative.")
-    chain = Chain(task.world, policy)
-    forward, reward = chain.matrix(task.discount).T.tocsr(), chain.expect(task.reward)
-    weight, values = task.world.start, np.zeros(steps + 1)
-    for n in range(steps):
-        values[n + 1], weight = values[n] + weight @ reward, forward @ weight
-    return values
+
+    def values_of(part: Policy) -> Floats:
+        chain = Chain(task.world, part)
+        forward = chain.matrix(task.discount).T.tocsr()
+        reward = chain.expect(task.reward)
+        weight = task.world.start  # the discounted chance of being in each state
+        values = np.zeros(steps + 1)
+        for n in range(steps):
+            values[n + 1] = values[n] + weight @ reward
+            weight = forward @ weight
+        return values
+
+    return mean_over_mixture(policy, values_of)

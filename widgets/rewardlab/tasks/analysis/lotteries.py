@@ -1,5 +1,6 @@
 """A policy as a lottery over histories, in exact arithmetic. A transition here is (state, action, next state)."""
 
+from collections import defaultdict
 from fractions import Fraction
 from functools import cache
 from typing import Any
@@ -7,55 +8,88 @@ from typing import Any
 from rewardlab.arithmetic import exact, in_unit_interval
 from rewardlab.preferences.lotteries import History, Lottery
 from rewardlab.preferences.utilities import MarkovUtility
-from rewardlab.tasks.analysis.rational import ExactWorld
-from rewardlab.tasks.dynamics import State
+from rewardlab.tasks.analysis.rational import ExactChain
+from rewardlab.tasks.dynamics import Floats, State
 from rewardlab.tasks.policies import AnyPolicy, mixture_parts
 from rewardlab.tasks.task import Task
 
-MAX_HISTORIES, MAX_STEPS, MAX_TRANSITIONS = 100_000, 10_000, 5_000_000
+MAX_HISTORIES = 100_000
+"""Their number grows exponentially with the steps, and this many take a few seconds."""
+
+MAX_STEPS = 10_000
+"""Fractions grow longer at every step, so that even one history becomes slow after this many."""
+
+MAX_TRANSITIONS = 5_000_000
+"""The most transitions in all the histories together, which bounds the memory."""
 
 
 def histories(task: Task, policy: AnyPolicy, steps: int) -> Lottery:
-    """The lottery over histories of `steps` transitions that `policy` makes. It refuses past 100,000 histories.
+    """The lottery over histories that a policy makes.
 
-    A policy with memory is a function of (history so far, state), which gives an action or {action: probability}.
-    A list of (weight, policy) is a mixture: one coin, at the start, picks the policy.
+    Pr(history) = start(s₀) Π π(aₜ|sₜ) Pr(sₜ₊₁|sₜ, aₜ)
 
+    Parameters
+    ----------
+    task : Task
+    policy : mapping, array, mixture or function
+        As for `evaluate`. It may also have memory, as a function of (history so far, state) that gives an action or
+        {action: probability}.
+    steps : int
+        The length of each history.
+
+    Returns
+    -------
+    Lottery
+        Each history is a tuple of (state, action, next state).
+
+    Raises
+    ------
+    ValueError
+        If there are more than 100,000 histories, or 10,000 steps.
+
+    Examples
+    --------
     >>> from rewardlab.worlds import taxi, taxi_policy
     >>> list(histories(taxi(), [(0.5, taxi_policy("shortcut")), (0.5, taxi_policy("slow road"))], 3).values())
     [Fraction(2, 5), Fraction(1, 10), Fraction(1, 2)]
     """
     check_steps(steps)
-    return Lottery((h, weight * p) for weight, part in mixture_parts(policy) for h, p in _paths(task, part, steps))
+    chances = []
+    for weight, part in mixture_parts(policy):
+        for history, p in _paths(task, part, steps):
+            chances.append((history, weight * p))
+    return Lottery(chances)
 
 
 def check_steps(steps: int) -> None:
+    """Refuse a number of steps that exact arithmetic cannot follow."""
     if not 0 <= steps <= MAX_STEPS:
         raise ValueError(f"The number of steps is {steps:,}, and must be from 0 to {MAX_STEPS:,}.")
 
 
 def _paths(task: Task, policy: AnyPolicy, steps: int) -> list[tuple[History, Fraction]]:
-    world, exact_world = task.world, ExactWorld(task.world)
-    rule, limit = exact_world.rule(policy), min(MAX_HISTORIES, MAX_TRANSITIONS // max(steps, 1))
+    """Each history of a policy that is not a mixture, with its probability."""
+    chain = ExactChain(task.world, policy)
+    limit = min(MAX_HISTORIES, MAX_TRANSITIONS // max(steps, 1))
 
-    def moves(history: History, state: State) -> dict[Any, Fraction]:
+    def moves(state: State, history: History = ()) -> dict[Any, Fraction]:
         """The chance of each transition, together with the state that the world goes on from."""
-        chances: dict[Any, Fraction] = {}
-        for row, p in exact_world.step(state, rule(history, state)).items():
-            move = world.transition(row), world.states[world.next_state[row]]
-            chances[move] = chances.get(move, 0) + p
+        chances: dict[Any, Fraction] = defaultdict(Fraction)
+        for row, p in chain.step(state, history).items():
+            chances[task.world.transition(row), chain.next_state(row)] += p
         return chances
 
-    usual_moves = cache(lambda state: moves((), state))
-    paths: list[tuple[History, State, Fraction]] = [((), state, p) for state, p in exact_world.start.items()]
-    for n in range(steps):
+    moves_without_memory = cache(moves)
+    paths: list[tuple[History, State, Fraction]] = [((), state, p) for state, p in chain.start.items()]
+    for step in range(1, steps + 1):
         longer = []
         for history, state, p in paths:
-            chances = moves(history, state) if callable(policy) else usual_moves(state)
-            longer += [((*history, t), onward, p * q) for (t, onward), q in chances.items()]
+            chances = moves(state, history) if chain.has_memory else moves_without_memory(state)
+            for (transition, next_state), q in chances.items():
+                longer.append(((*history, transition), next_state, p * q))
             if len(longer) > limit:
                 raise ValueError(
-                    f"By step {n + 1} of {steps} there are more than {limit:,} histories. "
+                    f"By step {step} of {steps} there are more than {limit:,} histories. "
                     "Take fewer steps, or use n_step_values for the expected return alone."
                 )
         paths = longer
@@ -63,17 +97,41 @@ def _paths(task: Task, policy: AnyPolicy, steps: int) -> list[tuple[History, Fra
 
 
 def utility_of(task: Task) -> MarkovUtility:
-    """The task's goal as a preference over histories. Repeated rows give their mean reward and mean discount."""
-    rows: dict[Any, list[int]] = {}
+    """The task's goal as a preference over histories of (state, action, next state).
+
+    u(t · h) = r(t) + γ(t) u(h), for a transition t that is followed by a history h.
+
+    Rows that repeat a transition give it their mean reward and their mean discount.
+
+    Parameters
+    ----------
+    task : Task
+
+    Returns
+    -------
+    MarkovUtility
+
+    Examples
+    --------
+    >>> from rewardlab import Dynamics
+    >>> forever = Task(Dynamics([("rank", "wait", "rank", 1)], start={"rank": 1}), reward=1, discount=0.5)
+    >>> utility_of(forever)(histories(forever, {}, steps=3))
+    Fraction(7, 4)
+    """
+    rows_of: dict[Any, list[int]] = defaultdict(list)
     for row, transition in enumerate(task.world.transitions()):
-        rows.setdefault(transition, []).append(row)
+        rows_of[transition].append(row)
+    probability = task.world.probability
+    reward = {transition: _mean(task.reward, probability, rows) for transition, rows in rows_of.items()}
+    discount = {transition: _mean(task.discount, probability, rows) for transition, rows in rows_of.items()}
+    return MarkovUtility(reward, discount)
 
-    def mean(values: Any, group: list[int]) -> Fraction:
-        weights = [in_unit_interval(float(task.world.probability[row]), "A probability") for row in group]
-        terms = [exact(float(values[row])) for row in group]
-        total = sum((w * x for w, x in zip(weights, terms, strict=True)), Fraction(0))
-        return total / sum(weights) if any(weights) else terms[0]
 
-    return MarkovUtility(
-        *({t: mean(values, group) for t, group in rows.items()} for values in (task.reward, task.discount))
-    )
+def _mean(values: Floats, probability: Floats, rows: list[int]) -> Fraction:
+    """The mean of `values` over some rows. If they all have probability 0, it is the first row's value."""
+    weights = [in_unit_interval(float(probability[row]), "A probability") for row in rows]
+    terms = [exact(float(values[row])) for row in rows]
+    if not any(weights):
+        return terms[0]
+    total = sum((weight * term for weight, term in zip(weights, terms, strict=True)), Fraction(0))
+    return total / sum(weights)

@@ -1,11 +1,10 @@
-"""The λ-operator for transition-based discounts and traces, and how much it contracts (White 2017).
-
-    T v = r^λ + P^λ v,    r^λ = (I − P_γλ)⁻¹ r_π,    P^λ = (I − P_γλ)⁻¹ (P_γ − P_γλ).
+"""The λ-operator for transition-based discounts and trace parameters, and how much it contracts (White 2017).
 
 P^λ is dense even when the world is sparse, so it is applied through sparse LU factors and never formed unless asked
 for.
 """
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,76 +12,162 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, eigsh, splu
 
+from rewardlab.arithmetic import as_floats
 from rewardlab.tasks.analysis.long_run import stationary_distribution
-from rewardlab.tasks.dynamics import Dynamics, Floats
-from rewardlab.tasks.endings import EndlessLoopError, describe_loop
-from rewardlab.tasks.graphs import closed_classes, reachable
-from rewardlab.tasks.planning.linear import ConvergenceError, accumulate
+from rewardlab.tasks.dynamics import Dynamics, Floats, Indices
+from rewardlab.tasks.endings import classify
+from rewardlab.tasks.graphs import reachable
+from rewardlab.tasks.planning.linear import TINY, ConvergenceError
+from rewardlab.tasks.planning.occupancies import discounted_visits
 from rewardlab.tasks.policies import Chain, Policy
 from rewardlab.tasks.task import PerRow, Task, per_row, per_state
 
-DENSE, MAX_DENSE = 100, 5_000
+FEW_STATES = 100
+"""Up to this many states, a dense singular value decomposition is faster than Lanczos's method."""
 
+MAX_DENSE = 5_000
+"""A dense matrix of this many rows takes 200 MB."""
 
-def _ending(chain: Chain, factor: Floats, consequence: str) -> sparse.csr_array:
-    """The chain's matrix with `factor`, whose powers must die out."""
-    matrix, leaks = chain.matrix(factor), chain.expect(factor < 1) > 0
-    if not leaks.all() and (loop := closed_classes(matrix, leaks)).max() >= 0:
-        raise EndlessLoopError(f"{describe_loop(chain.world, loop == 0)}, so {consequence}.")
-    return matrix
+NO_BOOTSTRAPPING = 1e-12
+"""A sum of entries of P^λ that is below this is only the rounding of the LU factors."""
 
-
-def _stationary_weights(world: Dynamics, behaviour: Policy) -> Floats:
-    """A norm divides by its weights, so a tiny one must not be taken for 0."""
-    weights = stationary_distribution(world, behaviour)
-    for s in np.flatnonzero(reachable(Chain(world, behaviour).matrix(), weights > 0) & (weights < 1e-300)):
-        raise ConvergenceError(f"State {world.states[s]!r} is visited so rarely that its weight is lost to rounding.")
-    return weights
+NORM_TOLERANCE = 1e-12
+"""The relative accuracy asked of Lanczos's method. It can tell a norm of exactly 1 from any real contraction."""
 
 
 class LambdaOperator:
-    """Call it on an estimate, one value a state, for the expected λ-return. `reward` is r^λ."""
+    """The expected λ-return, as a function of the estimate that it bootstraps from. `lambda_operator` makes one.
+
+    The operator is T v = r^λ + P^λ v, where::
+
+        r^λ = (I − P_γλ)⁻¹ r_π
+        P^λ = (I − P_γλ)⁻¹ (P_γ − P_γλ)
+
+    Call it on an estimate, with one value for each state, to get T v.
+
+    Parameters
+    ----------
+    task : Task
+    policy : mapping, or array of shape (states,) or (states, actions)
+    trace : number, array of shape (rows,), or function of (state, action, next state)
+        The trace parameter λ.
+
+    Attributes
+    ----------
+    bootstrap : sparse array of shape (states, states)
+        P_γ − P_γλ: the weight with which one step bootstraps from each next state.
+
+    Raises
+    ------
+    EndlessLoopError
+        If some state may come to a loop in which γ and λ are always 1, so that its λ-return never ends.
+
+    Examples
+    --------
+    >>> forever = Task(Dynamics([("rank", "wait", "rank", 1)], start={"rank": 1}), reward=1, discount=0.5)
+    >>> LambdaOperator(forever, {}, trace=0)([10])
+    array([6.])
+    """
 
     def __init__(self, task: Task, policy: Policy, trace: PerRow = 0) -> None:
-        self.task, self.chain = task, Chain(task.world, policy)
+        self.task = task
+        self.chain = Chain(task.world, policy)
         lam = per_row(task.world, trace, "trace", within=(0, 1))
-        onward = _ending(self.chain, task.discount * lam, "with a trace of 1 there the λ-return never ends")
+        endings = classify(self.chain, task.discount * lam)
+        every_state = np.full(len(task.states), True)
+        endings.require_values(task.world, every_state, "so with a trace of 1 there the λ-return never ends")
+        self._onward = endings.matrix
         self.bootstrap = self.chain.matrix(task.discount * (1 - lam))
-        self._factors = splu((sparse.eye_array(len(task.states)) - onward).tocsc())
+
+    @cached_property
+    def _factors(self) -> Any:
+        """The LU factors of I − P_γλ."""
+        return splu((sparse.eye_array(len(self.task.states)) - self._onward).tocsc())
+
+    def __getstate__(self) -> dict[str, Any]:
+        """SciPy's factors cannot be pickled, so they are left to be found again."""
+        return {name: value for name, value in vars(self).items() if name != "_factors"}
+
+    def __call__(self, estimate: ArrayLike) -> Floats:
+        """T v, for an `estimate` v with one value for each state."""
+        return self.reward + self.times(per_state(self.task.world, estimate, "estimate"))
 
     @property
     def reward(self) -> Floats:
+        """r^λ: the expected discounted reward before the λ-return bootstraps, from each state."""
         return np.asarray(self._factors.solve(self.chain.expect(self.task.reward)))
 
     def times(self, vectors: Floats) -> Floats:
-        """P^λ @ vectors."""
+        """The product P^λ @ vectors.
+
+        Parameters
+        ----------
+        vectors : array of shape (states,) or (states, columns)
+
+        Returns
+        -------
+        array of the same shape
+        """
         return np.asarray(self._factors.solve(self.bootstrap @ vectors))
 
     def transposed_times(self, weights: Floats) -> Floats:
-        """weights @ P^λ: how much states with these weights borrow from each state."""
+        """The product weights @ P^λ: how much the states, with these weights, bootstrap from each state.
+
+        Parameters
+        ----------
+        weights : array of shape (states,)
+
+        Returns
+        -------
+        array of shape (states,)
+        """
         return np.asarray(self.bootstrap.T @ self._factors.solve(weights, trans="T"))
 
-    def __call__(self, estimate: ArrayLike) -> Floats:
-        return self.reward + self.times(per_state(self.task.world, estimate, "estimate"))
-
     def matrix(self) -> Floats:
-        """P^λ in full, for up to 5,000 states."""
-        if (n := len(self.task.states)) > MAX_DENSE:
-            raise ValueError(f"P^λ would be a dense matrix of {n:,} rows, and the limit is {MAX_DENSE:,}. Use times().")
-        return self.times(np.eye(n))
+        """P^λ in full.
+
+        Returns
+        -------
+        array of shape (states, states)
+
+        Raises
+        ------
+        ValueError
+            If there are more than 5,000 states.
+        """
+        states = len(self.task.states)
+        if states > MAX_DENSE:
+            raise ValueError(
+                f"P^λ would be a dense matrix of {states:,} rows, and the limit is {MAX_DENSE:,}. Use times()."
+            )
+        return self.times(np.eye(states))
 
     def weights(self, weighting: str | ArrayLike, behaviour: Policy) -> Floats:
-        """The weights that `weighting` names: "stationary" for the behaviour's, "emphasis", or one number a state."""
+        """The weight that each state's error gets.
+
+        Parameters
+        ----------
+        weighting : {"stationary", "emphasis"}, or array of shape (states,)
+            The behaviour's stationary distribution, the weights of emphatic TD, or the weights themselves.
+        behaviour : mapping, or array of shape (states,) or (states, actions)
+            The policy that gathers the experience.
+
+        Returns
+        -------
+        array of shape (states,)
+
+        Raises
+        ------
+        ValueError
+            If no state has any weight.
+        """
         world = self.task.world
         if not isinstance(weighting, str):
             weights = per_state(world, weighting, "weighting", within=(0, np.inf))
         elif weighting == "stationary":
             weights = _stationary_weights(world, behaviour)
         elif weighting == "emphasis":
-            wanted = _stationary_weights(world, behaviour) * self.task.interest
-            discounted = _ending(self.chain, self.task.discount, "the emphasis is infinite")
-            follow_on = accumulate(discounted.T.tocsr(), wanted) * (wanted.any() and reachable(discounted, wanted > 0))
-            weights = wanted + self.bootstrap.T @ follow_on
+            weights = self._emphasis(_stationary_weights(world, behaviour) * self.task.interest)
         else:
             raise ValueError(f"The weighting is {weighting!r}. Give 'stationary', 'emphasis', or one number a state.")
         if not weights.any():
@@ -91,36 +176,127 @@ class LambdaOperator:
             )
         return weights
 
-    def norm(self, weights: Floats) -> float:
-        """‖P^λ‖ in the norm with these weights. It is infinite if a state with weight borrows from one with none."""
-        kept, n = np.flatnonzero(weights > 0), len(weights)
-        lent = self.transposed_times((weights > 0).astype(float))
-        if (lent[weights == 0] > 1e-12).any():
+    def _emphasis(self, interest: Floats) -> Floats:
+        """The solution of m = interest + m P^λ, by way of the follow-on weights f = interest + f P_γ."""
+        endings = classify(self.chain, self.task.discount)
+        endings.require_values(self.task.world, interest > 0, "so the emphasis is infinite")
+        follow_on = discounted_visits(endings, interest)
+        return np.asarray(interest + self.bootstrap.T @ follow_on)
+
+    def norm(self, weights: ArrayLike) -> float:
+        """‖P^λ‖ in a weighted norm. It is the largest singular value of √D P^λ √D⁻¹, where D holds the weights.
+
+        Parameters
+        ----------
+        weights : array of shape (states,)
+
+        Returns
+        -------
+        float
+            It is infinite if a state with weight bootstraps from one with none.
+        """
+        d = as_floats(weights, "A weight")
+        bootstrapped = self.transposed_times((d > 0).astype(float))
+        if (bootstrapped[d == 0] > NO_BOOTSTRAPPING).any():
             return np.inf
-        if not lent.any():
+        if not bootstrapped.any():
             return 0.0
-        root = np.sqrt(weights[kept])
-        if len(kept) <= DENSE:
-            columns = sparse.eye_array(n, format="csc")[:, kept].toarray()
-            return float(np.linalg.norm(root[:, None] * self.times(columns)[kept] / root, 2))
+        kept = np.flatnonzero(d > 0)
+        root = np.sqrt(d[kept])
+        if len(kept) > FEW_STATES:
+            return self._norm_by_lanczos(kept, root)
+        unit_vectors = sparse.eye_array(len(d), format="csc")[:, kept].toarray()
+        among_kept = self.times(unit_vectors)[kept]
+        return float(np.linalg.norm(root[:, None] * among_kept / root, 2))
 
-        def spread(x: Floats) -> Floats:
-            return np.bincount(kept, x, n).astype(float)
+    def _norm_by_lanczos(self, kept: Indices, root: Floats) -> float:
+        """The norm of B = √D P^λ √D⁻¹ on the `kept` states, as the root of the largest eigenvalue of BᵀB."""
 
-        def gram(x: Floats) -> Any:
-            return self.transposed_times(spread(root**2 * self.times(spread(x / root))[kept]))[kept] / root
+        def on_all_states(x: Floats) -> Floats:
+            return np.bincount(kept, x, len(self.task.states)).astype(float)
+
+        def gram(x: Floats) -> Floats:
+            forward = root * self.times(on_all_states(x / root))[kept]
+            return self.transposed_times(on_all_states(root * forward))[kept] / root
 
         square = LinearOperator((len(kept), len(kept)), gram, dtype=float)
-        return float(np.sqrt(eigsh(square, k=1, which="LA", v0=root, tol=1e-12, return_eigenvectors=False)[0]))
+        [largest] = eigsh(square, k=1, which="LA", v0=root, tol=NORM_TOLERANCE, return_eigenvectors=False)
+        return float(np.sqrt(largest))
+
+
+def _stationary_weights(world: Dynamics, behaviour: Policy) -> Floats:
+    """A norm divides by its weights, so a tiny one must not be taken for 0."""
+    weights = stationary_distribution(world, behaviour)
+    is_lost = reachable(Chain(world, behaviour).matrix(), weights > 0) & (weights < TINY)
+    if is_lost.any():
+        state = world.states[is_lost.argmax()]
+        raise ConvergenceError(f"State {state!r} is visited so rarely that its weight is lost to rounding.")
+    return weights
 
 
 def lambda_operator(task: Task, policy: Policy, trace: PerRow = 0) -> LambdaOperator:
-    """T^λ. `trace` is a number, one value a row, or a function of (state, action, next state)."""
+    """The operator that takes an estimate of the values to the expected λ-return.
+
+    T v = r^λ + P^λ v
+
+    Parameters
+    ----------
+    task : Task
+    policy : mapping, or array of shape (states,) or (states, actions)
+    trace : number, array of shape (rows,), or function of (state, action, next state)
+        The trace parameter λ.
+
+    Returns
+    -------
+    LambdaOperator
+
+    Raises
+    ------
+    EndlessLoopError
+        If some state may come to a loop in which γ and λ are always 1.
+
+    Examples
+    --------
+    With λ = 1 nothing is bootstrapped, so any estimate gives the true value.
+
+    >>> forever = Task(Dynamics([("rank", "wait", "rank", 1)], start={"rank": 1}), reward=1, discount=0.5)
+    >>> lambda_operator(forever, {}, trace=1)([10])
+    array([2.])
+    """
     return LambdaOperator(task, policy, trace)
 
 
 def emphasis(task: Task, policy: Policy, trace: PerRow = 0, behaviour: Policy | None = None) -> Floats:
-    """The weights m with mᵀ = (d_μ ∘ i)ᵀ + mᵀP^λ, where μ is `behaviour`, or else the policy itself."""
+    """The weights m that emphatic TD gives to the states.
+
+    mᵀ = (d_μ ∘ i)ᵀ + mᵀP^λ, where d_μ is the behaviour's stationary distribution and i is the task's interest.
+
+    Parameters
+    ----------
+    task : Task
+    policy : mapping, or array of shape (states,) or (states, actions)
+        The target policy.
+    trace : number, array of shape (rows,), or function of (state, action, next state)
+        The trace parameter λ.
+    behaviour : mapping or array, optional
+        The policy μ that gathers the experience. By default it is the target policy.
+
+    Returns
+    -------
+    array of shape (states,)
+
+    Raises
+    ------
+    EndlessLoopError
+        If the emphasis is infinite, because a state of interest leads to a loop with no discount.
+
+    Examples
+    --------
+    >>> from rewardlab.worlds import theta_to_two_theta
+    >>> task, policy, _, behaviour = theta_to_two_theta()
+    >>> emphasis(task, policy, behaviour=behaviour)
+    array([0.5, 9.5])
+    """
     return LambdaOperator(task, policy, trace).weights("emphasis", policy if behaviour is None else behaviour)
 
 
@@ -131,8 +307,34 @@ def contraction(
     weighting: str | ArrayLike = "stationary",
     behaviour: Policy | None = None,
 ) -> float:
-    """s_D: the most that one expected TD(λ) update can multiply an error by, over the states of positive weight.
+    """The most that one expected TD(λ) update can multiply an error by. Below 1, the update is a contraction.
 
+    s_D = the largest ‖P^λ v‖_D / ‖v‖_D, where ‖v‖²_D = Σ d(s) v(s)², over the states of positive weight.
+
+    Parameters
+    ----------
+    task : Task
+    policy : mapping, or array of shape (states,) or (states, actions)
+        The target policy.
+    trace : number, array of shape (rows,), or function of (state, action, next state)
+        The trace parameter λ.
+    weighting : {"stationary", "emphasis"}, or array of shape (states,)
+        The weights d.
+    behaviour : mapping or array, optional
+        The policy that gathers the experience. By default it is the target policy.
+
+    Returns
+    -------
+    float
+        It is infinite if a state with weight bootstraps from one with none.
+
+    Raises
+    ------
+    EndlessLoopError
+        If some state may come to a loop in which γ and λ are always 1.
+
+    Examples
+    --------
     >>> from rewardlab.worlds import taxi, taxi_policy
     >>> round(contraction(taxi().replace(discount=0.99), taxi_policy(), trace=0.9), 6)
     0.908257

@@ -17,18 +17,17 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from rewardlab.arithmetic import TYPED_DIGITS
-from rewardlab.rounding import ROUNDING
+from rewardlab.arithmetic import TYPED_DIGITS, Number, as_float
 from rewardlab.tasks.dynamics import Flags, Floats
 from rewardlab.tasks.endings import EndlessLoopError
-from rewardlab.tasks.graphs import reachable
+from rewardlab.tasks.graphs import leading_to
 from rewardlab.tasks.planning.evaluation import TOLERANCE
 from rewardlab.tasks.planning.improvement import PayingLoopError, rounds
 from rewardlab.tasks.planning.linear import ConvergenceError
+from rewardlab.tasks.planning.master import Column, Floor, Master
 from rewardlab.tasks.planning.occupancies import objective_values
-from rewardlab.tasks.planning.simplex import Simplex, UnboundedError
 from rewardlab.tasks.planning.weighted import Point, WeightedPlanner
-from rewardlab.tasks.policies import Policy, Rules
+from rewardlab.tasks.policies import PolicyMapping, from_probabilities
 from rewardlab.tasks.task import Task
 
 CONCESSIONS = (0, 1e-11, TOLERANCE)
@@ -42,92 +41,18 @@ class InfeasibleError(ValueError):
     """No policy meets the constraints."""
 
 
-class _Column(NamedTuple):
-    """A policy, or a lap of a loop. The last entry of `values` and of `error` is for resting in an `awkward` state."""
-
-    point: Point
-    is_lap: bool
-    awkward: Flags
-
-    @property
-    def values(self) -> Floats:
-        return np.append(self.point.values, self.point.resting @ self.awkward)
-
-    @property
-    def error(self) -> Floats:
-        return np.append(self.point.error, ROUNDING * self.values[-1])
-
-
-class _Floor(NamedTuple):
-    """Σ weights·values must reach `least`."""
-
-    weights: Floats
-    least: float
-
-    def eased_for(self, values: Floats, by: float = 0) -> "_Floor":
-        """The floor lowered `by` this much, and further if rounding has left `values` just short of it."""
-        return _Floor(self.weights, min(self.least - by, float(self.weights @ values)))
-
-
-class _Master:
-    """The small programme: the best mixture of some columns.
-
-    Each floor has a row, in units of its own size, and a last row makes the policies' shares sum to 1. If it is
-    `lenient`, a column that misses a floor only by its rounding error has met it. If the floors `may_fall`, all are
-    lowered by one amount, and that is minimised.
-    """
-
-    def __init__(self, gain: Floats, floors: Sequence[_Floor], largest: Floats, lenient: bool, may_fall: bool) -> None:
-        self.gain, self.lenient, self._count = gain, lenient, 0
-        self.weights = np.reshape([floor.weights for floor in floors], (len(floors), len(gain)))
-        self.units = np.array([abs(floor.least) or abs(floor.weights) @ largest or 1 for floor in floors])
-        self.simplex = Simplex([*(np.array([floor.least for floor in floors]) / self.units), 1])
-        for surplus in -np.eye(len(floors), len(floors) + 1):
-            self.simplex.add(surplus.tolist(), gain=0)
-        if may_fall:
-            self.simplex.add([*(1 / self.units), 0], gain=-1)
-
-    def _entries(self, column: _Column) -> tuple[list[float], float]:
-        reached = self.weights @ column.values
-        if self.lenient:
-            reached += abs(self.weights) @ column.error
-        return [*(reached / self.units), 0 if column.is_lap else 1], float(self.gain @ column.values)
-
-    def add(self, columns: Sequence[_Column]) -> None:
-        """Take in more columns, and find the best mixture again."""
-        for column in columns:
-            self.simplex.add(*self._entries(column))
-        self._count += len(columns)
-        try:
-            self.simplex.optimise()
-        except UnboundedError:
-            raise EndlessLoopError("A policy can gain without bound, in a loop with no discount.") from None
-
-    def would_gain_from(self, column: _Column) -> bool:
-        return self.simplex.would_help(*self._entries(column))
-
-    @property
-    def priced_weights(self) -> Floats:
-        """The weights on the objectives for which the best policy would help most."""
-        prices = np.array(self.simplex.prices[:-1]) / self.units
-        weights = (self.gain if self.simplex.feasible else 0) - prices @ self.weights
-        return np.asarray(weights / (abs(weights).max() or 1))
-
-    @property
-    def shares(self) -> Floats:
-        return np.array(self.simplex.solution[-self._count :])
-
-
 class Programme:
     """The occupancies of a task with objectives, whose values reach `floors` (−∞ for none).
 
     Each step keeps only the occupancies that are best by its measure, so a later one breaks the ties of the earlier.
+    There is one hidden objective after the task's own: the chance of resting in a state that `best` has found awkward.
     """
 
     def __init__(self, task: Task, floors: Floats) -> None:
-        self.task, self.planner = task, WeightedPlanner(task)
+        self.task = task
+        self.planner = WeightedPlanner(task)
         self._axes = np.eye(len(floors) + 1)
-        self._floors = [_Floor(self._axes[i], floor) for i, floor in enumerate(floors) if floor > -np.inf]
+        self._floors = [Floor(self._axes[i], floor) for i, floor in enumerate(floors) if floor > -np.inf]
         self._awkward = np.zeros(len(task.states), dtype=bool)
         self._columns = [self._best_column(np.zeros(len(self._axes)))]
         self._shares = np.zeros(0)
@@ -151,7 +76,7 @@ class Programme:
         largest = abs(self.planner.payoff).max(axis=1)
         return np.where(size > 0, size, np.where(largest > 0, largest, 1))
 
-    def best(self) -> tuple[Policy, Floats]:
+    def best(self) -> tuple[PolicyMapping, Floats]:
         """A stationary policy with one of the occupancies that are left, and its values."""
         floors = self._floors
         while True:
@@ -166,21 +91,22 @@ class Programme:
                     "The best plan found stays in a loop with no discount only some of the time, which no stationary "
                     "policy can do. Take a discount below 1."
                 )
-            self._awkward, self._floors = awkward, floors
+            self._awkward = awkward
+            self._floors = floors
             self._columns = [column._replace(awkward=awkward) for column in self._columns]
             self._maximise(-self._axes[-1])
 
     def _clashing_rests(self) -> Flags:
         """The states where a policy of the mixture rests, in a loop that another policy of it would leave."""
-        world, y = self.task.world, self._occupancy()
+        world = self.task.world
+        y = self._occupancy()
         steps = world.by_choice(self.task.discount)
         clashing = np.zeros(len(world.states), dtype=bool)
         for point in self._policies_used():
             otherwise = y > 0
             otherwise[point.choices] = False
             differs = np.bincount(world.choice_state, otherwise) > 0
-            if differs.any():
-                clashing |= (point.resting > 0) & reachable(steps[point.choices].T.tocsr(), differs)
+            clashing |= (point.resting > 0) & leading_to(steps[point.choices], differs)
         return clashing
 
     def _policies_used(self) -> list[Point]:
@@ -188,21 +114,24 @@ class Programme:
         return [column.point for share, column in mixture if share and not column.is_lap]
 
     def _maximise(self, gain: Floats) -> Self:
+        """Find the best mixture, and add its gain as one more floor, so that later steps keep it."""
         for concession in CONCESSIONS:
-            floors = [_Floor(weights, least - concession * abs(least)) for weights, least in self._floors]
+            floors = [Floor(weights, least - concession * abs(least)) for weights, least in self._floors]
             if self._generate(gain, floors):
                 values = self._values()
-                self._floors = [*(floor.eased_for(values) for floor in floors), _Floor(gain, float(gain @ values))]
+                self._floors = [floor.eased_for(values) for floor in floors]
+                self._floors.append(Floor(gain, float(gain @ values)))
                 return self
         raise InfeasibleError("No policy meets the constraints.")
 
     def _values(self) -> Floats:
+        """The values of the present mixture."""
         return np.asarray(self._shares @ np.array([column.values for column in self._columns]))
 
-    def _generate(self, gain: Floats, floors: Sequence[_Floor], may_fall: bool = False) -> bool:
+    def _generate(self, gain: Floats, floors: Sequence[Floor], may_fall: bool = False) -> bool:
         """Find the best shares of the columns, adding columns until none helps. False if the floors cannot be met."""
         largest = np.append(abs(self.planner.payoff).max(axis=1), 1)
-        master = _Master(gain, floors, largest, lenient=not may_fall, may_fall=may_fall)
+        master = Master(gain, floors, largest, lenient=not may_fall, may_fall=may_fall)
         master.add(self._columns)
         for _ in rounds():
             column = self._best_column(master.priced_weights)
@@ -214,10 +143,10 @@ class Programme:
             raise ConvergenceError("The constrained plan was still improving when its rounds ran out.")
         self._shares = master.shares
         if master.lenient and master.simplex.feasible:
-            self._tidy(_Master(gain, floors, largest, lenient=False, may_fall=False))
+            self._tidy(Master(gain, floors, largest, lenient=False, may_fall=False))
         return master.simplex.feasible
 
-    def _tidy(self, strict: _Master) -> None:
+    def _tidy(self, strict: Master) -> None:
         """Leniency leaves a trace in the last digits. If the same policies do as well without it, mix them that way."""
         used = np.flatnonzero(self._shares)
         strict.add([self._columns[i] for i in used])
@@ -226,67 +155,106 @@ class Programme:
         if strict.simplex.feasible and loss <= TOLERANCE * (self._shares[used] @ abs(gains)):
             self._shares[used] = strict.shares
 
-    def _best_column(self, weights: Floats) -> _Column:
+    def _best_column(self, weights: Floats) -> Column:
+        """The optimal policy for these weights, or a lap of a loop that gains without bound under them."""
         try:
             plan = self.planner.plan(weights[:-1], resting=weights[-1] * self._awkward)
-            return _Column(self.planner.point(plan.chosen), is_lap=False, awkward=self._awkward)
+            return Column(self.planner.point(plan.chosen), is_lap=False, awkward=self._awkward)
         except PayingLoopError as error:
-            return _Column(self.planner.lap(error.loop), is_lap=True, awkward=self._awkward)
+            return Column(self.planner.lap(error.loop), is_lap=True, awkward=self._awkward)
 
-    def _stationary(self) -> tuple[Policy, Floats] | None:
+    def _stationary(self) -> tuple[PolicyMapping, Floats] | None:
         """The policy π(a|s) ∝ y(s, a) and its values, unless they are not the mixture's."""
         policy = self._policy()
         try:
             values = objective_values(self.task, policy)
         except EndlessLoopError:
             return None
-        return (policy, values) if (abs(values - self._values()[:-1]) <= AGREEMENT * self.sizes).all() else None
+        gaps = abs(values - self._values()[:-1])
+        if (gaps <= AGREEMENT * self.sizes).all():
+            return policy, values
+        return None
 
     def _occupancy(self) -> Floats:
+        """The occupancy y(s, a) of the present mixture."""
         y = np.zeros(len(self.task.world.choice_state))
         sizes = self.sizes
-        for share, (point, *_) in zip(self._shares, self._columns, strict=True):
+        for share, column in zip(self._shares, self._columns, strict=True):
+            point = column.point
             if share > TOLERANCE or (share * point.size > TOLERANCE * sizes).any():  # a smaller share is rounding
                 y[point.choices] += share * point.visits
         return y
 
-    def _policy(self) -> Policy:
-        world, y = self.task.world, self._occupancy()
+    def _policy(self) -> PolicyMapping:
+        """The stationary policy π(a|s) ∝ y(s, a)."""
+        world = self.task.world
+        y = self._occupancy()
         # Where nothing flows, follow a policy of the mixture: by preference one that rests, which may need such states.
         guide = max(self._policies_used(), key=lambda point: point.resting.sum())
-        y[guide.choices[np.bincount(world.choice_state, y) == 0]] = 1
-        chances = y / np.bincount(world.choice_state, y)[world.choice_state]
-        rules: dict[object, dict[object, float]] = {state: {} for state in world.states}
-        for choice in np.flatnonzero(chances > 0):
-            state, action = world.states[world.choice_state[choice]], world.actions[world.choice_action[choice]]
-            rules[state][action] = float(chances[choice])
-        return Rules({state: rule if len(rule) > 1 else next(iter(rule)) for state, rule in rules.items()})
+        is_unvisited = np.bincount(world.choice_state, y) == 0
+        y[guide.choices[is_unvisited]] = 1
+        return from_probabilities(world, y / np.bincount(world.choice_state, y)[world.choice_state])
 
 
 class Constrained(NamedTuple):
-    """A best `policy`, which may randomise, and its start value for each objective."""
+    """What `solve_constrained` gives.
 
-    policy: Policy
+    Attributes
+    ----------
+    policy : mapping
+        An optimal stationary policy. Where it randomises, it has {action: probability} in place of an action.
+    values : dict
+        Its start value in each objective, by name.
+    """
+
+    policy: PolicyMapping
     values: dict[str, float]
 
 
-def solve_constrained(task: Task, maximise: str, at_least: Mapping[str, float]) -> Constrained:
-    """Maximise one objective, while the start values of others reach `at_least`. For "at most", negate the objective.
+def solve_constrained(task: Task, maximise: str, at_least: Mapping[str, Number]) -> Constrained:
+    """Solve a constrained MDP: maximise one objective, while the start values of others reach their floors.
 
+    Maximise J₀(π) over all policies π, subject to Jᵢ(π) ≥ cᵢ for each floor cᵢ.
+
+    Parameters
+    ----------
+    task : Task
+        With objectives.
+    maximise : str
+        The name of the objective J₀.
+    at_least : mapping from name to number
+        The floors. For "at most", negate the objective.
+
+    Returns
+    -------
+    Constrained
+
+    Raises
+    ------
+    InfeasibleError
+        If no policy reaches the floors.
+    EndlessLoopError
+        If, with a discount of 1, the objective has no maximum, or no stationary policy attains it.
+    ValueError
+        If a name is not an objective, or a floor is NaN or infinitely high.
+
+    Examples
+    --------
     >>> from rewardlab.worlds import two_turns
     >>> solve_constrained(two_turns(), "pay", at_least={"safety": 0}).values["pay"]
     0.5
     """
-    names = list(task.objectives)
     task.require_objectives([maximise, *at_least])
-    for name, floor in at_least.items():
+    asked = {name: as_float(floor, f"The floor for {name!r}") for name, floor in at_least.items()}
+    for name, floor in asked.items():
         if not floor < np.inf:
             raise ValueError(f"The floor for {name!r} is {floor}, not a number that a value could reach.")
+    names = list(task.objectives)
     gain = np.array([name == maximise for name in names], float)
-    floors = np.array([at_least.get(name, -np.inf) for name in names], float)
+    floors = np.array([asked.get(name, -np.inf) for name in names])
     try:
         policy, values = Programme(task, floors).maximise(gain).best()
     except InfeasibleError as error:
-        asked = {name: float(floor) for name, floor in at_least.items()}
         raise InfeasibleError(f"{error} They ask for at least {asked}.") from None
-    return Constrained(policy, {name: float(f"{x:.{TYPED_DIGITS}g}") for name, x in zip(names, values, strict=True)})
+    without_rounding_noise = [float(f"{value:.{TYPED_DIGITS}g}") for value in values]
+    return Constrained(policy, dict(zip(names, without_rounding_noise, strict=True)))

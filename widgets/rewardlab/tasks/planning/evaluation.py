@@ -7,7 +7,7 @@ import numpy as np
 
 from rewardlab.arithmetic import Number, as_float, show
 from rewardlab.rounding import EPSILON
-from rewardlab.tasks.dynamics import Floats, State
+from rewardlab.tasks.dynamics import Flags, Floats, State
 from rewardlab.tasks.endings import classify, expected_reward
 from rewardlab.tasks.planning.linear import ConvergenceError, Series
 from rewardlab.tasks.policies import Chain, Policy, mixture_parts
@@ -103,12 +103,15 @@ def evaluate(task: Task, policy: Policy, tolerance: Number = TOLERANCE) -> Solut
     return solution(task, Evaluation(values, error), policy)
 
 
-def policy_values(task: Task, policy: Any) -> Evaluation:
-    """The values of one stationary policy, however inaccurate rounding makes them."""
+def policy_values(task: Task, policy: Any, needed: Flags | None = None) -> Evaluation:
+    """The values of one stationary policy, however inaccurate rounding makes them.
+
+    The `needed` states must have a value. By default they are those of the start.
+    """
     chain = Chain(task.world, policy)
     reward = expected_reward(chain, task.reward)
     endings = classify(chain, task.discount, pays=reward != 0)
-    endings.require_values(task.world, needed=task.world.start > 0)
+    endings.require_values(task.world, task.world.start > 0 if needed is None else needed)
 
     matrix = endings.ending_matrix
     reward[endings.paying] = 0

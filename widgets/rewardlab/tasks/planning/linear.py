@@ -23,6 +23,18 @@ TINY = 1e-300
 MAX_PASSES = 60
 """Each pass of an iterative solver settles at least eight more orders of magnitude, and floats have 400."""
 
+KRYLOV_TRIES = ((bicgstab, 100, 1e-15), (bicgstab, 100, 1e-15), (lgmres, 1_000, 1e-13))
+"""Each method, with its most steps and the relative residual to aim at, which is about the least that it can reach.
+
+BiCGSTAB is the fastest, and a restart mends most of its breakdowns. LGMRES is slower, but does not break down.
+"""
+
+HUB = 100
+"""A state that more states than this step to, such as the start, says nothing about the shape of the world."""
+
+PADDING = 0.01
+"""`bound` adds this part of the largest entry to every entry, so that none is 0."""
+
 
 class ConvergenceError(RuntimeError):
     """A solver did not reach the accuracy asked for."""
@@ -49,11 +61,10 @@ class Series:
         return float(self.matrix.sum(axis=1).max())
 
     def sum(self, b: Floats) -> Floats:
-        n = len(b)
+        """The solution x of x = b + Mx."""
         if not b.any():
-            return np.zeros(n)
-        may_fill_in = self._factors is None and n > SMALL and self.matrix.nnz > n
-        if may_fill_in and not (self._largest_sum >= NEARLY_ONE and self._narrow):
+            return np.zeros(len(b))
+        if self._factors is None and self._suits_krylov():
             x = self._iterate(b)
             if x is not None:
                 return x
@@ -65,6 +76,14 @@ class Series:
                 raise ConvergenceError("Some states are left so rarely that rounding hides the way out.") from None
         return np.asarray(self._factors.solve(b))
 
+    def _suits_krylov(self) -> bool:
+        states = self.matrix.shape[0]
+        factors_may_fill_in = states > SMALL and self.matrix.nnz > states
+        if not factors_may_fill_in:
+            return False
+        converges_slowly = self._largest_sum >= NEARLY_ONE and self._narrow
+        return not converges_slowly
+
     def _iterate(self, b: Floats) -> Floats | None:
         """The sum by Krylov methods, or None if factorising is the better way.
 
@@ -73,7 +92,8 @@ class Series:
         x = np.zeros(len(b))
         for passes in range(MAX_PASSES):
             residual = b - self._system @ x
-            residual[abs(residual) <= ROUNDING * (abs(b) + self.matrix @ abs(x)) + TINY] = 0
+            rounding = ROUNDING * (abs(b) + self.matrix @ abs(x)) + TINY
+            residual[abs(residual) <= rounding] = 0
             if not residual.any():
                 return x
             if passes >= 2 and self._narrow:
@@ -86,8 +106,9 @@ class Series:
         raise self._failure()
 
     def _krylov(self, b: Floats) -> Floats | None:
+        """One pass: the sum to within the rounding of its largest entry, or None if factorising is the better way."""
         x = np.zeros(len(b))
-        for method, steps, rtol in [(bicgstab, 100, 1e-15), (bicgstab, 100, 1e-15), (lgmres, 1_000, 1e-13)]:
+        for method, steps, rtol in KRYLOV_TRIES:
             if method is lgmres and self._narrow:
                 return None
             with np.errstate(all="ignore"):
@@ -111,14 +132,16 @@ class Series:
         if self._largest_sum < NEARLY_ONE:
             return float(b.max() / (1 - self._largest_sum))
         # A sum for a positive right side vouches for itself: put back in the equation, it shows how far it falls short.
-        padded = b + b.max() / 100
+        padded = b + PADDING * b.max()
         total = self.sum(padded)
         shortfall = ((self._system @ total) / padded).min()
-        return float(total.max() / shortfall) if shortfall > 0 and total.min() > 0 else np.inf
+        if shortfall > 0 and total.min() > 0:
+            return float(total.max() / shortfall)
+        return np.inf
 
 
 def accumulate(matrix: sparse.csr_array, b: Floats) -> Floats:
-    """b + Mb + M²b + …, which must converge."""
+    """The sum b + Mb + M²b + …, which must converge."""
     return Series(matrix).sum(b)
 
 
@@ -129,9 +152,11 @@ def horizon(matrix: sparse.csr_array) -> float:
 
 def _is_narrow(matrix: sparse.csr_array) -> bool:
     """Whether the states can be ordered so that steps are short, leaving aside hubs such as a start state."""
-    ordinary = np.flatnonzero(np.bincount(matrix.indices, minlength=matrix.shape[0]) <= 100)
+    states = matrix.shape[0]
+    ordinary = np.flatnonzero(np.bincount(matrix.indices, minlength=states) <= HUB)
     graph = matrix[ordinary][:, ordinary].tocoo()
     if not graph.nnz:
         return True
     place = np.argsort(csgraph.reverse_cuthill_mckee(graph.tocsr()))
-    return bool(abs(place[graph.row] - place[graph.col]).mean() <= 4 * matrix.shape[0] ** 0.5)
+    mean_step = abs(place[graph.row] - place[graph.col]).mean()
+    return bool(mean_step <= 4 * states**0.5)  # on a square grid, a step is about √states long
