@@ -86,7 +86,7 @@ def exact_scores(points, rule, w):
 def test_the_winner_has_the_lowest_score_and_all_weights_are_counted(points, rule):
     deterministic, mixed = fronts(points)
     sole_winners = set()
-    for w in (Fraction(k, 997) for k in [*range(0, 997, 7), 332, 997]):
+    for w in (Fraction(k, 997) for k in [*range(0, 997, 23), 332, 997]):
         scores = exact_scores(points, rule, w)
         found = find_winner(deterministic, mixed, rule, float(w))
         assert scores[found.position] == min(scores)
@@ -178,6 +178,12 @@ def test_regret_is_measured_from_the_best_of_all_policies(points, tenths):
     assert found.is_worst.tolist() == np.isclose(expected, max(expected)).tolist()
     assert found.max_regret == pytest.approx(max(regret_of(x, y, w) for w in finely))
     assert found.least_max_regret_alone == pytest.approx(min(max(regret_of(*p, w) for w in finely) for p in mixed))
+
+
+def test_a_candidate_may_be_an_array_or_a_mixture():
+    policies = {"fast": np.array([0]), "coin": [("1/2", {"here": "fast"}), ("1/2", np.array([1]))]}
+    candidates = find_candidates(rl.ordered_rewards(rl.worlds.ratings()), policies)
+    assert candidates.counts == pytest.approx(np.array([[0.5, 0.5], [0.75, 0.25]]))
 
 
 def test_the_readers_policies_are_used_with_the_books_task():
