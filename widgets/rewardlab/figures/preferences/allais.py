@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from typing import NamedTuple
 
 from rewardlab.arithmetic import exact, show
 from rewardlab.explorer.controls import Slider
@@ -9,76 +10,176 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, blank, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, GREY, INK, ORANGE, PAPER, tint
-from rewardlab.figures.preferences.triangle import empty_triangle, point
+from rewardlab.figures.preferences.triangle import Outcomes, empty_triangle, point
 from rewardlab.figures.shared.strips import percent, strip
+from rewardlab.preferences.lotteries import History
 from rewardlab.preferences.utilities import ExpectedUtility
 from rewardlab.worlds.human_choices import Problem, allais_problems
 
 PICKS = {1: "risky", -1: "safe", 0: None}
-
-
-def _level_line(middle: Fraction, level: Fraction) -> list[tuple[Fraction, Fraction]]:
-    """The ends of the line on which the expected utility is `level`, when the outcomes are worth 1, `middle` and 0."""
-    start = (1 - level / middle, Fraction(0)) if level <= middle else (Fraction(0), (level - middle) / (1 - middle))
-    return [start, (1 - level, level)]
+"""The option that is taken, for each answer to `compare(risky, safe)`."""
 
 
 def allais(problems: Sequence[Problem] | None = None) -> Explorer:
-    """Try to match the majority on two problems over the same three payoffs, by choosing the middle one's utility."""
+    """Try to match the majority on two choices over the same three payoffs, by choosing the middle one's utility.
+
+    The best payoff has utility 1 and the worst has 0. If the middle one has utility m, then the lines of equal expected
+    utility in the probability triangle are parallel, with slope m / (1 − m).
+
+    Parameters
+    ----------
+    problems : sequence of two Problem, optional
+        By default, problems 3 and 4 of `rl.worlds.allais_problems()`.
+
+    Returns
+    -------
+    Explorer
+        Its control is `middle`, the utility m.
+
+    Raises
+    ------
+    ValueError
+        Unless there are two problems, with three payoffs between them.
+
+    Examples
+    --------
+    >>> print(allais().frame(middle=0.9).sentence)  # doctest: +NORMALIZE_WHITESPACE
+    With u(3000) = 0.9, the lines of equal value have slope 9.00.
+    Your driver takes the safe option in choice 1 and takes the safe option in choice 2: 1 of the 2 popular answers.
+    """
     pair = list(problems or [allais_problems()[3], allais_problems()[4]])
-    outcomes = tuple(sorted({h for p in pair for h in [*p.risky, *p.safe]}, reverse=True))
-    if len(pair) != 2 or len(outcomes) != 3:
-        raise ValueError(f"Give two problems over three payoffs, not {len(pair)} over {len(outcomes)}.")
-    colours = dict(zip(outcomes, (BLUE, GREEN, GREY), strict=True))
-    payoff = outcomes[1][0]
+    histories = _histories_best_first(pair)
+    if len(pair) != 2 or len(histories) != 3:
+        raise ValueError(f"Give two problems over three payoffs, not {len(pair)} over {len(histories)}.")
+    outcomes = Outcomes(*histories)
 
     def draw(middle: float) -> tuple[Figure, str]:
-        u = ExpectedUtility(dict(zip(outcomes, (1, middle, 0), strict=True)).__getitem__)
-        picks = [PICKS[u.compare(problem.risky, problem.safe)] for problem in pair]
+        choices = find_choices(pair, outcomes, exact(middle))
+        menu = _draw_menu(choices, pair, outcomes)
+        plane = _draw_triangle(choices, pair, outcomes)
+        return figure(menu, plane, height=280, narrow=(260, 250)), _sentence(choices, outcomes)
 
-        menu, plane = Panel(x=blank(-0.17, 1), y=blank(0, 10)), empty_triangle(outcomes)
-        for level in range(1, 12):
-            plane.path(_level_line(exact(middle), Fraction(level, 12)), tint(GREY, 0.35), 1)
-        for n, (problem, pick) in enumerate(zip(pair, picks, strict=True)):
-            top, agrees = 10 - 5.2 * n, pick == problem.majority
-            menu.label(
-                (-0.17, top - 0.4),
-                f"Choice {n + 1}: {percent(problem.share)} of people take {problem.majority}",
-                INK,
-                "right",
-                gap=0,
-            )
-            plane.path(_level_line(exact(middle), u(problem.safe)), ORANGE, 2)
-            plane.path([point(problem.safe, outcomes), point(problem.risky, outcomes)], INK, 1.5, "dot")
-            for row, (name, option) in enumerate([("safe", problem.safe), ("risky", problem.risky)]):
-                high, low = top - 0.85 - 1.55 * row, top - 2.2 - 1.55 * row
-                strip(menu, option, (0, 0.99), (low, high), colours)
-                menu.label((0, (low + high) / 2), name, INK if name == pick else GREY, "left", gap=4)
-                if name == pick:
-                    menu.path([(0, low), (0.99, low), (0.99, high), (0, high), (0, low)], ORANGE, 2.5)
-                x, y = point(option, outcomes)
-                plane.dots(
-                    [x], [y], ORANGE if name == pick else INK, 15 if name == pick else 10, hover=[f"{name}: {option}"]
-                )
-                side = "right" if name == "risky" else "above left" if x else "above right"
-                plane.label((x, y), f"{name} {n + 1}", side=side, size=12, gap=5, bgcolor=tint(PAPER, 0.7))
-            verdict = (
-                "✓ your driver agrees"
-                if agrees
-                else "✗ your driver disagrees"
-                if pick
-                else "your driver is indifferent"
-            )
-            menu.label((0.99, top - 4.2), verdict, INK, "left", 12, gap=0)
-        plane.arrow((0.85, 0.62), (0.85 - 0.2 * middle, 0.82 - 0.2 * middle), GREY, 1.5)
-        plane.label((0.85, 0.62), "better", GREY, "below", 12, gap=1)
+    return explore(draw, middle=Slider(0.01, 0.99, step=0.01, value=0.5, label=f"Utility of {outcomes.middle[0]}"))
 
-        matched = sum(pick == problem.majority for pick, problem in zip(picks, pair, strict=True))
-        first, second = (f"takes the {pick} option" if pick else "is indifferent" for pick in picks)
-        sentence = (
-            f"With u({payoff}) = {show(middle)}, the lines of equal value have slope {show(middle / (1 - middle), 2)}. "
-            f"Your driver {first} in choice 1 and {second} in choice 2: {matched} of the 2 popular answers."
-        )
-        return figure(menu, plane, height=280, narrow=(260, 250)), sentence
 
-    return explore(draw, middle=Slider(0.01, 0.99, step=0.01, value=0.5, label=f"Utility of {payoff}"))
+class Choices(NamedTuple):
+    """What someone who maximises expected utility does in each problem.
+
+    Attributes
+    ----------
+    middle : Fraction
+        The utility of the middle payoff.
+    slope : Fraction
+        The slope of the indifference lines in the triangle.
+    safe_utilities : list of Fraction
+        The expected utility of each problem's safe option.
+    picks : list of str or None
+        For each problem, "safe" or "risky", or None for a tie.
+    matches : int
+        How many of the picks are the majority's.
+    """
+
+    middle: Fraction
+    slope: Fraction
+    safe_utilities: list[Fraction]
+    picks: list[str | None]
+    matches: int
+
+
+def find_choices(problems: Sequence[Problem], outcomes: Outcomes, middle: Fraction) -> Choices:
+    """The choices of someone for whom the three `outcomes` have the utilities 1, `middle` and 0."""
+    utility_of = {outcomes.best: Fraction(1), outcomes.middle: middle, outcomes.worst: Fraction(0)}
+    u = ExpectedUtility(lambda history: utility_of[history])
+    picks = [PICKS[u.compare(problem.risky, problem.safe)] for problem in problems]
+    return Choices(
+        middle=middle,
+        slope=middle / (1 - middle),
+        safe_utilities=[u(problem.safe) for problem in problems],
+        picks=picks,
+        matches=sum(pick == problem.majority for pick, problem in zip(picks, problems, strict=True)),
+    )
+
+
+def indifference_line(middle: Fraction, utility: Fraction) -> list[tuple[Fraction, Fraction]]:
+    """The two ends of the line in the triangle on which the expected utility is `utility`.
+
+    At the point (x, y), the expected utility is y + middle × (1 − x − y).
+    """
+    on_the_long_edge = (1 - utility, utility)
+    if utility <= middle:
+        on_the_bottom_edge = (1 - utility / middle, Fraction(0))
+        return [on_the_bottom_edge, on_the_long_edge]
+    on_the_left_edge = (Fraction(0), (utility - middle) / (1 - middle))
+    return [on_the_left_edge, on_the_long_edge]
+
+
+def _histories_best_first(problems: Sequence[Problem]) -> list[History]:
+    """Every history in the problems. Each is one transition, which is named by its payoff."""
+    histories: set[History] = set()
+    for problem in problems:
+        histories.update(problem.risky, problem.safe)
+    return sorted(histories, reverse=True)
+
+
+def _draw_menu(choices: Choices, problems: Sequence[Problem], outcomes: Outcomes) -> Panel:
+    """Each problem's two options as strips, with a frame round the one that is picked."""
+    panel = Panel(x=blank(-0.17, 1), y=blank(0, 10))
+    colours = {outcomes.best: BLUE, outcomes.middle: GREEN, outcomes.worst: GREY}
+    for index, (problem, pick) in enumerate(zip(problems, choices.picks, strict=True)):
+        top = 10 - 5.2 * index
+        heading = f"Choice {index + 1}: {percent(problem.share)} of people take {problem.majority}"
+        panel.label((-0.17, top - 0.4), heading, side="right", gap=0)
+        for row, (name, option) in enumerate([("safe", problem.safe), ("risky", problem.risky)]):
+            high = top - 0.85 - 1.55 * row
+            low = top - 2.2 - 1.55 * row
+            strip(panel, option, (0, 0.99), (low, high), colours)
+            panel.label((0, (low + high) / 2), name, INK if name == pick else GREY, side="left", gap=4)
+            if name == pick:
+                panel.path([(0, low), (0.99, low), (0.99, high), (0, high), (0, low)], ORANGE, 2.5)
+        panel.label((0.99, top - 4.2), _verdict(pick, problem.majority), side="left", size=12, gap=0)
+    return panel
+
+
+def _verdict(pick: str | None, majority: str) -> str:
+    if pick is None:
+        return "your driver is indifferent"
+    return "✓ your driver agrees" if pick == majority else "✗ your driver disagrees"
+
+
+def _draw_triangle(choices: Choices, problems: Sequence[Problem], outcomes: Outcomes) -> Panel:
+    """The four options as points among the indifference lines. The lines through the safe options stand out."""
+    panel = empty_triangle(outcomes)
+    middle = choices.middle
+    for twelfths in range(1, 12):
+        panel.path(indifference_line(middle, Fraction(twelfths, 12)), tint(GREY, 0.35), 1)
+
+    for index, problem in enumerate(problems):
+        panel.path(indifference_line(middle, choices.safe_utilities[index]), ORANGE, 2)
+        panel.path([point(problem.safe, outcomes), point(problem.risky, outcomes)], INK, 1.5, "dot")
+        for name, option in [("safe", problem.safe), ("risky", problem.risky)]:
+            x, y = point(option, outcomes)
+            is_picked = name == choices.picks[index]
+            panel.dots([x], [y], ORANGE if is_picked else INK, 15 if is_picked else 10, hover=[f"{name}: {option}"])
+            side = _label_side(name, x)
+            panel.label((x, y), f"{name} {index + 1}", side=side, size=12, gap=5, bgcolor=tint(PAPER, 0.7))
+
+    # The expected utility rises fastest in the direction (−middle, 1 − middle).
+    panel.arrow((0.85, 0.62), (0.85 - 0.2 * middle, 0.62 + 0.2 * (1 - middle)), GREY, 1.5)
+    panel.label((0.85, 0.62), "better", GREY, side="below", size=12, gap=1)
+    return panel
+
+
+def _label_side(name: str, x: Fraction) -> str:
+    """Where an option's name goes, so that it misses the other option and stays inside the picture."""
+    if name == "risky":
+        return "right"
+    return "above left" if x > 0 else "above right"
+
+
+def _sentence(choices: Choices, outcomes: Outcomes) -> str:
+    first, second = [f"takes the {pick} option" if pick else "is indifferent" for pick in choices.picks]
+    return (
+        f"With u({outcomes.middle[0]}) = {show(choices.middle)}, "
+        f"the lines of equal value have slope {show(choices.slope, 2)}. "
+        f"Your driver {first} in choice 1 and {second} in choice 2: {choices.matches} of the 2 popular answers."
+    )

@@ -2,56 +2,120 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from fractions import Fraction
 from pathlib import Path
+from typing import NamedTuple
 
 from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, figure
+from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, ORANGE
-from rewardlab.figures.preferences.poll_file import read_poll
+from rewardlab.figures.preferences.poll_file import Pattern, read_poll
 from rewardlab.figures.shared.strips import percent
 from rewardlab.preferences.inequalities import Row, decide
 from rewardlab.worlds.human_choices import allais_problems
 
-EXAMPLE = {("safe", "safe"): 9, ("safe", "risky"): 17, ("risky", "safe"): 2, ("risky", "risky"): 6}
+PATTERNS: list[Pattern] = [("safe", "safe"), ("safe", "risky"), ("risky", "safe"), ("risky", "risky")]
+"""The four ways to answer both questions."""
 
-
-def _has_a_utility(pattern: Sequence[str]) -> bool:
-    rows = []
-    for problem, pick in zip((allais_problems()[3], allais_problems()[4]), pattern, strict=True):
-        better, worse = (problem.safe, problem.risky) if pick == "safe" else (problem.risky, problem.safe)
-        rows.append(Row(better.minus(worse), ">"))
-    return decide(rows).multipliers is None
+MADE_UP_CLASS = Counter(dict(zip(PATTERNS, (9, 17, 2, 6), strict=True)))
 
 
 def poll(path: str | Path | None = None, columns: Sequence[str] | None = None) -> Explorer:
-    """The four patterns of answers to the two choices of `allais`. With no file, a made-up class."""
-    counts = Counter[tuple[str | None, ...]](EXAMPLE) if path is None else read_poll(path, columns)
-    patterns, blank = list(EXAMPLE), sum(n for pattern, n in counts.items() if None in pattern)
-    fits, people = list(map(_has_a_utility, patterns)), counts.total() - blank
-    if not people:
+    """Count a class's answers to the two choices of `allais`, and show how many broke independence.
+
+    The second choice is the first one mixed with a 3/4 chance of nothing. So an expected utility fits only those who
+    took the safe option both times, or the risky one both times.
+
+    Parameters
+    ----------
+    path : str or Path, optional
+        A CSV file with a row for each person. An answer reads "safe" or "risky", or else A (risky) or B (safe). By
+        default, the figure shows a made-up class.
+    columns : sequence of two str, optional
+        The headings of the two questions. By default, they are the two columns that hold answers.
+
+    Returns
+    -------
+    Explorer
+        It has no controls.
+
+    Raises
+    ------
+    ValueError
+        If the file is unclear, or nobody answered both questions.
+
+    Examples
+    --------
+    >>> poll().frame().sentence
+    'Of 34 people in a made-up class, 19 (55.9%) broke independence.'
+    """
+    tally = find_tally(MADE_UP_CLASS if path is None else read_poll(path, columns))
+    if tally.people == 0:
         raise ValueError(f"Nobody in {path} answered both questions.")
-    panel = Panel(
-        x=axis("first choice, then second", type="category"),
-        y=axis("people", 0, 1.45 * max(counts[p] for p in patterns)),
-    )
-    panel.bars(
-        [f"{a},\n{b}" for a, b in patterns],
-        [counts[p] for p in patterns],
-        [BLUE if fit else ORANGE for fit in fits],
-        name="people",
-    )
-    for i, (pattern, fit) in enumerate(zip(patterns, fits, strict=True)):
-        panel.label(
-            (i, counts[pattern]),
-            f"{counts[pattern]}\n{'a utility fits' if fit else 'none fits'}",
-            side="above",
-            size=12,
-            gap=1,
-        )
-    broke = sum(counts[p] for p, fit in zip(patterns, fits, strict=True) if not fit)
-    sentence = (
-        f"Of {people} people{' in a made-up class' * (path is None)}, "
-        f"{broke} ({percent(broke / people)}) broke independence."
-    )
-    sentence += f" Left out for missing an answer: {blank}." * (blank > 0)
-    return explore(lambda: (figure(panel, height=230), sentence))
+    return explore(lambda: (_draw(tally), _sentence(tally, is_made_up=path is None)))
+
+
+class Tally(NamedTuple):
+    """How a class answered.
+
+    Attributes
+    ----------
+    counts : dict from pair of str to int
+        How many gave each of the four patterns of answers.
+    fits : dict from pair of str to bool
+        Whether some expected utility gives each pattern.
+    people : int
+        How many answered both questions.
+    violators : int
+        How many of those gave a pattern that no expected utility gives.
+    incomplete : int
+        How many missed an answer.
+    """
+
+    counts: dict[Pattern, int]
+    fits: dict[Pattern, bool]
+    people: int
+    violators: int
+    incomplete: int
+
+
+def find_tally(answers: Counter[Pattern]) -> Tally:
+    """Sum up `answers`, which says how many gave each pair of answers, with None for a blank."""
+    counts = {pattern: answers[pattern] for pattern in PATTERNS}
+    fits = {pattern: _has_a_utility(pattern) for pattern in PATTERNS}
+    people = sum(counts.values())
+    violators = sum(counts[pattern] for pattern in PATTERNS if not fits[pattern])
+    return Tally(counts, fits, people, violators, incomplete=answers.total() - people)
+
+
+def _has_a_utility(pattern: Pattern) -> bool:
+    """Whether some utilities of the payoffs make both picks strictly better than the options that were left."""
+    problems = allais_problems()
+    inequalities = []
+    for problem, pick in zip((problems[3], problems[4]), pattern, strict=True):
+        picked_less_other = problem.safe.minus(problem.risky) if pick == "safe" else problem.risky.minus(problem.safe)
+        inequalities.append(Row(picked_less_other, ">"))
+    refutation = decide(inequalities).multipliers
+    return refutation is None
+
+
+def _draw(tally: Tally) -> Figure:
+    heights = [tally.counts[pattern] for pattern in PATTERNS]
+    names = [f"{first},\n{second}" for first, second in PATTERNS]
+    colours = [BLUE if tally.fits[pattern] else ORANGE for pattern in PATTERNS]
+    panel = Panel(x=axis("first choice, then second", type="category"), y=axis("people", 0, 1.45 * max(heights)))
+    panel.bars(names, heights, colours, name="people")
+    for index, pattern in enumerate(PATTERNS):
+        verdict = "a utility fits" if tally.fits[pattern] else "none fits"
+        panel.label((index, heights[index]), f"{heights[index]}\n{verdict}", side="above", size=12, gap=1)
+    return figure(panel, height=230)
+
+
+def _sentence(tally: Tally, is_made_up: bool) -> str:
+    who = "people in a made-up class" if is_made_up else "people"
+    share = percent(Fraction(tally.violators, tally.people))
+    sentence = f"Of {tally.people} {who}, {tally.violators} ({share}) broke independence."
+    if tally.incomplete > 0:
+        sentence += f" Left out for missing an answer: {tally.incomplete}."
+    return sentence

@@ -1,4 +1,9 @@
-"""Reading the answers to two questions from a poll's CSV export."""
+"""Reading the answers to two questions from a poll's CSV export.
+
+Polling tools save titles, several rows of headings, times, names and comments along with the answers. This module finds
+the header and the two columns of answers. Where a file could be read in two ways, it raises an error and does not
+guess.
+"""
 
 import re
 from collections import Counter
@@ -6,15 +11,54 @@ from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import Path
 from statistics import mode
+from typing import NamedTuple, TypeAlias
 
 from rewardlab.spreadsheets import Line, Reading, readings
 
-_ANSWER = re.compile(r"(?:option\s+)?(?:(?:[ab]\s*[.:)(–-]\s*)?(safe|risky)\b|([ab])(?:$|\s*[.:)(–-]))", re.IGNORECASE)
-_QUESTION = re.compile(r"\?|\b(?:or|vs\.?|versus)\s+(?:option\s+)?(?:[ab]\s*(?:$|[.:)(–-])|safe|risky)", re.IGNORECASE)
-_LETTERS, _WORDS = {"a", "b"}, {"safe", "risky"}
+Pattern: TypeAlias = tuple[str | None, ...]
+"""One person's two answers. Each is "safe" or "risky", or None for a blank."""
+
+_MEANINGS = {"a": "risky", "b": "safe"}
+_LETTERS = {"a", "b"}
+_WORDS = {"safe", "risky"}
+
+_ANSWER = re.compile(
+    r"""
+    (?: option \s+ )?
+    (?:
+        (?: [ab] \s* [.:)(–-] \s* )? (?P<word> safe | risky ) \b    # "safe", or "B: safe"
+      | (?P<letter> [ab] ) (?: $ | \s* [.:)(–-] )                   # "B", or "B: 3,000"
+    )
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+
+_QUESTION = re.compile(
+    r"""
+    \?                                                              # a question mark, or else a second option:
+    | \b (?: or | vs\.? | versus ) \s+ (?: option \s+ )?
+      (?: [ab] \s* (?: $ | [.:)(–-] ) | safe | risky )              # "… or B", or "… versus risky"
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+
+_ROW_IN_ONE_CELL = re.compile(
+    r"""
+    [,;\t|] \W* [ab] \b                                             # "9:03;A;B"
+    | \w \W+ (?: safe | risky ) \W* $                               # "Bob safe risky"
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
-def read_poll(path: str | Path, columns: Sequence[str] | None = None) -> Counter[tuple[str | None, ...]]:
+class _Layout(NamedTuple):
+    """Where a file's answers are: in two `columns`, which count from 0, and below a `header` if there is one."""
+
+    header: Line | None
+    columns: list[int]
+
+
+def read_poll(path: str | Path, columns: Sequence[str] | None = None) -> Counter[Pattern]:
     """How many gave each pair of answers, with None for a blank.
 
     An answer is "safe" or "risky", or A (risky) or B (safe). If it has both a letter and a word, the word counts.
@@ -24,48 +68,42 @@ def read_poll(path: str | Path, columns: Sequence[str] | None = None) -> Counter
     reading.require_closed_quotes()
     if not any(_count_answers(line) for line in reading.lines):
         raise ValueError(f"{path} has no header above answers that read safe or risky, or A or B.")
-    header, chosen = _named_columns(reading, columns) if columns else _found_columns(reading)
-    body = [line for line in reading.lines if header is None or line.number > header.number]
-    if header:  # an export may have more lines of headings, and joined exports repeat them
-        body = [line for line in body if line.cells != header.cells or _count_answers(line) > 1]
-    width = len(header.cells) if header else _usual_width(body)
+    layout = _named_layout(reading, columns) if columns else _found_layout(reading)
+    body = _lines_below(layout.header, reading.lines)
+    width = len(layout.header.cells) if layout.header else _usual_width(body)
+
+    counts = Counter[Pattern]()
     for line in body:
-        if (
-            len(line.cells) == 1
-            and not _count_answers(line)
-            and re.search(r"[,;\t|]\W*[ab]\b|\w\W+(safe|risky)\W*$", line.text, re.IGNORECASE)
-        ):
-            raise ValueError(f"In {path}, line {line.number} is one cell. Separate its cells by {reading.separator!r}.")
-        for i in chosen:
-            if line.cell(i) and not _answer(line.cell(i)):
-                raise ValueError(
-                    f"In {path}, line {line.number}, '{line.cell(i)}' under {_heading(header, i)} is not safe, risky, "
-                    "A or B."
-                )
-        if any(_answer(line.cells[i]) for i in range(width, len(line.cells)) if i not in chosen):
-            raise ValueError(
-                f"In {path}, line {line.number} has an answer beyond the last column, so its cells may have moved. "
-                f"Put quotes round any cell that holds {reading.separator!r}."
-            )
-    people = [line for line in body if len(line.cells) > 1 or _count_answers(line)]  # and not a note at the foot
-    return Counter(tuple(_answer(line.cell(i)) for i in chosen) for line in people)
+        _check_line(line, reading, layout, width)
+        if not _is_a_note(line):
+            pattern = tuple(_answer(line.cell(column)) for column in layout.columns)
+            counts[pattern] += 1
+    return counts
 
 
 def _answer(cell: str) -> str | None:
-    found = None if _QUESTION.search(cell) else _ANSWER.match(cell)
-    if found is None:
+    """What a cell says: "safe" or "risky", or None if it is not an answer."""
+    found = _ANSWER.match(cell)
+    if found is None or _QUESTION.search(cell):
         return None
-    word = (found[1] or found[2]).lower()
-    return {"a": "risky", "b": "safe"}.get(word, word)
+    said = (found["word"] or found["letter"]).lower()
+    return _MEANINGS.get(said, said)
 
 
 def _count_answers(line: Line) -> int:
     return sum(_answer(cell) is not None for cell in line.cells)
 
 
+def _is_a_note(line: Line) -> bool:
+    """Whether a line is a single cell with no answer in it, such as "Exported on Monday"."""
+    return len(line.cells) == 1 and _count_answers(line) == 0
+
+
 def _plausibility(reading: Reading) -> tuple[int, int]:
     """The right separator finds the most answers, or if none does, the most cells."""
-    return sum(map(_count_answers, reading.lines)), sum(len(line.cells) for line in reading.lines)
+    answers = sum(_count_answers(line) for line in reading.lines)
+    cells = sum(len(line.cells) for line in reading.lines)
+    return answers, cells
 
 
 def _usual_width(lines: Sequence[Line]) -> int:
@@ -73,87 +111,178 @@ def _usual_width(lines: Sequence[Line]) -> int:
 
 
 def _heading(header: Line | None, column: int) -> str:
-    return f"'{header.cell(column)}'" if header and header.cell(column) else f"column {column + 1}"
+    """How an error message refers to a column."""
+    if header and header.cell(column):
+        return f"'{header.cell(column)}'"
+    return f"column {column + 1}"
 
 
-def _named_columns(reading: Reading, columns: Sequence[str]) -> tuple[Line, list[int]]:
-    if isinstance(columns, str) or len(columns) != 2:
-        raise ValueError(f'Name two columns, as in columns=["First", "Second"], and not {columns!r}.')
-    wanted = [name.strip().casefold() for name in columns]
+def _lines_below(header: Line | None, lines: Sequence[Line]) -> list[Line]:
+    """The lines after the header, without the copies of it that are left when exports are joined."""
+    if header is None:
+        return list(lines)
+    body = []
+    for line in lines:
+        is_a_copy = line.cells == header.cells and _count_answers(line) < 2
+        if line.number > header.number and not is_a_copy:
+            body.append(line)
+    return body
+
+
+def _check_line(line: Line, reading: Reading, layout: _Layout, width: int) -> None:
+    """Refuse a line whose answers would be lost or misread. A whole row has `width` cells."""
+    where = f"In {reading.path}, line {line.number}"
+    if _is_a_note(line) and _ROW_IN_ONE_CELL.search(line.text):
+        raise ValueError(f"{where} is one cell. Separate its cells by {reading.separator!r}.")
+    for column in layout.columns:
+        cell = line.cell(column)
+        if cell and not _answer(cell):
+            raise ValueError(f"{where}, '{cell}' under {_heading(layout.header, column)} is not safe, risky, A or B.")
+    for column in range(width, len(line.cells)):
+        if column not in layout.columns and _answer(line.cell(column)):
+            raise ValueError(
+                f"{where} has an answer beyond the last column, so its cells may have moved. "
+                f"Put quotes round any cell that holds {reading.separator!r}."
+            )
+
+
+def _named_layout(reading: Reading, names: Sequence[str]) -> _Layout:
+    """The layout of a file whose two columns of answers have these `names`."""
+    if isinstance(names, str) or len(names) != 2:
+        raise ValueError(f'Name two columns, as in columns=["First", "Second"], and not {names!r}.')
+    wanted = [name.strip().casefold() for name in names]
     for position, line in enumerate(reading.lines):
-        names = [cell.casefold() for cell in line.cells]
-        if all(name in names for name in wanted):
-            chosen = [names.index(name) for name in wanted]
-            return _header_among(reading.lines[position + 1 :], chosen) or line, chosen
-    above = takewhile(lambda line: not _count_answers(line), reading.lines)
-    header = max(above, key=lambda line: len(line.cells), default=reading.lines[0])
-    raise ValueError(f"{reading.path} has the columns {header.cells} on line {header.number}, and not {list(columns)}.")
+        headings = [cell.casefold() for cell in line.cells]
+        if all(name in headings for name in wanted):
+            columns = [headings.index(name) for name in wanted]
+            # An export may have more rows of headings under the one with the names.
+            lower_header = _header_among(reading.lines[position + 1 :], columns)
+            return _Layout(lower_header or line, columns)
+
+    above_the_answers = takewhile(lambda line: _count_answers(line) == 0, reading.lines)
+    header = max(above_the_answers, key=lambda line: len(line.cells), default=reading.lines[0])
+    raise ValueError(f"{reading.path} has the columns {header.cells} on line {header.number}, and not {list(names)}.")
 
 
-def _found_columns(reading: Reading) -> tuple[Line | None, list[int]]:
-    """The header, if there is one, and the two columns that hold mostly answers."""
-    lines = reading.lines
-    most = min(max(map(_count_answers, lines)), 2)
-    first = next(i for i, line in enumerate(lines) if _count_answers(line) >= most)
-    answers, filled = Counter[int](), Counter[int]()
-    for line in lines[first:]:
-        answers.update(i for i, cell in enumerate(line.cells) if _answer(cell))
-        filled.update(i for i, cell in enumerate(line.cells) if cell)
-    chosen = sorted(i for i in answers if 2 * answers[i] >= filled[i])
-    width = _usual_width(lines[first:])
-    if sum(i < width for i in chosen) >= 2:  # then an answer beyond the usual row is a fault in its own line
-        chosen = [i for i in chosen if i < width]
-    header = _header_among(lines, chosen)
-    if len(chosen) != 2:
+def _found_layout(reading: Reading) -> _Layout:
+    """The layout of a file in which exactly two columns hold mostly answers."""
+    first, *rest = _from_first_full_answer(reading.lines)
+    columns = _columns_of_answers([first, *rest])
+    header = _header_among(reading.lines, columns)
+    if len(columns) != 2:
+        headings = ", ".join(_heading(header, column) for column in columns)
         raise ValueError(
             f"{reading.path} needs two columns of answers that read safe or risky, or A or B. From line "
-            f"{lines[first].number} on, it has {len(chosen)}: {', '.join(_heading(header, i) for i in chosen)}. "
-            "Name them with columns=."
+            f"{first.number} on, it has {len(columns)}: {headings}. Name them with columns=."
         )
-    if header is None and _is_a_header(reading, lines[first], lines[first + 1 :], chosen):
-        header = lines[first]
-    if header is None:  # there may be titles, or a header that is too short, and people who answered only once
-        titles = [line for line in _before_the_answers(lines, chosen) if not _is_like(line, lines[first], chosen)]
-        return (titles[-1]._replace(cells=[""] * len(lines[first].cells)) if titles else None), chosen
-    return header, chosen
+    if header is not None:
+        return _Layout(header, columns)
+    if _is_a_header(reading, first, rest, columns):
+        return _Layout(first, columns)
+
+    # There may still be titles, or a header that is too short. The last of them serves as a header with no headings.
+    above = _before_the_answers(reading.lines, columns)
+    titles = [line for line in above if not _is_like(line, first, columns)]
+    if not titles:
+        return _Layout(None, columns)
+    no_headings = ["" for _ in first.cells]
+    return _Layout(titles[-1]._replace(cells=no_headings), columns)
 
 
-def _before_the_answers(lines: Sequence[Line], chosen: Sequence[int]) -> list[Line]:
-    return list(takewhile(lambda line: not any(_answer(line.cell(i)) for i in chosen), lines))
+def _from_first_full_answer(lines: Sequence[Line]) -> Sequence[Line]:
+    """The lines from the first that has two answers. If none has two, from the first that has one."""
+    counts = [min(_count_answers(line), 2) for line in lines]
+    return lines[counts.index(max(counts)) :]
 
 
-def _header_among(lines: Sequence[Line], chosen: Sequence[int]) -> Line | None:
-    """Of the lines before the first answer, the last that has a heading for each chosen column, and is no person's."""
-    above = _before_the_answers(lines, chosen)
+def _columns_of_answers(lines: Sequence[Line]) -> list[int]:
+    """The columns in which at least half of the cells that are not empty are answers."""
+    answers = Counter[int]()
+    filled = Counter[int]()
+    for line in lines:
+        for column, cell in enumerate(line.cells):
+            if cell:
+                filled[column] += 1
+            if _answer(cell):
+                answers[column] += 1
+    columns = sorted(column for column in answers if 2 * answers[column] >= filled[column])
+
+    # If a usual row holds two such columns, then an answer beyond it is a fault in its own line, and not a column.
+    width = _usual_width(lines)
+    within_a_usual_row = [column for column in columns if column < width]
+    return within_a_usual_row if len(within_a_usual_row) >= 2 else columns
+
+
+def _before_the_answers(lines: Sequence[Line], columns: Sequence[int]) -> list[Line]:
+    """The lines above the first that has an answer in one of `columns`."""
+    above = []
+    for line in lines:
+        if any(_answer(line.cell(column)) for column in columns):
+            break
+        above.append(line)
+    return above
+
+
+def _header_among(lines: Sequence[Line], columns: Sequence[int]) -> Line | None:
+    """Of the lines before the first answer, the last that has a heading for each of `columns`, and is no person's."""
+    above = _before_the_answers(lines, columns)
     if len(above) == len(lines):
         return None
-    person = lines[len(above)]
-    headers = [line for line in above if all(map(line.cell, chosen)) and not _is_like(line, person, chosen)]
-    return headers[-1] if headers else None
+    first_person = lines[len(above)]
+    for line in reversed(above):
+        has_every_heading = all(line.cell(column) for column in columns)
+        if has_every_heading and not _is_like(line, first_person, columns):
+            return line
+    return None
 
 
-def _is_like(line: Line, person: Line, chosen: Sequence[int]) -> bool:
-    """Whether, outside the answers, `line` has a time, a number or an address where a `person` has one."""
+def _is_like(line: Line, person: Line, columns: Sequence[int]) -> bool:
+    """Whether, outside the `columns` of answers, `line` has a time, a number or an address where a `person` has one."""
+    for column, cell in enumerate(person.cells):
+        shape = _shape(cell)
+        if column not in columns and shape is not None and shape == _shape(line.cell(column)):
+            return True
+    return False
 
-    def shape(cell: str) -> str:
-        return "@" if "@" in cell else re.sub(r"\d+", "0", cell) if re.search(r"\d", cell) else ""
 
-    others = [i for i in range(len(person.cells)) if i not in chosen]
-    return any(shape(line.cell(i)) and shape(line.cell(i)) == shape(person.cell(i)) for i in others)
+def _shape(cell: str) -> str | None:
+    """What cells of one kind have in common: "9:05" and "11:30" both give "0:0". Plain words have no shape."""
+    if "@" in cell:
+        return "@"
+    if re.search(r"\d", cell):
+        return re.sub(r"\d+", "0", cell)
+    return None
 
 
-def _is_a_header(reading: Reading, line: Line, rest: Sequence[Line], chosen: Sequence[int]) -> bool:
+def _is_a_header(reading: Reading, line: Line, rest: Sequence[Line], columns: Sequence[int]) -> bool:
     """Whether the first line that reads as answers is really a header, such as `A,B`. It does not guess."""
-    if not rest or _is_like(line, rest[0], chosen):
+    if not rest or _is_like(line, rest[0], columns):
         return False
-    own = [line.cell(i).casefold() for i in chosen]
-    later = {other.cell(i).casefold() for other in rest for i in chosen} - {""}
-    style = next((bare for bare in (_LETTERS, _WORDS) if later <= bare), later)
-    if set(own) <= _WORDS or (set(own) <= style and own != ["a", "b"]):
+    cells = [line.cell(column).casefold() for column in columns]
+    if set(cells) <= _WORDS:
         return False
-    if style in (_LETTERS, _WORDS) and not set(own) & style:
+
+    spellings = _spellings(rest, columns)
+    is_spelled_like_the_rest = set(cells) <= spellings
+    if is_spelled_like_the_rest and cells != ["a", "b"]:
+        return False
+    others_are_bare = spellings in (_LETTERS, _WORDS)
+    if others_are_bare and spellings.isdisjoint(cells):
         return True
     raise ValueError(
         f"In {reading.path}, line {line.number} could be the header or the first person's answers. "
         "Start the file with a header such as First,Second."
     )
+
+
+def _spellings(lines: Sequence[Line], columns: Sequence[int]) -> set[str]:
+    """The ways in which these lines write an answer. If they use only bare letters, or only bare words, both count."""
+    used: set[str] = set()
+    for line in lines:
+        used.update(line.cell(column).casefold() for column in columns)
+    used.discard("")
+    if used <= _LETTERS:
+        return _LETTERS
+    if used <= _WORDS:
+        return _WORDS
+    return used

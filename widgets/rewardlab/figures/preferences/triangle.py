@@ -5,77 +5,169 @@ Across is the probability of the worst outcome, and up is that of the best. The 
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import TypeAlias
+from typing import NamedTuple
 
 from rewardlab.explorer.controls import Choice, Mixture
 from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, GREY, INK, ORANGE
+from rewardlab.preferences.comparisons import answered
 from rewardlab.preferences.lotteries import Compare, History, Lottery, spell_history
 from rewardlab.preferences.notation import lottery
 from rewardlab.preferences.utilities import Utility
 from rewardlab.worlds.small_taxi import driver
 
-Outcomes: TypeAlias = tuple[History, History, History]
+GRID_STEP = Fraction(1, 20)
+"""The lotteries that are drawn have probabilities that are multiples of this. There are 231 of them."""
 
-VERDICTS = {
-    1: ("better", BLUE, "triangle-up", 12),
-    0: ("equal", GREEN, "circle", 10),
-    -1: ("worse", ORANGE, "triangle-down", 12),
-    None: ("incomparable", GREY, "circle", 6),
+
+class Outcomes(NamedTuple):
+    """The histories at the triangle's three corners."""
+
+    best: History
+    middle: History
+    worst: History
+
+
+class Marker(NamedTuple):
+    """How the lotteries with one answer are named and drawn."""
+
+    word: str
+    colour: str
+    size: int
+    symbol: str
+
+
+MARKERS = {
+    1: Marker("better", BLUE, 12, "triangle-up"),
+    0: Marker("equal", GREEN, 10, "circle"),
+    -1: Marker("worse", ORANGE, 12, "triangle-down"),
+    None: Marker("incomparable", GREY, 6, "circle"),
 }
-
-
-def point(a: Lottery, outcomes: Outcomes) -> tuple[Fraction, Fraction]:
-    best, _, worst = outcomes
-    return a.get(worst, Fraction(0)), a.get(best, Fraction(0))
-
-
-def empty_triangle(outcomes: Outcomes) -> Panel:
-    best, _, worst = map(spell_history, outcomes)
-    ticks = {"showgrid": False, "showline": False, "tickvals": [0, 0.2, 0.4, 0.6, 0.8, 1]}
-    x, y = (axis(f"probability of {name}", -0.04, 1.04, **ticks) for name in (worst, best))
-    panel = Panel(x=x, y=y, square=True)
-    panel.path([(0, 0), (1, 0), (0, 1), (0, 0)], GREY, 1)
-    return panel
 
 
 def triangle(
     preferences: Mapping[str, Compare | Utility] | Compare | Utility | None = None,
     outcomes: Sequence[str] = ("fare", "wait fare", "dent fare"),
 ) -> Explorer:
-    """Pick a lottery over three histories, best first, and see how a preference ranks every other against it.
+    """Pick a lottery over three histories, and see how a preference ranks every other against it.
 
-    `preferences` is one `compare` function or utility, or several by name.
+    This is the Marschak–Machina triangle. Under expected utility, a straight line divides the better lotteries from the
+    worse ones, and its slope is the same whichever lottery you pick.
+
+    Parameters
+    ----------
+    preferences : callable, Utility, or mapping from str to either, optional
+        One `compare` function or utility, or several by name. By default, `rl.worlds.driver()`.
+    outcomes : sequence of three str, optional
+        The histories at the corners, best first.
+
+    Returns
+    -------
+    Explorer
+        Its controls are `weights`, the probabilities of your lottery, and `compare` if there are several preferences.
+
+    Raises
+    ------
+    ValueError
+        Unless `outcomes` are three different histories.
+
+    Examples
+    --------
+    >>> triangle().frame(weights=(1, 0, 0)).sentence
+    'Compared with fare, the other lotteries are: 0 better, 0 equal, 230 worse, 0 incomparable.'
     """
-    preferences = driver().compare if preferences is None else preferences
-    given = preferences if isinstance(preferences, Mapping) else {"": preferences}
-    named = {name: each.compare if isinstance(each, Utility) else each for name, each in given.items()}
-    corners = tuple(history for text in outcomes for history in lottery(text))
-    if len(outcomes) != 3 or len(corners) != 3 or len(set(corners)) != 3:
-        raise ValueError(f"A triangle needs three different histories, best first, not {outcomes!r}.")
-    fine = Mixture(outcomes, step=0.05)
-    grid = [Lottery(zip(corners, fine.value_at(position), strict=True)) for position in fine.positions()]
+    if preferences is None:
+        preferences = driver()
+    named = preferences if isinstance(preferences, Mapping) else {"": preferences}
+    comparers = {name: given.compare if isinstance(given, Utility) else given for name, given in named.items()}
+    corners = _read_outcomes(outcomes)
+    grid = lottery_grid(corners)
 
     def draw(weights: tuple[Fraction, ...], compare: Compare) -> tuple[Figure, str]:
         chosen = Lottery(zip(corners, weights, strict=True))
-        answers = [(point(other, corners), compare(other, chosen)) for other in grid if other != chosen]
-        panel, counts = empty_triangle(corners), []
-        for row, (answer, (word, colour, symbol, size)) in enumerate(VERDICTS.items()):
-            points = [at for at, given in answers if given == answer]
-            panel.dots([x for x, _ in points], [y for _, y in points], colour, size, symbol, name=word)
-            panel.dots([0.62], [0.98 - 0.08 * row], colour, size, symbol)
-            panel.label((0.62, 0.98 - 0.08 * row), word, side="right", gap=9)
-            counts.append(f"{len(points)} {word}")
-        x, y = point(chosen, corners)
-        panel.dots([x, 0.62], [y, 0.66], INK, [20, 15], "star")
-        panel.label((0.62, 0.66), "your lottery", side="right", gap=9)
-        sentence = f"Compared with {chosen}, the other lotteries are: {', '.join(counts)}."
-        return figure(panel, height=330, narrow=[270]), sentence
+        groups = find_groups(compare, chosen, grid)
+        return _draw(groups, corners), _sentence(groups)
 
     return explore(
         draw,
-        compare=Choice(named, label="Preference"),
+        compare=Choice(comparers, label="Preference"),
         weights=Mixture(outcomes, value=(0.3, 0.5, 0.2), label="Your lottery"),
     )
+
+
+class Groups(NamedTuple):
+    """Other lotteries, grouped by how they compare with a chosen one.
+
+    Attributes
+    ----------
+    chosen : Lottery
+    by_answer : dict from answer to list of Lottery
+        Under 1 are the better lotteries, under 0 the equal, under −1 the worse, and under None the incomparable.
+    """
+
+    chosen: Lottery
+    by_answer: dict[int | None, list[Lottery]]
+
+
+def find_groups(compare: Compare, chosen: Lottery, lotteries: Sequence[Lottery]) -> Groups:
+    """Compare each of `lotteries` with `chosen`, which is itself left out."""
+    by_answer: dict[int | None, list[Lottery]] = {1: [], 0: [], -1: [], None: []}
+    for other in lotteries:
+        if other != chosen:
+            comparison = answered(other, chosen, compare(other, chosen))
+            by_answer[comparison.answer].append(other)
+    return Groups(chosen, by_answer)
+
+
+def lottery_grid(outcomes: Outcomes) -> list[Lottery]:
+    """Every lottery over `outcomes` whose probabilities are multiples of `GRID_STEP`."""
+    mixture = Mixture(Outcomes._fields, step=GRID_STEP)
+    return [Lottery(zip(outcomes, mixture.value_at(position), strict=True)) for position in mixture.positions()]
+
+
+def point(option: Lottery, outcomes: Outcomes) -> tuple[Fraction, Fraction]:
+    """Where a lottery is in the triangle: its probabilities of the worst outcome and of the best."""
+    never = Fraction(0)
+    return option.get(outcomes.worst, never), option.get(outcomes.best, never)
+
+
+def empty_triangle(outcomes: Outcomes) -> Panel:
+    """A panel with the triangle's axes and edges."""
+    ticks = {"showgrid": False, "showline": False, "tickvals": [0, 0.2, 0.4, 0.6, 0.8, 1]}
+    x = axis(f"probability of {spell_history(outcomes.worst)}", -0.04, 1.04, **ticks)
+    y = axis(f"probability of {spell_history(outcomes.best)}", -0.04, 1.04, **ticks)
+    panel = Panel(x=x, y=y, square=True)
+    panel.path([(0, 0), (1, 0), (0, 1), (0, 0)], GREY, 1)
+    return panel
+
+
+def _read_outcomes(texts: Sequence[str]) -> Outcomes:
+    histories: list[History] = []
+    for text in texts:
+        histories.extend(lottery(text))
+    if not len(texts) == len(histories) == len(set(histories)) == 3:
+        raise ValueError(f"A triangle needs three different histories, best first, not {texts!r}.")
+    return Outcomes(*histories)
+
+
+def _draw(groups: Groups, outcomes: Outcomes) -> Figure:
+    """Every lottery with the marker of its group, and a key in the empty corner."""
+    panel = empty_triangle(outcomes)
+    key_x = 0.62
+    for row, (answer, marker) in enumerate(MARKERS.items()):
+        points = [point(other, outcomes) for other in groups.by_answer[answer]]
+        panel.points(points, marker.colour, marker.size, marker.symbol, name=marker.word)
+        in_the_key = (key_x, 0.98 - 0.08 * row)
+        panel.points([in_the_key], marker.colour, marker.size, marker.symbol)
+        panel.label(in_the_key, marker.word, side="right", gap=9)
+    in_the_key = (key_x, 0.66)
+    panel.points([point(groups.chosen, outcomes), in_the_key], INK, [20, 15], "star")
+    panel.label(in_the_key, "your lottery", side="right", gap=9)
+    return figure(panel, height=330, narrow=[270])
+
+
+def _sentence(groups: Groups) -> str:
+    counts = [f"{len(groups.by_answer[answer])} {marker.word}" for answer, marker in MARKERS.items()]
+    return f"Compared with {groups.chosen}, the other lotteries are: {', '.join(counts)}."
