@@ -151,4 +151,5 @@ def test_a_state_with_no_value_is_left_out(make):
     task = rl.Task(rl.Dynamics(rows, {"start": 1}), reward=[1, 0, -1], discount=[0, 1, 1])
     picture = make(task).frame().figure
     assert picture["data"][0]["x"] == ["start"]
-    assert np.isfinite(picture["layout"]["yaxis"]["range"]).all()
+    low, high = picture["layout"]["yaxis"]["range"]
+    assert low < 0 < picture["data"][0]["y"][0] < high
