@@ -130,6 +130,11 @@ def test_an_action_is_a_position(action):
         env.step(action)
 
 
+def test_a_world_is_not_a_task():
+    with pytest.raises(TypeError, match=r"needs an rl\.Task.*not Dynamics"):
+        rl.to_gymnasium(COSTLY.world)
+
+
 def test_an_episode_can_begin_anywhere():
     env = rl.to_gymnasium(COSTLY)
     assert env.reset(options={"state": 1})[0] == 1

@@ -153,6 +153,36 @@ class Sticky(FrozenLakeEnv):
         return self.s, reward, ended, False, {}
 
 
+class FarBump(FrozenLakeEnv):
+    """One bump against a far wall costs 1. Episodes are too short to wander there, and no errand bumps."""
+
+    def __init__(self):
+        super().__init__(desc=["S" + "F" * 30 + "G"], is_slippery=False)
+
+    def step(self, action):
+        cost = (self.s, action) == (30, 3)
+        state, reward, *rest = super().step(action)
+        return state, reward - cost, *rest
+
+
+class Diarist(Corridor):
+    def __init__(self, n):
+        super().__init__(n)
+        self.diary = []
+
+    def step(self, action):
+        self.diary.append(action)
+        return super().step(action)
+
+
+class Terminating(Truncating):
+    """A time limit that calls its last step a termination too."""
+
+    def step(self, action):
+        state, reward, ended, truncated, info = super().step(action)
+        return state, reward, ended or truncated, truncated, info
+
+
 def reads_the_original():
     env = firm_lake()
     return wrappers.TransformReward(env, lambda reward: reward - 0.1 * distance(env.unwrapped.s))
@@ -200,6 +230,7 @@ UNREADABLE = {
     "a fickle passenger": lambda: gym.make("Taxi-v4", fickle_passenger=True),
     "a step that ignores its table": lambda: Generous(map_name="8x8"),
     "other probabilities": Sticky,
+    "one step that no episode takes": lambda: wrappers.TimeLimit(FarBump(), 10),
 }
 
 
@@ -230,10 +261,14 @@ def test_environments_as_people_write_them():
     assert rl.solve(rl.from_gymnasium(bonus, 1)).start_value == pytest.approx(11)
 
 
-@pytest.mark.parametrize(("limit", "value"), [(5, 0), (6, 1)])
-def test_a_hand_written_time_limit_is_found(limit, value):
-    env = Truncating(firm_lake(), lambda steps, state: steps >= limit)
-    assert rl.solve(rl.from_gymnasium(env, 1, time_limit=True)).start_value == value
+@pytest.mark.parametrize(("kind", "limit", "value"), [(Truncating, 5, 0), (Truncating, 6, 1), (Terminating, 6, 1)])
+def test_a_hand_written_time_limit_is_found(kind, limit, value):
+    env = kind(firm_lake(), lambda steps, state: steps >= limit)
+    task = rl.from_gymnasium(env, 1, time_limit=True)
+    assert rl.solve(task).start_value == value
+    rewarded = rl.with_reward(env, task)
+    rewarded.reset()
+    assert [rewarded.step(0)[2] for _ in range(limit)] == [False] * (limit - 1) + [True]
 
 
 def test_reading_leaves_the_environment_as_it_was():
@@ -244,6 +279,16 @@ def test_reading_leaves_the_environment_as_it_was():
     rl.from_gymnasium(env)
     assert (env.episode_count, env.episode_lengths) == (0, 1)
     assert [env.step(3)[:4] for _ in range(20)] == [twin.step(3)[:4] for _ in range(20)]
+
+
+def test_reading_leaves_no_trace_in_a_list_or_a_recording():
+    diarist = Diarist(3)
+    rl.from_gymnasium(diarist)
+    assert diarist.diary == []
+    filmed = wrappers.RenderCollection(firm_lake(render_mode="ansi"), reset_clean=False)
+    filmed.reset()
+    rl.from_gymnasium(filmed)
+    assert len(filmed.render()) == 1
 
 
 def test_a_wrapper_with_an_open_file_is_not_run(tmp_path):

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from rewardlab.adapters.gym.extra import require_gymnasium
+from rewardlab.adapters.gym.requirements import require_gymnasium, require_task
 from rewardlab.arithmetic import Number
 from rewardlab.tasks.task import Task
 
@@ -75,6 +75,7 @@ def to_gymnasium(task: Task, agent_discount: Number | None = None) -> "TaskEnv":
     (0, 10.0, True)
     """
     require_gymnasium("to_gymnasium")
+    require_task("to_gymnasium", task)
     from rewardlab.adapters.gym.task_env import TaskEnv
 
     return TaskEnv(task, agent_discount)

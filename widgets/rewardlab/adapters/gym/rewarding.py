@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from rewardlab.adapters.gym.extra import require_gymnasium
+from rewardlab.adapters.gym.requirements import require_gymnasium, require_task
 from rewardlab.tasks.task import Task
 
 if TYPE_CHECKING:
@@ -72,6 +72,7 @@ def with_reward(env: Any, task: Task) -> "TaskReward":
     (5, -5.0, True, 0.0)
     """
     require_gymnasium("with_reward")
+    require_task("with_reward", task)
     from rewardlab.adapters.gym.task_reward import TaskReward
 
     return TaskReward(env, task)
