@@ -71,6 +71,14 @@ def test_the_search_has_the_true_jacobian(constant):
     assert search.jacobian(x) == pytest.approx(central_differences(search.shortfalls, x), abs=1e-7)
 
 
+def test_changing_a_result_does_not_change_the_next():
+    matrix = CountMatrix(read_comparisons("a a a > b\nb b > a"))
+    first = matrix.counts(1)
+    first.sum_duplicates()
+    assert first.power(2).toarray().tolist() == [[9, 1], [1, 4]]
+    assert matrix.counts(1).toarray().tolist() == [[3, -1], [-1, 2]]
+
+
 def test_sides_that_cancel_leave_zeros():
     matrix = CountMatrix(read_comparisons("a b > a b\n() ~ ()"))
     assert matrix.counts(0.5).toarray().tolist() == [[0, 0], [0, 0]]

@@ -56,17 +56,20 @@ class CountMatrix:
 
     def __init__(self, comparisons: Sequence[Comparison]) -> None:
         self.transitions: list[Transition] = transitions_in(comparisons)
-        histories, self._probability_gaps = _probability_gaps(comparisons)
+        histories, probability_gaps = _probability_gaps(comparisons)
 
         column = {t: position for position, t in enumerate(self.transitions)}
         steps = []
         for history in histories:
             steps += [column[t] for t in history]
-        lengths = np.array([len(history) for history in histories], dtype=np.intp)
         self._step_transition = np.array(steps, dtype=np.intp)
-        self._step_history = np.repeat(np.arange(len(histories)), lengths)
-        self._bounds = np.append(0, np.cumsum(lengths))  # history i has the steps from bounds[i] up to bounds[i + 1]
-        self._later_steps = _later_steps(self._bounds)
+        bounds = np.cumsum([0, *map(len, histories)])  # history i has the steps from bounds[i] up to bounds[i + 1]
+        self._later_steps = _later_steps(bounds)
+
+        # A step's weight in a comparison is the gap in the probability of its history.
+        layout = (np.ones(len(steps)), np.arange(len(steps)), bounds)
+        steps_of_history = sparse.csr_array(layout, shape=(len(histories), len(steps)))
+        self._weights = probability_gaps @ steps_of_history  # comparisons × steps
 
     def counts(self, discount: Any) -> sparse.csr_array:
         """The matrix itself. It is also the derivative of the gaps with respect to the rewards.
@@ -150,15 +153,20 @@ class CountMatrix:
         return after
 
     def _by_comparison(self, terms: Floats) -> Floats:
-        """Add up a term for each step, weighted by its history's gap in probability."""
-        by_history = np.bincount(self._step_history, terms, minlength=len(self._bounds) - 1)
-        return np.asarray(self._probability_gaps @ by_history)
+        """Add up a term for each step, with the step's weight in each comparison."""
+        return np.asarray(self._weights @ terms)
 
     def _by_transition(self, terms: Floats) -> sparse.csr_array:
-        """The same sums as `_by_comparison`, with a column for each transition's steps."""
-        shape = (len(self._bounds) - 1, len(self.transitions))
-        by_history = sparse.csr_array((terms, self._step_transition, self._bounds), shape=shape)
-        return self._probability_gaps @ by_history
+        """The same sums as `_by_comparison`, with a column for each transition's steps.
+
+        A transition may have several entries in a row. SciPy takes their sum whenever it uses the matrix.
+        """
+        steps = self._weights.indices
+        entries = self._weights.data * terms[steps]
+        columns = self._step_transition[steps]
+        row_bounds = self._weights.indptr.copy()  # SciPy changes this in place if it merges the entries
+        shape = (self._weights.shape[0], len(self.transitions))
+        return sparse.csr_array((entries, columns, row_bounds), shape=shape)
 
 
 def _probability_gaps(comparisons: Sequence[Comparison]) -> tuple[list[History], sparse.csr_array]:
