@@ -98,8 +98,11 @@ def test_the_factor_is_the_size_of_the_largest_updated_error(model, weighting, t
     assert found.updated_errors == pytest.approx(found.errors @ update.T)
 
 
-def test_a_factor_of_exactly_one_does_not_leave_the_ring():
-    explorer = rl.figures.varying_traces(rl.worlds.two_states(discount=1))
+@pytest.mark.parametrize("chance", [0.1, 0.3, 0.5])
+def test_a_factor_of_exactly_one_does_not_leave_the_ring(chance):
+    rows = [(s, "go", s2, p) for s in (1, 2) for s2, p in [(1, chance), (2, 1 - chance)]]
+    task = rl.Task(rl.Dynamics(rows, {1: 1}), reward=0, discount=1)
+    explorer = rl.figures.varying_traces(rl.Prediction(task, {}, [1, 2]))
     for tenths in range(10):
         sentence = explorer.frame(first=tenths / 10, second=tenths / 10).sentence
         assert "the factor is 1.000: errors stay inside the ring" in sentence
@@ -231,20 +234,20 @@ FORK = rl.Dynamics(
         ("exit", "go", "loop", 1),
         ("sure", "go", "exit", 1),
         ("fork", "go", "loop", 0.7),
-        ("fork", "go", "exit", 0.3),
+        ("fork", "go", "sure", 0.3),
     ],
     {"loop": 1},
 )
 
 
-@pytest.mark.parametrize(("start", "chance", "largest_gamma"), [("sure", 1, 1), ("fork", 0.3, 0.99)])
-def test_an_endless_loop_matters_only_if_the_option_can_enter_it(start, chance, largest_gamma):
+@pytest.mark.parametrize(("start", "chance", "steps", "largest_gamma"), [("sure", 1, 1, 1), ("fork", 0.3, 2, 0.99)])
+def test_an_endless_loop_matters_only_if_the_option_can_enter_it(start, chance, steps, largest_gamma):
     task = rl.Task(FORK, reward=0, discount=0.9)
     option = rl.Option({}, lambda state: state == "exit", [start])
     assert stopping_chances(*option_episodes(task, option)[:3]) == pytest.approx({"exit": chance})
     explorer = rl.figures.option_predictions(task, {"go": option})
     assert explorer.controls["gamma"].values[-1] == largest_gamma
-    assert explorer.frame(gamma=largest_gamma).sentence.endswith(f"at exit as {chance * largest_gamma:.3f}.")
+    assert explorer.frame(gamma=largest_gamma).sentence.endswith(f"at exit as {chance * largest_gamma**steps:.3f}.")
 
 
 def test_an_option_that_very_rarely_stops_has_no_undiscounted_duration():
