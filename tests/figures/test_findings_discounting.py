@@ -295,13 +295,14 @@ def test_a_fair_gamble_gives_no_state_a_value():
     assert found.with_actions.tolist() == found.with_options.tolist() == [0]
 
 
-def test_an_option_with_no_value_is_passed_over():
+def test_a_loop_that_pays_for_ever_is_an_error_only_if_an_option_can_enter_it():
     world = rl.Dynamics([(0, "wait", 0, 1), (1, "wait", 1, 1), (1, "leave", 0, 1)], {0: 1})
     task = rl.Task(world, reward=[0, -1, 5], discount=1)
-    waiting = rl.Option({1: "wait"}, lambda state: 0, [1])
+    resting = rl.Option({1: "wait"}, lambda state: 0, [0])
     leaving = rl.Option({1: "leave"}, lambda state: 1, [1])
-    assert find_sweeps(task, [waiting, leaving], 2)[-1].with_options.tolist() == [0, 5]
-    assert find_sweeps(task, [waiting], 2)[-1].with_options.tolist() == [0, 0]
+    assert find_sweeps(task, [resting, leaving], 2)[-1].with_options.tolist() == [0, 5]
+    with pytest.raises(rl.EndlessLoopError, match="through 1"):
+        find_sweeps(task, [resting._replace(initiation=[1])], 2)
 
 
 @pytest.mark.parametrize("gamma", [0.1, 0.5, 0.6, 0.8, 0.9, 0.999])

@@ -223,6 +223,8 @@ def planning_sweeps(
     ------
     ValueError
         If there are no options, or if `sweeps` is negative.
+    EndlessLoopError
+        If an option can collect reward for ever with no discount.
 
     Examples
     --------
@@ -272,8 +274,7 @@ def find_sweeps(task: Task, options: Sequence[Option], sweeps: int) -> list[Swee
     first_values = np.where(is_terminal, action_backup(np.zeros(len(task.states))), 0)
 
     def option_backup(values: Floats) -> Floats:
-        # An option's value is −inf where it cannot start, and NaN where it pays for ever. fmax passes over NaN.
-        best = np.fmax.reduce([model.backup(values) for model in models])
+        best = np.max([model.backup(values) for model in models], axis=0)  # −inf where no option can start
         return np.where(np.isfinite(best) & ~is_terminal, best, first_values)
 
     history = [Sweep(0, first_values, first_values)]
