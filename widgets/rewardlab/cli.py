@@ -4,12 +4,12 @@ import json
 import sys
 import webbrowser
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib.metadata import distribution
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
 
@@ -23,10 +23,16 @@ EXTRAS = {
     "book": ["jupyter_book", "jupyterlab", "jupyterlab_myst", "sphinx-mathjax-offline", "z3", "mo_gymnasium"],
     "classroom": ["nbgrader"],
 }
+"""The modules that show whether each optional extra is installed."""
+
+BAD_INPUT = 2
+"""The exit status of `diagnose` for input that it cannot read. It is also the one for a wrong option."""
+
 NoOpen = Annotated[bool, typer.Option("--no-open", help="Do not open a browser.")]
 
 
 def fail(message: object, status: int = 1) -> NoReturn:
+    """Print `message` as an error, and end with this exit status."""
     typer.echo(message, err=True)
     raise typer.Exit(status)
 
@@ -46,15 +52,26 @@ def require(extra: str) -> None:
     """Stop, with the command that installs `extra` from wherever this package came from, unless it is there."""
     if all(find_spec(module) for module in EXTRAS[extra]):
         return
+    fail(f"This command needs the extra '{extra}'. Install it with:\n\n    {_install_command(extra)}")
+
+
+def _install_command(extra: str) -> str:
+    if find_spec("pip"):
+        command = f'"{sys.executable}" -m pip install'
+    else:
+        command = f'uv pip install --python "{sys.executable}"'
+
+    # An installer records in this file where a package came from, unless that was a registry.
     origin = json.loads(distribution("rewardlab").read_text("direct_url.json") or "{}")
-    url = f"{origin['vcs_info']['vcs']}+{origin['url']}" if "vcs_info" in origin else origin.get("url")
-    url = url and url.replace("git+file:///", "git+file://localhost/")  # pip before 24 wants a host
-    installer = (
-        f'"{sys.executable}" -m pip install' if find_spec("pip") else f'uv pip install --python "{sys.executable}"'
-    )
-    editable = " -e" if origin.get("dir_info", {}).get("editable") else ""
-    requirement = f"rewardlab[{extra}]" + (f" @ {url}" if url else "")
-    fail(f"This command needs the extra '{extra}'. Install it with:\n\n    {installer}{editable} \"{requirement}\"")
+    if origin.get("dir_info", {}).get("editable"):
+        command += " -e"
+    url = origin.get("url")
+    if not url:
+        return f'{command} "rewardlab[{extra}]"'
+    if "vcs_info" in origin:
+        url = f"{origin['vcs_info']['vcs']}+{url}"
+    url = url.replace("git+file:///", "git+file://localhost/")  # pip before 24 wants a host
+    return f'{command} "rewardlab[{extra}] @ {url}"'
 
 
 @app.command()
@@ -116,10 +133,11 @@ def diagnose(
         with file.open(encoding="utf-8") as stream:
             found = verdicts.diagnose(stream.read(comparisons.EXACT_LIMITS.characters + 1), discount, seconds)
     except UnicodeDecodeError:
-        fail(f"{file} is not UTF-8 text. Save it as UTF-8.", 2)
+        fail(f"{file} is not UTF-8 text. Save it as UTF-8.", BAD_INPUT)
     except (OSError, ValueError) as error:
-        fail(error, 2)
-    typer.echo((json.dumps(found.as_json(), ensure_ascii=False, indent=2) if as_json else repr(found)).encode())
+        fail(error, BAD_INPUT)
+    report = json.dumps(found.as_json(), ensure_ascii=False, indent=2) if as_json else repr(found)
+    typer.echo(report.encode())  # as UTF-8, whatever the terminal's encoding
 
 
 course = typer.Typer(help="Hand out assignments, and grade them.", no_args_is_help=True)
@@ -135,7 +153,8 @@ def init(folder: Folder) -> None:
     from rewardlab.classroom.course import Course
 
     with reported(ValueError):
-        typer.echo(f"The sources are in {Course.create(folder).folder / 'source'}. They hold the solutions.")
+        sources = Course.create(folder).folder / "source"
+    typer.echo(f"The sources are in {sources}. They hold the solutions.")
 
 
 @course.command()
@@ -145,7 +164,8 @@ def release(folder: Folder, name: Name) -> None:
     from rewardlab.classroom.course import Course
 
     with reported(ValueError):
-        typer.echo(f"Hand out {Course(folder).release(name)}")
+        notebook = Course(folder).release(name)
+    typer.echo(f"Hand out {notebook}")
 
 
 @course.command()
@@ -181,16 +201,24 @@ def grade(
             confined=not unconfined,
             seconds=seconds,
         )
-    for row in (row for row in report.rows if row["status"] == "needs attention"):
-        typer.echo(f"Needs attention: {row['file']!r}: {row['note']!r}")
-    for row in (row for row in report.rows if row["status"] in ("graded", "to mark")):
-        notes = [note for note in row["note"].split("; ") if note and not note.startswith("unmarked:")]
-        if notes:
-            typer.echo(f"Note on {row['student']}: {'; '.join(notes)!r}")
+    _print_notes(report.rows)
     for message in report.messages:
         typer.echo(message)
     counts = Counter(row["status"] for row in report.rows)
-    typer.echo(f"{report.file}: {', '.join(f'{n} {status}' for status, n in counts.items())}")
+    tally = ", ".join(f"{count} {status}" for status, count in counts.items())
+    typer.echo(f"{report.file}: {tally}")
+
+
+def _print_notes(rows: Sequence[Mapping[str, Any]]) -> None:
+    """Print what needs attention, and then the other notes. They are quoted, since they may hold a student's text."""
+    for row in rows:
+        if row["status"] == "needs attention":
+            typer.echo(f"Needs attention: {row['file']!r}: {row['note']!r}")
+    for row in rows:
+        if row["status"] in ("graded", "to mark"):
+            notes = [note for note in row["note"].split("; ") if note and not note.startswith("unmarked:")]
+            if notes:
+                typer.echo(f"Note on {row['student']}: {'; '.join(notes)!r}")
 
 
 @app.command()

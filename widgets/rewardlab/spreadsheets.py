@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 MAX_BYTES = 20_000_000
+"""The largest file that is read. It is read whole, once for each separator, and no class list comes near this."""
+
 SEPARATORS = ",;\t|"
 
 
@@ -19,6 +21,7 @@ class Line(NamedTuple):
     text: str
 
     def cell(self, column: int) -> str:
+        """The cell in a column. It is empty if the row ends sooner."""
         return self.cells[column] if column < len(self.cells) else ""
 
 
@@ -31,6 +34,7 @@ class Reading(NamedTuple):
     unclosed: int | None
 
     def require_closed_quotes(self) -> None:
+        """Raise a ValueError that names the line, if a quote is left open."""
         if self.unclosed is not None:
             raise ValueError(
                 f'In {self.path}, line {self.unclosed} opens a quote (") that is not closed, so it swallows the lines '
@@ -56,32 +60,42 @@ def readings(path: str | Path) -> Iterator[Reading]:
 def as_csv(table: Sequence[Sequence[Any]]) -> str:
     """The text of a CSV file, in which None is an empty cell, and no cell can be taken for a formula."""
     text = io.StringIO()
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerows([_as_text(value) for value in row] for row in table)
+    writer = csv.writer(text, quoting=csv.QUOTE_ALL)
+    for row in table:
+        writer.writerow([_as_text(value) for value in row])
     return text.getvalue()
 
 
 def _as_text(value: Any) -> Any:
     """A spreadsheet reads text that starts with =, +, − or @ as a formula, unless an apostrophe comes first."""
-    if isinstance(value, str):
-        is_formula = value.lstrip().startswith(("=", "+", "-", "@")) and not re.fullmatch(r"-[\d.,]*", value)
-        return f"'{value}" if is_formula else value
-    return f"{value:g}" if isinstance(value, float) else value
+    if isinstance(value, float):
+        return f"{value:g}"
+    if isinstance(value, str) and _could_be_a_formula(value):
+        return f"'{value}"
+    return value
+
+
+def _could_be_a_formula(text: str) -> bool:
+    is_a_dash_or_a_number = re.fullmatch(r"-[\d.,]*", text)
+    return text.lstrip().startswith(("=", "+", "-", "@")) and not is_a_dash_or_a_number
 
 
 def _read(file: Path, texts: Sequence[str], separator: str) -> Reading:
     reader = csv.reader(texts, delimiter=separator, skipinitialspace=True)
-    lines, unclosed, done = [], None, 0
+    lines = []
+    unclosed = None
+    lines_read = 0
     try:
         for row in reader:
-            own = texts[done : reader.line_num]
-            if unclosed is None and len(own) > 1 and not _is_one_row(own, separator, len(row)):
-                unclosed = done + 1
+            row_texts = texts[lines_read : reader.line_num]
+            if unclosed is None and len(row_texts) > 1 and not _is_one_row(row_texts, separator, len(row)):
+                unclosed = lines_read + 1
             cells = [cell.strip() for cell in row]
             if any(cells):
-                lines.append(Line(done + 1, cells, "".join(own)))
-            done = reader.line_num
+                lines.append(Line(lines_read + 1, cells, "".join(row_texts)))
+            lines_read = reader.line_num
     except csv.Error:  # a cell has outgrown the csv module's limit
-        unclosed = unclosed or done + 1
+        unclosed = unclosed or lines_read + 1
     return Reading(file, separator, lines, unclosed)
 
 
@@ -91,4 +105,6 @@ def _is_one_row(texts: Sequence[str], separator: str, width: int) -> bool:
         list(csv.reader(texts, delimiter=separator, skipinitialspace=True, strict=True))
     except csv.Error:
         return False
-    return not texts[0].count(separator) == texts[-1].count(separator) == width - 1
+    first_is_whole = texts[0].count(separator) == width - 1
+    last_is_whole = texts[-1].count(separator) == width - 1
+    return not (first_is_whole and last_is_whole)

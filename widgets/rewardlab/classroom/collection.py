@@ -10,7 +10,6 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Callable, Container, Sequence
-from contextlib import suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
@@ -22,15 +21,33 @@ from rewardlab.classroom.course import CourseError
 from rewardlab.classroom.identities import identify
 from rewardlab.classroom.ledger import merge
 from rewardlab.classroom.roster import Student, participant
-from rewardlab.classroom.submission import Owner, Submission
+from rewardlab.classroom.submission import Owner, Submission, SubmittedCell
 
-MAX_FILES, MAX_TOTAL, MAX_NOTEBOOK = 10_000, 2 * 10**9, 30 * 10**6
+MAX_FILES = 10_000
+"""The most files in a batch. No class hands in more, so a larger batch is probably the wrong folder."""
+
+MAX_TOTAL = 2 * 10**9
+"""The most bytes in a batch once it is unpacked, since a small zip can hold a great deal."""
+
+MAX_NOTEBOOK = 30 * 10**6
+"""The most bytes in one notebook, which is read into memory whole. Only stored outputs make one so large."""
+
+FIRST_ZIP_YEAR = 1980
+"""The earliest year that a zip can hold. Some programs give it to every entry, so it tells nothing."""
+
 MOODLE = re.compile(r"(?P<name>[^/]*?)_(?P<number>\d+)_assignsubmission_")
+"""The start of a name such as "Ann Lee_7_assignsubmission_file"."""
+
 CANVAS = re.compile(
     r"(?P<name>[^_]+(?:_[^\W\d_]+)*?)_(?:late_)?(?P<id>\d+)_(?:(?P<upload>\d+)_.*|(?:link|text)\.html)", re.IGNORECASE
 )
+"""A name such as "leeann_LATE_501_9001_ps1.ipynb" or "leeann_501_link.html"."""
+
 CLUTTER = re.compile(r"(^|/)(\.[^./]|__MACOSX|Thumbs\.db|desktop\.ini)")
+"""Hidden files, and others that an operating system adds."""
+
 UNREADABLE = (ValueError, KeyError, TypeError, AttributeError, RuntimeError, OSError, zipfile.BadZipFile, zlib.error)
+"""The errors that a damaged notebook, or a damaged entry of a zip, can cause."""
 
 
 class _File(NamedTuple):
@@ -45,19 +62,10 @@ def collect(
     """The files in `path`, and the `earlier` ones that still count. One that cannot be graded has a problem."""
     origin = str(path.resolve())
     if path.is_dir():
-        found = [file for file in sorted(path.rglob("*")) if file.is_file() and not file.is_symlink()]
-        files = {
-            file.relative_to(path).as_posix(): _File(file.stat().st_size, file.stat().st_mtime, file.read_bytes)
-            for file in found
-        }
-        batch = _submissions(files, origin, assignment)
+        batch = _submissions(_files_in_folder(path), origin, assignment)
     elif zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
-            entries = [entry for entry in archive.infolist() if not entry.is_dir()]
-            files = {
-                entry.filename: _File(entry.file_size, _date(entry), partial(archive.read, entry)) for entry in entries
-            }
-            batch = _submissions(files, origin, assignment)
+            batch = _submissions(_files_in_archive(archive), origin, assignment)
     else:
         raise CourseError(f"{path} is neither a folder nor a zip file.")
     everything = merge(earlier, batch, is_folder=path.is_dir())
@@ -65,12 +73,32 @@ def collect(
     return everything
 
 
+def _files_in_folder(folder: Path) -> dict[str, _File]:
+    files = {}
+    for file in sorted(folder.rglob("*")):
+        if file.is_file() and not file.is_symlink():
+            status = file.stat()
+            files[file.relative_to(folder).as_posix()] = _File(status.st_size, status.st_mtime, file.read_bytes)
+    return files
+
+
+def _files_in_archive(archive: zipfile.ZipFile) -> dict[str, _File]:
+    files = {}
+    for entry in archive.infolist():
+        if not entry.is_dir():
+            files[entry.filename] = _File(entry.file_size, _date(entry), partial(archive.read, entry))
+    return files
+
+
 def _date(entry: zipfile.ZipInfo) -> float:
-    """Some programs give every entry the first date that a zip can hold, which tells nothing."""
-    return time.mktime((*entry.date_time, 0, 0, -1)) if entry.date_time[0] > 1980 else 0
+    year = entry.date_time[0]
+    if year <= FIRST_ZIP_YEAR:
+        return 0
+    return time.mktime((*entry.date_time, 0, 0, -1))
 
 
 def _submissions(files: dict[str, _File], origin: str, assignment: str) -> list[Submission]:
+    """Every notebook, and one other file for each student who handed in no notebook."""
     if len(files) > MAX_FILES or sum(file.size for file in files.values()) > MAX_TOTAL:
         raise CourseError(
             f"The submissions may have {MAX_FILES:,} files and {MAX_TOTAL // 10**9} GB, and these have more."
@@ -78,60 +106,99 @@ def _submissions(files: dict[str, _File], origin: str, assignment: str) -> list[
     names = [name for name in files if not CLUTTER.search(name)]
     if not names:
         raise CourseError("There are no submissions there.")
-    notebooks = [name for name in names if ".ipynb" in name.lower()]
-    folders = Counter(part for name in notebooks for part in set(_path(name).parts[:-1]))
-    shared = {folder for folder, count in folders.items() if count == len(notebooks) > 1}
-    found = {
-        name: Submission(name, origin, owner_of(name, assignment, shared), date=files[name].date) for name in names
-    }
+    shared = _shared_folders([name for name in names if _is_a_notebook(name)])
+    found = [Submission(name, origin, owner_of(name, assignment, shared), date=files[name].date) for name in names]
+
+    notebooks = [submission for submission in found if _is_a_notebook(submission.file)]
+    for submission in notebooks:
+        _read(submission, files[submission.file])
+
+    with_a_notebook = {submission.owner.id for submission in notebooks}
+    others = {}
+    for submission in found:
+        if submission.owner.id not in with_a_notebook:
+            submission.fault = _why_no_notebook(submission.file)
+            others[submission.owner.id] = submission
+    return notebooks + list(others.values())
+
+
+def _is_a_notebook(file: str) -> bool:
+    """A browser may add to the name, as in "ps1.ipynb.json"."""
+    return ".ipynb" in file.lower()
+
+
+def _why_no_notebook(file: str) -> str:
+    if file.endswith(("_link.html", "_text.html", "onlinetext.html")):
+        return "it is a link or typed text, and not a notebook"
+    return "it is not a notebook"
+
+
+def _shared_folders(notebooks: Sequence[str]) -> set[str]:
+    """The folders that hold all of several notebooks."""
+    if len(notebooks) < 2:
+        return set()
+    counts: Counter[str] = Counter()
     for name in notebooks:
-        _read(found[name], files[name])
-
-    with_a_notebook = {found[name].owner.id for name in notebooks}
-    others = {each.owner.id: each for each in found.values() if each.owner.id not in with_a_notebook}
-    for each in others.values():
-        is_entry = each.file.endswith(("_link.html", "_text.html", "onlinetext.html"))
-        each.fault = "it is a link or typed text, and not a notebook" if is_entry else "it is not a notebook"
-    return [found[name] for name in notebooks] + list(others.values())
+        counts.update(set(path_in_batch(name).parts[:-1]))
+    return {folder for folder, count in counts.items() if count == len(notebooks)}
 
 
-def _path(file: str) -> PurePosixPath:
+def path_in_batch(file: str) -> PurePosixPath:
+    """A file's name as a path. A zip from Windows may have backslashes in it."""
     return PurePosixPath(file.replace("\\", "/"))
 
 
 def owner_of(file: str, assignment: str, shared: Container[str] = ()) -> Owner:
     """What the file's name tells. A `shared` folder holds the whole class's files, and is nobody's."""
-    path = _path(file)
+    path = path_in_batch(file)
     for part in path.parts:
-        if moodle := MOODLE.match(part):
+        moodle = MOODLE.match(part)
+        if moodle:
             return Owner(participant(moodle["number"]), moodle["name"], "moodle")
+
     canvas = CANVAS.fullmatch(path.name)
     if canvas and canvas["name"] != "anon":
         return Owner(canvas["id"], canvas["name"], "canvas", int(canvas["upload"] or 0))
-    stem = re.sub(rf"(?i)\.ipynb.*|\.\w+$|[ _-]*(\(\d+\)|{re.escape(assignment)}(?![a-z0-9]))[ _-]*", "", path.name)
+
+    stem = _personal_part(path.name, assignment)
     folders = [part for part in path.parts[:-1] if part not in (assignment, "..", "/")]
-    is_in_own_folder = folders and not (folders[-1] in shared and stem)
-    return Owner((folders[-1] if is_in_own_folder else stem).casefold())
+    if not folders or (stem and folders[-1] in shared):
+        return Owner(stem.casefold())
+    return Owner(folders[-1].casefold())
+
+
+def _personal_part(file_name: str, assignment: str) -> str:
+    """The name without its extension, the assignment's name, or a copy's number: "ann" from "ps1_ann (2).ipynb"."""
+    extension = r"\.ipynb.*|\.\w+$"
+    copy_number = r"\(\d+\)"
+    assignment_name = rf"{re.escape(assignment)}(?![a-z0-9])"
+    impersonal = rf"{extension}|[ _-]*({copy_number}|{assignment_name})[ _-]*"
+    return re.sub(impersonal, "", file_name, flags=re.IGNORECASE)
 
 
 def _read(submission: Submission, file: _File) -> None:
+    """Fill in the submission's cells, or else its fault."""
     if file.size > MAX_NOTEBOOK:
         submission.fault = f"it is larger than {MAX_NOTEBOOK // 10**6} MB: clear its outputs"
         return
     try:
         for cell in json.loads(file.read())["cells"]:
             cell_id = cell.get("metadata", {}).get("nbgrader", {}).get("grade_id")
-            submission.cells.append((str(cell["cell_type"]), "".join(cell["source"]), cell_id and str(cell_id)))
+            if cell_id:
+                cell_id = str(cell_id)
+            submission.cells.append(SubmittedCell(str(cell["cell_type"]), "".join(cell["source"]), cell_id))
             if cell_id and _is_untouched(cell):
-                submission.untouched.append(str(cell_id))
-        json.dumps(submission.cells, ensure_ascii=False).encode()
+                submission.untouched.append(cell_id)
+        json.dumps(submission.cells, ensure_ascii=False).encode()  # this fails if any text is not valid Unicode
     except UNREADABLE as error:
-        submission.cells, submission.fault = [], f"it cannot be read as a notebook ({type(error).__name__}: {error})"
+        submission.cells = []
+        submission.fault = f"it cannot be read as a notebook ({type(error).__name__}: {error})"
 
 
 def _is_untouched(cell: Any) -> bool:
     """A cell carries the checksum of the text that was handed out, whichever release that was."""
     node = nbformat.from_dict({**cell, "source": "".join(cell["source"]), "outputs": []})
-    with suppress(*UNREADABLE):
+    try:
         return bool(utils.compute_checksum(node) == node.metadata.nbgrader.checksum)
-    return False
+    except UNREADABLE:
+        return False

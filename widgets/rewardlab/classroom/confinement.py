@@ -12,11 +12,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Self
 
-from rewardlab.classroom.course import SOURCES, CourseError
+from rewardlab.classroom.course import PACKAGE, SOURCES, CourseError
 
 SCRATCH = 100 * 10**6
-PACKAGE = Path(__file__).resolve().parents[1]
+"""The bytes that student code may write to its /tmp, beyond the data. That folder is held in memory."""
+
 DATA = "/assignment"
+"""Where confined code finds the assignment's data."""
+
 KERNEL_SETTINGS = Path("/proc/sys")
 
 APPARMOR_MEND = """AppArmor does not let bubblewrap make namespaces, as is the default since Ubuntu 24.04. To allow it,
@@ -42,8 +45,9 @@ class Workplace:
             raise CourseError("Grading does not run on Windows itself. Install WSL 2, and grade in its Linux.")
         self._copy = TemporaryDirectory()
         for name, file in files.items():
-            Path(self._copy.name, name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, Path(self._copy.name, name))
+            copy = Path(self._copy.name, name)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
         self.data = DATA if confined else self._copy.name
         self.prefix = sandbox(private, Path(self._copy.name)) if confined else []
 
@@ -61,26 +65,53 @@ def sandbox(private: Sequence[Path], data: Path | None = None) -> list[str]:
         raise _failure("that needs Linux. Grade in a Linux virtual machine.")
     if program is None:
         raise _failure("bubblewrap is not installed. Install it, for example with: sudo apt install bubblewrap.")
-    visible = ["/usr", "/bin", "/lib", "/lib64", sys.base_prefix, sys.prefix, str(PACKAGE)]
-    visible += [path for path in sys.path if Path(path).name in ("site-packages", "dist-packages")]
+
+    visible = _visible_folders()
     command = [program, "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
     command += ["--proc", "/proc", "--dev", "/dev"]
-    usage = subprocess.run([program, "--help"], capture_output=True, text=True)
-    if "--size" in usage.stdout + usage.stderr:  # since version 0.7
-        command += ["--size", str(SCRATCH + sum(file.stat().st_size for file in (data.rglob("*") if data else [])))]
-    command += ["--tmpfs", "/tmp", "--chdir", "/tmp"]
-    command += [word for path in dict.fromkeys(visible) for word in ("--ro-bind-try", path, path)]
+    command += _scratch_options(program, data)
+    for folder in visible:
+        command += ["--ro-bind-try", folder, folder]
     if data:
         command += ["--ro-bind", str(data), DATA]
-    for path in (path.resolve() for path in [*private, SOURCES] if path.exists()):
-        if any(path.is_relative_to(Path(shown).resolve()) for shown in visible):
-            hide_folder = ["--tmpfs", str(path), "--remount-ro", str(path)]
-            command += hide_folder if path.is_dir() else ["--ro-bind", os.devnull, str(path)]
+    command += _hiding_options([*private, SOURCES], visible)
     command += ["--remount-ro", "/dev", "--remount-ro", "/"]
+
     trial = subprocess.run([*command, sys.executable, "-c", ""], capture_output=True, text=True)
     if trial.returncode:
         raise _failure(f"{trial.stderr.strip()}\n{_mend(trial.stderr, program)}")
     return command
+
+
+def _visible_folders() -> list[str]:
+    """The system's programs, Python with its libraries, and this package, each once."""
+    system = ["/usr", "/bin", "/lib", "/lib64"]
+    libraries = [path for path in sys.path if Path(path).name in ("site-packages", "dist-packages")]
+    return list(dict.fromkeys([*system, sys.base_prefix, sys.prefix, str(PACKAGE), *libraries]))
+
+
+def _scratch_options(program: str, data: Path | None) -> list[str]:
+    """An empty /tmp to work in. Since version 0.7, bubblewrap can limit its size."""
+    options = ["--tmpfs", "/tmp", "--chdir", "/tmp"]
+    usage = subprocess.run([program, "--help"], capture_output=True, text=True)
+    if "--size" not in usage.stdout + usage.stderr:
+        return options
+    data_size = sum(file.stat().st_size for file in data.rglob("*")) if data else 0
+    return ["--size", str(SCRATCH + data_size), *options]
+
+
+def _hiding_options(private: Sequence[Path], visible: Sequence[str]) -> list[str]:
+    """Cover each private path that lies inside a visible folder, with an empty folder or an empty file."""
+    options = []
+    for path in map(Path.resolve, private):
+        would_show = any(path.is_relative_to(Path(folder).resolve()) for folder in visible)
+        if not (path.exists() and would_show):
+            continue
+        if path.is_dir():
+            options += ["--tmpfs", str(path), "--remount-ro", str(path)]
+        else:
+            options += ["--ro-bind", os.devnull, str(path)]
+    return options
 
 
 def _failure(cause: str) -> CourseError:

@@ -20,9 +20,15 @@ from nbgrader.utils import is_solution
 from rewardlab.classroom.storage import load, store
 
 FORMAT = 2
+"""The layout of a course folder. A change to it needs a new number, and a migration in `upgrading.py`."""
+
+HIDDEN_INSTANCES = 3
+"""How many unseen instances a hidden test tries. Each makes the grading as slow again as a visible check does."""
+
 COURSE_ID = "rewardlab"
 AUTOTEST = "AUTOTEST"
-SOURCES = Path(__file__).resolve().parents[3] / "book" / "assignments"
+PACKAGE = Path(__file__).resolve().parents[1]
+SOURCES = PACKAGE.parents[1] / "book" / "assignments"
 CONFIG = f"""c = get_config()
 c.CourseDirectory.course_id = "{COURSE_ID}"
 c.ClearSolutions.code_stub = {{"python": "raise NotImplementedError  # replace this line with your answer"}}
@@ -39,9 +45,12 @@ class CourseError(ValueError):
 
 
 class Course:
+    """A course folder that exists. Opening one of an older format upgrades it."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
-        if not (settings := self.folder / "course.json").is_file():
+        settings = self.folder / "course.json"
+        if not settings.is_file():
             raise CourseError(f"{folder} is not a course. Make one with: rewardlab course init {folder}")
         stored = json.loads(settings.read_text(encoding="utf-8"))
         if stored["format"] > FORMAT:
@@ -52,6 +61,10 @@ class Course:
 
             upgrade(self)
             store(settings, stored | {"format": FORMAT})
+        self._turn_off_autograde()
+
+    def _turn_off_autograde(self) -> None:
+        """Add our refusals to nbgrader's settings, and keep whatever the instructor has written there."""
         config = self.folder / "nbgrader_config.py"
         text = config.read_text(encoding="utf-8") if config.exists() else CONFIG
         if "formgrader.Refusal" not in text:
@@ -74,46 +87,60 @@ class Course:
             if not (folder / name).exists():
                 (folder / name).write_text(text, encoding="utf-8")
         for source in sorted(SOURCES.glob("*.ipynb")):
-            if not (target := folder / "source" / source.stem / source.name).exists():
+            target = folder / "source" / source.stem / source.name
+            if not target.exists():
                 target.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(source, target)
         return cls(folder)
 
     def notebook(self, stage: str, name: str) -> NotebookNode:
         """An assignment's notebook, from "source" or "release"."""
-        known = sorted(
-            path.parent.name for path in (self.folder / "source").glob("*/*.ipynb") if path.stem == path.parent.name
-        )
+        sources = (self.folder / "source").glob("*/*.ipynb")
+        known = sorted(path.stem for path in sources if path.stem == path.parent.name)
         if name not in known:
             raise CourseError(f"There is no source/{name}/{name}.ipynb. The assignments are {', '.join(known)}.")
-        if not (path := self.folder / stage / name / f"{name}.ipynb").exists():
+        path = self._notebook_file(stage, name)
+        if not path.exists():
             raise CourseError(f"Release it first: rewardlab course release {self.folder} {name}")
         notebook: NotebookNode = nbformat.read(path, as_version=4)
         return notebook
+
+    def _notebook_file(self, stage: str, name: str) -> Path:
+        return self.folder / stage / name / f"{name}.ipynb"
 
     def kept(self, name: str, what: str) -> Path:
         """A file in which grading keeps something about the assignment `name` from one run to the next."""
         return self.folder / "grades" / f".{name}.{what}"
 
     def gradebook(self) -> Gradebook:
+        """The database in which nbgrader keeps the marks. Open it in a `with` statement."""
         return Gradebook(f"sqlite:///{self.folder / 'gradebook.db'}", COURSE_ID)
 
     def hidden_seeds(self, name: str) -> list[str]:
-        return [hmac.new(self._secret.encode(), f"{name} {k}".encode(), hashlib.sha256).hexdigest() for k in range(3)]
+        """The ids of an assignment's hidden instances. Nobody can work them out without the course's secret."""
+        messages = [f"{name} {number}".encode() for number in range(HIDDEN_INSTANCES)]
+        return [hmac.new(self._secret.encode(), message, hashlib.sha256).hexdigest() for message in messages]
 
     def release(self, name: str) -> Path:
         """Write the students' version, with no solutions, hidden tests or mark schemes."""
         if has_autotests(self.notebook("source", name)):
             self._provide_autotests()
-        if (self.folder / "release" / name / f"{name}.ipynb").exists():  # students may hold that version
-            earlier = self.kept(name, "prose.json")
-            store(earlier, sorted(prose_of(self.notebook("release", name)).union(load(earlier, []))))
+        released = self._notebook_file("release", name)
+        if released.exists():
+            self._remember_prose(name)
+
         command = [sys.executable, "-m", "nbgrader", "generate_assignment", name, "--force", "--log-level=ERROR"]
         path = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])  # nbgrader runs alembic by name
         run = subprocess.run(command, cwd=self.folder, env=os.environ | {"PATH": path}, capture_output=True, text=True)
         if run.returncode:
             raise CourseError(f"nbgrader did not release {name}:\n{run.stderr}")
-        return self.folder / "release" / name / f"{name}.ipynb"
+        return released
+
+    def _remember_prose(self, name: str) -> None:
+        """Keep the text of the release that is about to be replaced, since students may hold that version."""
+        file = self.kept(name, "prose.json")
+        prose = prose_of(self.notebook("release", name))
+        store(file, sorted(prose.union(load(file, []))))
 
     def _provide_autotests(self) -> None:
         """`### AUTOTEST` needs a file of templates. Unless the course has its own, it gets nbgrader's."""
@@ -123,6 +150,7 @@ class Course:
 
 
 def has_autotests(source: NotebookNode) -> bool:
+    """Whether a notebook uses `### AUTOTEST`, from which nbgrader writes tests at the release."""
     return any(AUTOTEST in cell.source for cell in source.cells)
 
 

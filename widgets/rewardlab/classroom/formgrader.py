@@ -32,4 +32,5 @@ def guard_the_buttons() -> None:
             raise NbGraderException(MESSAGE)
         BaseConverter.start(converter)
 
-    Autograde.start = GenerateFeedback.start = start
+    Autograde.start = start
+    GenerateFeedback.start = start

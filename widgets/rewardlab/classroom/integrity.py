@@ -7,64 +7,116 @@ is written to get round it, since that code has the same powers as this.
 import sys
 from collections.abc import Container, Iterator, Mapping
 from types import FunctionType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 SHEETS = "rewardlab.classroom.sheets"
 RELIED_ON = ("builtins", "math", "fractions", "itertools", "numpy", "numpy.linalg", "numpy.testing", __name__)
+"""The modules outside the checks that could be changed so as to make a check pass."""
+
 MISSING = object()
 
 
+class _Namespace(NamedTuple):
+    """A module or a class, with its attributes as they were at first."""
+
+    label: str
+    owner: Any
+    before: dict[str, Any]
+
+
+class _Function(NamedTuple):
+    """A function, with its code and what that encloses, as they were at first."""
+
+    label: str
+    function: FunctionType
+    before: list[Any]
+
+
 class Watch:
-    """The functions, classes and constants of the modules that are loaded now, to compare with later."""
+    """The functions, classes and constants of the modules that are loaded now, to compare with later.
+
+    `files` are those that came with the assignment, some of which may be modules.
+    """
 
     def __init__(self, files: Container[str]) -> None:
-        """`files` are those that came with the assignment, some of which may be modules."""
-        self._modules = {name: module for name, module in list(sys.modules.items()) if _is_watched(name, module, files)}
-        self._spaces = [(label, owner, dict(vars(owner))) for label, owner in self._namespaces()]
-        self._functions = [
-            (f"{label}.{name}", function, _insides(function))
-            for label, _, before in self._spaces
-            if label.startswith("rewardlab")
-            for name, value in before.items()
-            for function in _layers(value)
-        ]
-
-    def _namespaces(self) -> Iterator[tuple[str, Any]]:
-        for name, module in self._modules.items():
-            yield name, module
-            for value in vars(module).values():
-                if name != "builtins" and isinstance(value, type) and value.__module__ == name:
-                    yield f"{name}.{value.__name__}", value
+        loaded = list(sys.modules.items())
+        self._modules = {name: module for name, module in loaded if _is_watched(name, module, files)}
+        self._namespaces = list(_namespaces(self._modules))
+        self._functions = list(_our_functions(self._namespaces))
 
     def changes(self) -> str:
         """The name of something that has been replaced, or nothing."""
         for name, module in self._modules.items():
-            if sys.modules.get(name) is not module:
+            if _is_replaced(name, module):
                 return name
-            package, _, attribute = name.rpartition(".")
-            if package == SHEETS and getattr(sys.modules.get(package), attribute, None) is not module:
-                return name
-        for label, owner, before in self._spaces:
-            now, is_a_sheets = vars(owner), label.startswith(SHEETS)
-            for name, value in before.items():
-                matters = callable(value) or (label.startswith("rewardlab") and not name.startswith("__"))
-                if matters and name != "_" and now.get(name, MISSING) is not value:
-                    return f"{label}.{name}"
-            if len(now) != len(before) and (is_a_sheets or isinstance(owner, type)):
-                for name in now.keys() - before.keys():  # a new name may hide a built-in or an inherited one
-                    if callable(now[name]):
-                        return f"{label}.{name}"
-        for label, function, insides in self._functions:
-            if any(a is not b for a, b in zip(insides, _insides(function), strict=False)):
+        for namespace in self._namespaces:
+            attribute = _replaced_attribute(namespace) or _added_function(namespace)
+            if attribute:
+                return f"{namespace.label}.{attribute}"
+        for label, function, before in self._functions:
+            if any(old is not new for old, new in zip(before, _insides(function), strict=False)):
                 return label
         return ""
 
 
 def _is_watched(name: str, module: ModuleType | None, files: Container[str]) -> bool:
+    if module is None:
+        return False
     is_package = hasattr(module, "__path__")  # ours fill up as their names are first used
-    came_with_the_assignment = isinstance(module, ModuleType) and vars(module).get("__file__") in files
     is_ours = name.startswith("rewardlab.") and not is_package
-    return module is not None and (name in RELIED_ON or is_ours or came_with_the_assignment)
+    came_with_the_assignment = isinstance(module, ModuleType) and vars(module).get("__file__") in files
+    return name in RELIED_ON or is_ours or came_with_the_assignment
+
+
+def _namespaces(modules: Mapping[str, ModuleType]) -> Iterator[_Namespace]:
+    """Each module, and each class that it defines. Built-in classes cannot be changed."""
+    for name, module in modules.items():
+        yield _Namespace(name, module, dict(vars(module)))
+        if name == "builtins":
+            continue
+        for value in vars(module).values():
+            if isinstance(value, type) and value.__module__ == name:
+                yield _Namespace(f"{name}.{value.__name__}", value, dict(vars(value)))
+
+
+def _our_functions(namespaces: list[_Namespace]) -> Iterator[_Function]:
+    for namespace in namespaces:
+        if not namespace.label.startswith("rewardlab"):
+            continue
+        for name, value in namespace.before.items():
+            for function in _layers(value):
+                yield _Function(f"{namespace.label}.{name}", function, _insides(function))
+
+
+def _is_replaced(name: str, module: ModuleType) -> bool:
+    """Whether importing `name` would now give something other than `module`."""
+    if sys.modules.get(name) is not module:
+        return True
+    package, _, attribute = name.rpartition(".")
+    return package == SHEETS and getattr(sys.modules.get(package), attribute, None) is not module
+
+
+def _replaced_attribute(namespace: _Namespace) -> str:
+    """A function or class that is not what it was, or in this package, a constant too."""
+    now = vars(namespace.owner)
+    is_ours = namespace.label.startswith("rewardlab")
+    for name, value in namespace.before.items():
+        if now.get(name, MISSING) is value or name == "_":  # the shell keeps its last result in `_`
+            continue
+        if callable(value) or (is_ours and not name.startswith("__")):
+            return name
+    return ""
+
+
+def _added_function(namespace: _Namespace) -> str:
+    """A new function in a sheet or in a class. It may hide a built-in or an inherited one."""
+    now = vars(namespace.owner)
+    can_hide = namespace.label.startswith(SHEETS) or isinstance(namespace.owner, type)
+    if can_hide and len(now) != len(namespace.before):
+        for name in now.keys() - namespace.before.keys():
+            if callable(now[name]):
+                return name
+    return ""
 
 
 def _layers(value: Any) -> Iterator[FunctionType]:
@@ -79,22 +131,31 @@ def _insides(function: FunctionType) -> list[Any]:
     return [function.__code__, function.__defaults__, vars(function).get("__wrapped__"), *enclosed]
 
 
+def _is_a_sheet(value: Any) -> bool:
+    return type(value).__module__.startswith(SHEETS)
+
+
+def _imitates_a_sheet(value: Any) -> bool:
+    """Whether `value` has checks, or has every attribute that it is asked for, as a mock does."""
+    return hasattr(value, "check_anything") or any(name.startswith("check_") for name in dir(value))
+
+
 def sheets_in(variables: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     """The attributes of each variable that is a sheet."""
-    return {name: dict(vars(value)) for name, value in variables.items() if type(value).__module__.startswith(SHEETS)}
+    return {name: dict(vars(value)) for name, value in variables.items() if _is_a_sheet(value)}
 
 
 def replaced_checks(variables: Mapping[str, Any], before: Mapping[str, dict[str, Any]], is_a_check: bool) -> str:
     """The name of a sheet's check that a cell has replaced, or nothing. During a check, nothing on it may change."""
     for name, attributes in before.items():
         value = variables.get(name)
-        if not type(value).__module__.startswith(SHEETS):
-            is_a_stand_in = hasattr(value, "check_anything") or any(word.startswith("check_") for word in dir(value))
-            if is_a_stand_in:
+        if not _is_a_sheet(value):
+            if _imitates_a_sheet(value):
                 return name
             continue
         for attribute, now in vars(value).items():
             hides_a_method = callable(getattr(type(value), attribute, None))
-            if hides_a_method or (is_a_check and attributes.get(attribute, MISSING) is not now):
+            has_changed = attributes.get(attribute, MISSING) is not now
+            if hides_a_method or (is_a_check and has_changed):
                 return f"{name}.{attribute}"
     return ""

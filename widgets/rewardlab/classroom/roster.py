@@ -1,22 +1,15 @@
 """A class list, as typed by hand or exported from Canvas or Moodle."""
 
 import re
-import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import dropwhile
 from pathlib import Path
+from typing import NamedTuple
 
 from rewardlab.classroom.course import CourseError
+from rewardlab.classroom.headings import ID_HEADINGS, NAME_HEADINGS, find_header, letters, plausibility, system_of
 from rewardlab.spreadsheets import SEPARATORS, Line, Reading, readings
-
-IDS = ["studentid", "sisuserid", "idnumber", "studentnumber", "id", "username", "sisloginid", "email", "emailaddress"]
-IDS += ["identifier", "otherid"]
-NAMES = [("name",), ("fullname",), ("studentname",), ("student",), ("firstname", "lastname"), ("firstname", "surname")]
-HEADINGS = {*IDS, *(part for parts in NAMES for part in parts)}
-
-MOODLE_COLUMNS = 6
-"""A grading worksheet has at least this many columns."""
 
 MOODLE_ID = re.compile(r"[^\W\d]+[ /:*][^\W\d]*\d+")
 """Such as "Teilnehmer/in11". No university's id has that form."""
@@ -33,16 +26,24 @@ class Student:
     name: str
     canvas_id: str = ""
 
+    @property
+    def main_id(self) -> str:
+        """The id in the grades."""
+        return self.ids[0]
+
+    @property
+    def words(self) -> list[str]:
+        """The words of the name."""
+        return self.name.replace(",", " ").split()
+
     @cached_property
     def keys(self) -> set[str]:
         """What a file's name might call this student: an id, or the name with its words in any rotation."""
-        words = self.name.replace(",", " ").split()
-        return {*self.ids, *(letters("".join(words[k:] + words[:k])) for k in range(len(words)))}
-
-
-def letters(text: str) -> str:
-    """`text` without case, accents, spaces or punctuation."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", text)).casefold()
+        keys = set(self.ids)
+        for start in range(len(self.words)):
+            rotated = self.words[start:] + self.words[:start]
+            keys.add(letters("".join(rotated)))
+        return keys
 
 
 class Roster(list[Student]):
@@ -52,103 +53,78 @@ class Roster(list[Student]):
     the form that `letters` gives. `lines` are all those under it, and `rows` pairs each student with their own.
     """
 
-    def __init__(self, system: str, header: list[str], headings: list[str], lines: list[Line]) -> None:
+    def __init__(self, header: list[str], headings: list[str], lines: list[Line]) -> None:
         super().__init__()
-        self.system, self.header, self.headings, self.lines = system, header, headings, lines
+        self.system = system_of(headings)
+        self.header = header
+        self.headings = headings
+        self.lines = lines
         self.rows: list[tuple[Student, Line]] = []
+
+    def cells(self, line: Line, heading: str) -> list[str]:
+        """A line's cells under a heading, which the header may have more than once."""
+        return [line.cell(column) for column, found in enumerate(self.headings) if found == heading]
+
+    def cell(self, line: Line, heading: str) -> str:
+        """A line's first cell under a heading. It is empty if there is no such column."""
+        if heading not in self.headings:
+            return ""
+        return line.cell(self.headings.index(heading))
 
 
 def read_roster(path: Path) -> Roster:
     """The students in a CSV file. A line that cannot be read for certain is an error, and is never skipped."""
     try:
-        reading = max(readings(path), key=_plausibility)
+        reading = max(readings(path), key=plausibility)
         reading.require_closed_quotes()
     except ValueError as error:
         raise CourseError(str(error)) from None
-    translated = _moodle_headings(reading)
-    header = _without_titles(reading)[0] if translated else _header(reading)
-    saved = list(map(letters, header.cells))
-    headings = translated or saved
-    # Joined lists repeat the header.
-    lines = [line for line in reading.lines if line.number > header.number and list(map(letters, line.cells)) != saved]
-    roster = Roster(_system(headings), header.cells, headings, lines)
-    students: dict[str, Student] = {}
-    first_lines: dict[str, Line] = {}
-    for line in lines:
-        student = _student(reading, roster, line)
-        if student is None:
-            continue
-        main_id = student.ids[0]
-        earlier = students.get(main_id, student)
-        if earlier.name != student.name:
-            raise CourseError(
-                f"In {path}, both {earlier.name} (line {first_lines[main_id].number}) and {student.name} "
-                f"(line {line.number}) have the id {main_id}."
-            )
-        students[main_id] = replace(earlier, ids=tuple(dict.fromkeys(earlier.ids + student.ids)))
-        first_lines.setdefault(main_id, line)
-    _check_numbered_ids(reading, header, first_lines)
-    if not roster.system and sum(bool(MOODLE_ID.fullmatch(main_id)) for main_id in students) > len(students) / 2:
-        raise CourseError(
-            f"{path} seems to be a Moodle worksheet whose columns or rows have been changed, so that it is not clear "
-            "which column is which. Download it again, and use it as it is."
-        )
-    roster += students.values()
-    roster.rows = [(student, first_lines[main_id]) for main_id, student in students.items()]
+    header, headings = find_header(reading)
+    roster = Roster(header.cells, headings, _lines_under(header, reading))
+    roster.rows = _students_and_lines(reading, roster)
+    roster.extend(student for student, _ in roster.rows)
+    _check_numbered_ids(reading, header, roster)
+    _check_for_changed_worksheet(path, roster)
     return roster
 
 
-def _system(headings: list[str]) -> str:
-    found = set(headings)
-    has_logins = bool({"sisuserid", "sisloginid"} & found)
-    if {"student", "id", "section"} <= found or (has_logins and "id" in found and {"student", "lastname"} & found):
-        return "canvas"
-    return "moodle" if "identifier" in found and {"maximumgrade", "lastmodifiedgrade", "scale"} & found else ""
+def _lines_under(header: Line, reading: Reading) -> list[Line]:
+    """The lines after the header, less any that repeat it, as happens where two lists were joined."""
+    headings = list(map(letters, header.cells))
+    below = [line for line in reading.lines if line.number > header.number]
+    return [line for line in below if list(map(letters, line.cells)) != headings]
 
 
-def _without_titles(reading: Reading) -> list[Line]:
-    """The lines from the first that is wide enough to be a grading worksheet's header."""
-    return list(dropwhile(lambda line: sum(map(bool, line.cells)) < MOODLE_COLUMNS, reading.lines))
+def _students_and_lines(reading: Reading, roster: Roster) -> list[tuple[Student, Line]]:
+    """Each student with their first line. One who is listed twice has the ids from both lines."""
+    found: dict[str, tuple[Student, Line]] = {}
+    for line in roster.lines:
+        student = _student(reading, roster, line)
+        if student is None:
+            continue
+        earlier, first_line = found.get(student.main_id, (student, line))
+        if earlier.name != student.name:
+            raise CourseError(
+                f"In {reading.path}, both {earlier.name} (line {first_line.number}) and {student.name} "
+                f"(line {line.number}) have the id {student.main_id}."
+            )
+        all_ids = _each_once(earlier.ids + student.ids)
+        found[student.main_id] = (replace(earlier, ids=all_ids), first_line)
+    return list(found.values())
 
 
-def _moodle_headings(reading: Reading) -> list[str] | None:
-    """What the columns are, if this is a Moodle grading worksheet in a language other than English.
-
-    The first column is a word and a number, and the second the name. The grade comes just before the maximum grade,
-    which is the same in every row. Between those come the ids.
-    """
-    if len(_without_titles(reading)) < 2:
-        return None
-    header, *rows = _without_titles(reading)
-    words = {re.sub(r"\d+$", "", line.cell(0)) if re.fullmatch(r"\D+\d+", line.cell(0)) else "" for line in rows}
-    if letters(header.cell(0)) == "identifier" or len(words) != 1 or "" in words:
-        return None
-    columns = [[line.cell(i) for line in rows] for i in range(len(header.cells))]
-    constant = [i for i, cells in enumerate(columns) if len(set(cells)) == 1 and re.fullmatch(r"\d+[.,]\d\d", cells[0])]
-    has_dates = any(all(re.fullmatch(r"-|.*\d[:.]\d\d.*", cell) for cell in cells) for cells in columns[-3:])
-    if not has_dates or not (constant or re.search(r"[^A-Za-z_-]", words.pop())):
-        return None
-    headings = ["identifier", "fullname", *[""] * (len(columns) - 2)]
-    if constant:
-        headings[constant[-1] - 1 : constant[-1] + 1] = ["grade", "maximumgrade"]
-    else:  # it is graded on a scale, whose column we cannot find and do not need
-        headings[-1] = "scale"
-    for i in range(2, constant[-1] - 1 if constant else len(columns)):
-        filled = [cell for cell in columns[i] if cell]
-        if filled and len(set(filled)) == len(filled) and all(re.fullmatch(r"\S*[\d@]\S*", cell) for cell in filled):
-            headings[i] = "emailaddress" if all("@" in cell for cell in filled) else "idnumber"
-    if letters(header.cell(len(columns) - 1)) == "otherid":
-        headings[-1] = "otherid"
-    return headings
+def _each_once(ids: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(ids))
 
 
-def _check_numbered_ids(reading: Reading, header: Line, lines: dict[str, Line]) -> None:
+def _check_numbered_ids(reading: Reading, header: Line, roster: Roster) -> None:
     """Where the ids are numbers, they show up a line whose cells have moved, and students above the header."""
-    numbered = {main_id: line for main_id, line in lines.items() if main_id.isdigit() and main_id in line.cells}
-    if not numbered or 2 * len(numbered) < len(lines):
+    lines = {student.main_id: line for student, line in roster.rows}
+    numbered = [main_id for main_id, line in lines.items() if main_id.isdigit() and main_id in line.cells]
+    if not numbered or len(numbered) < len(lines) / 2:
         return
-    example, its_line = next(iter(numbered.items()))
-    column = its_line.cells.index(example)
+    example = numbered[0]
+    column = lines[example].cells.index(example)
 
     def is_an_id(cell: str) -> bool:
         return cell.isdigit() and len(cell) == len(example)
@@ -157,7 +133,7 @@ def _check_numbered_ids(reading: Reading, header: Line, lines: dict[str, Line]) 
         if line.cell(column).casefold() == main_id and not is_an_id(main_id) and is_an_id(line.cell(column + 1)):
             raise CourseError(
                 f"In {reading.path}, line {line.number} has the id {line.cell(column)!r}, and a likelier one in the "
-                f"next cell. If a name holds {reading.separator!r}, put it in quotes."
+                f"next cell. {_advice_on_quotes(reading)}"
             )
     above = [line for line in reading.lines if line.number < header.number and is_an_id(line.cell(column))]
     if len(above) > 1:  # one may be a title, such as the year
@@ -167,38 +143,18 @@ def _check_numbered_ids(reading: Reading, header: Line, lines: dict[str, Line]) 
         )
 
 
-def _known_headings(line: Line) -> int:
-    """How many headings a line has, if it could be the header. A title such as `Email,staff@example.org` could not."""
-    headings = set(map(letters, line.cells))
-    if headings.isdisjoint(IDS) or any(re.fullmatch(r"\S+@\S+", cell) for cell in line.cells):
-        return 0
-    return len(headings & HEADINGS)
-
-
-def _plausibility(reading: Reading) -> tuple[int, bool]:
-    """The right separator shows the best header. If none shows any, an open quote may have swallowed it."""
-    best = len(HEADINGS) if _moodle_headings(reading) else max(map(_known_headings, reading.lines), default=0)
-    return best, best == 0 and reading.unclosed is not None
-
-
-def _header(reading: Reading) -> Line:
-    candidates = [line for line in reading.lines if _known_headings(line)]
-    if not candidates:
+def _check_for_changed_worksheet(path: Path, roster: Roster) -> None:
+    """Refuse a table that has Moodle's numbers as most of its ids, but was not recognised as Moodle's."""
+    with_moodle_ids = [student for student in roster if MOODLE_ID.fullmatch(student.main_id)]
+    if not roster.system and len(with_moodle_ids) > len(roster) / 2:
         raise CourseError(
-            f"{reading.path} has no header with a column of ids. Call one 'id', 'student id', 'username' or 'email'."
+            f"{path} seems to be a Moodle worksheet whose columns or rows have been changed, so that it is not clear "
+            "which column is which. Download it again, and use it as it is."
         )
-    header = max(candidates, key=_known_headings)
-    for other in candidates:
-        if list(map(letters, other.cells)) == list(map(letters, header.cells)):
-            continue
-        is_all_headings = _known_headings(other) == sum(map(bool, other.cells))
-        if is_all_headings or _known_headings(other) == _known_headings(header):
-            first, second = sorted([header.number, other.number])
-            raise CourseError(
-                f"In {reading.path}, lines {first} and {second} both look like the header. Keep one table, and "
-                "remove any title that has a heading such as 'id' in a cell of its own."
-            )
-    return header
+
+
+def _advice_on_quotes(reading: Reading) -> str:
+    return f"If a name holds {reading.separator!r}, put it in quotes."
 
 
 def participant(number: str) -> str:
@@ -206,47 +162,100 @@ def participant(number: str) -> str:
     return f"participant-{number}"
 
 
-def participant_number(student_id: str) -> str | None:
-    """Moodle's number, if this id is one that `participant` made."""
-    found = re.fullmatch(r"participant-(\d+)", student_id)
-    return found[1] if found else None
+def participant_number(ids: Iterable[str]) -> str | None:
+    """Moodle's number, from the first of these ids that `participant` made."""
+    for student_id in ids:
+        found = re.fullmatch(r"participant-(\d+)", student_id)
+        if found:
+            return found[1]
+    return None
+
+
+class _IdCell(NamedTuple):
+    heading: str
+    text: str
 
 
 def _student(reading: Reading, roster: Roster, line: Line) -> Student | None:
     """The student on a line, or None for a line such as Canvas's "Points Possible"."""
     place = f"In {reading.path}, line {line.number}"
-    row: dict[str, list[str]] = {}
-    for i, heading in enumerate(roster.headings):
-        row.setdefault(heading, []).append(line.cell(i))
-    id_cells = [(column, cell) for column in IDS for cell in row.get(column, []) if letters(cell)]  # a dash is no id
-    name_parts = next((parts for parts in NAMES if set(parts) <= row.keys()), ())
-    name = " ".join(row[part][0] for part in name_parts).strip()
+    surplus = line.cells[len(roster.header) :]
+    if any(surplus):
+        raise CourseError(
+            f"{place} has {len(line.cells)} cells, and the header has {len(roster.header)}. "
+            f"{_advice_on_quotes(reading)}"
+        )
 
-    quote_it = f"If a name holds {reading.separator!r}, put it in quotes."
-    if any(line.cells[len(roster.header) :]):
-        raise CourseError(f"{place} has {len(line.cells)} cells, and the header has {len(roster.header)}. {quote_it}")
-    for _, cell in id_cells[:1]:
-        if any(mark in cell for mark in f"{SEPARATORS}\n") and not re.match(r"\d+,\d+(e\+\d+)?$", cell, re.I):
-            raise CourseError(f"{place} has the id {cell!r}. Separate its cells by {reading.separator!r}.")
-        if not re.search(r"[\d@]", cell) and re.search(rf", +{re.escape(cell)},\S", line.text):
-            raise CourseError(f"{place} has the id {cell!r}, which looks like the rest of a name. {quote_it}")
+    name = _name(roster, line)
+    id_cells = _id_cells(roster, line)
     if not id_cells:
-        who = name if name_parts else line.text.strip()
+        who = line.text.strip() if name is None else name
         if letters(who) in ("", "pointspossible"):
             return None
         raise CourseError(f"{place}, {who} has no id.")
-    # A cell other than the main id may list several, such as two addresses.
-    others = [(column, part) for column, cell in id_cells[1:] for part in re.split(r"[,;]\s*(?=\S+@)", cell)]
-    ids = [_plain_id(column, cell, roster.system == "moodle") for column, cell in [id_cells[0], *others]]
+    _check_separation(id_cells[0].text, reading, line, place)
+
+    ids = _ids(id_cells, is_moodle=roster.system == "moodle")
     if re.fullmatch(r"\d[.,]\d+e\+\d+", ids[0]):
         raise CourseError(f"{place}, the id {ids[0]} has been rounded. Format that column as text, and save again.")
+    canvas_id = _plain_id(roster.cell(line, "id")) if roster.system == "canvas" else ""
+    words = (name or "").split()
+    return Student(ids, " ".join(words), canvas_id)
+
+
+def _name(roster: Roster, line: Line) -> str | None:
+    """The name on a line, or None if the table has no column of names."""
+    for headings in NAME_HEADINGS:
+        if all(heading in roster.headings for heading in headings):
+            parts = [roster.cell(line, heading) for heading in headings]
+            return " ".join(parts).strip()
+    return None
+
+
+def _id_cells(roster: Roster, line: Line) -> list[_IdCell]:
+    """The cells that hold an id, with the main one first."""
+    found = []
+    for heading in ID_HEADINGS:
+        for text in roster.cells(line, heading):
+            if letters(text):  # a dash is no id
+                found.append(_IdCell(heading, text))
+    return found
+
+
+def _check_separation(main_id: str, reading: Reading, line: Line, place: str) -> None:
+    """Refuse an id which shows that its line was cut into cells at the wrong places."""
+    holds_a_separator = any(mark in main_id for mark in f"{SEPARATORS}\n")
+    has_a_decimal_comma = re.match(r"\d+,\d+(e\+\d+)?$", main_id, re.IGNORECASE)
+    if holds_a_separator and not has_a_decimal_comma:
+        raise CourseError(f"{place} has the id {main_id!r}. Separate its cells by {reading.separator!r}.")
+
+    # In "Lee, Ann,1001", only the comma inside the name has a space after it.
+    could_be_a_name = not re.search(r"[\d@]", main_id)
+    if could_be_a_name and re.search(rf", +{re.escape(main_id)},\S", line.text):
+        raise CourseError(
+            f"{place} has the id {main_id!r}, which looks like the rest of a name. {_advice_on_quotes(reading)}"
+        )
+
+
+def _ids(id_cells: list[_IdCell], is_moodle: bool) -> tuple[str, ...]:
+    """Every id in these cells. The part of an email address before the @ is one too."""
+    main, *others = id_cells
+    ids = [_read_id(main, is_moodle)]
+    for heading, text in others:
+        for part in re.split(r"[,;]\s*(?=\S+@)", text):  # such a cell may list several addresses
+            ids.append(_read_id(_IdCell(heading, part), is_moodle))
     logins = [address.partition("@")[0] for address in ids if "@" in address[1:]]
-    canvas_id = _plain_id("id", row["id"][0]) if roster.system == "canvas" else ""
-    return Student(tuple(dict.fromkeys(ids + logins)), " ".join(name.split()), canvas_id)
+    return _each_once(ids + logins)
 
 
-def _plain_id(column: str, cell: str, is_moodle: bool = False) -> str:
-    moodle = re.fullmatch(r"\D*[^\W\d_]\W*(\d+)", cell)
-    if column == "identifier" and moodle and (is_moodle or cell.casefold().startswith("participant")):
-        return participant(moodle[1])
-    return re.sub(r"^(\d+)[.,]0+$", r"\1", cell.casefold())
+def _read_id(cell: _IdCell, is_moodle: bool) -> str:
+    word_and_number = re.fullmatch(r"\D*[^\W\d_]\W*(\d+)", cell.text)
+    is_from_moodle = is_moodle or cell.text.casefold().startswith("participant")
+    if cell.heading == "identifier" and word_and_number and is_from_moodle:
+        return participant(word_and_number[1])
+    return _plain_id(cell.text)
+
+
+def _plain_id(text: str) -> str:
+    """An id in lower case, without the ".0" that a spreadsheet may add to a number."""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", text.casefold())

@@ -17,8 +17,21 @@ import psutil
 from rewardlab.classroom.confinement import Workplace
 from rewardlab.classroom.course import CourseError
 
-MEMORY, START_SECONDS, MAX_REPLY = 2 * 2**30, 120, 200_000
+MEMORY = 2 * 2**30
+"""The bytes of memory that each process may have, so that one notebook cannot exhaust the machine."""
+
 MAX_PROCESSES = 64
+"""How many processes a notebook may start. That is enough for any parallel library, and stops an endless fork."""
+
+START_SECONDS = 120
+"""How long Python may take to start. It is generous, because a slow machine is no fault of the student's."""
+
+MAX_REPLY = 200_000
+"""The most bytes to read in one reply. The worker's own are far shorter, so a longer one is not from it."""
+
+READ_SIZE = 2**16
+"""The bytes to read at a time, which is what a pipe holds."""
+
 WATCH_SECONDS = 0.05
 """How often the processes are counted. The kernel has a limit too, but it does not hold for root."""
 
@@ -46,20 +59,40 @@ class Outcome(NamedTuple):
 
 def _kernel_limit() -> int:
     """The kernel may count all of a user's threads against the limit, so it must allow for those."""
-    own = [p.info["num_threads"] or 1 for p in psutil.process_iter(["uids", "num_threads"]) if _is_mine(p)]
-    return sum(own) + MAX_PROCESSES * (1 + (os.cpu_count() or 1))
+    threads = 0
+    for process in psutil.process_iter(["uids", "num_threads"]):
+        user_ids = process.info["uids"]
+        if user_ids and user_ids.real == os.getuid():
+            threads += process.info["num_threads"] or 1
+    cores = os.cpu_count() or 1
+    return threads + MAX_PROCESSES * (1 + cores)
 
 
-def _is_mine(process: psutil.Process) -> bool:
-    return bool(process.info["uids"] and process.info["uids"].real == os.getuid())
+def _base_environment(home: str) -> dict[str, str]:
+    """Of the instructor's own environment, student code sees only the settings for OpenBLAS."""
+    inherited = {name: value for name, value in os.environ.items() if name.startswith("OPENBLAS")}
+    return inherited | {
+        "OMP_NUM_THREADS": "1",
+        "OPENBLAS_NUM_THREADS": "1",
+        "TQDM_DISABLE": "1",
+        "HOME": home,
+        "PATH": "/usr/bin:/bin",
+        "LANG": "C.UTF-8",
+        "PYTHONHASHSEED": "0",
+    }
+
+
+def _read_reply(reply: bytes) -> Outcome:
+    """Student code may have written the reply, so whatever is in it is made into valid text."""
+    error, rule, tampering = (str(text).encode(errors="replace").decode() for text in json.loads(reply))
+    return Outcome(error, rule, tampering)
 
 
 class _Process:
+    """A running `rewardlab.classroom.worker`."""
+
     def __init__(self, workplace: Workplace, environment: Mapping[str, str], folder: str) -> None:
         home = "/tmp" if workplace.prefix else folder
-        threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "TQDM_DISABLE"], "1")
-        kept = {name: value for name, value in os.environ.items() if name.startswith("OPENBLAS")}
-        fixed = {"HOME": home, "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8", "PYTHONHASHSEED": "0"}
         worker = [sys.executable, "-P", "-m", "rewardlab.classroom.worker", str(MEMORY), str(_kernel_limit())]
         self.process = subprocess.Popen(
             [*workplace.prefix, *worker, workplace.data],
@@ -67,11 +100,12 @@ class _Process:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             cwd=folder,
-            env={**kept, **threads, **fixed, **environment},
+            env={**_base_environment(home), **environment},
             start_new_session=True,
             bufsize=0,
         )
-        if error := self.run(Cell("import rewardlab", "start"), START_SECONDS).error:
+        error = self.run(Cell("import rewardlab", "start"), START_SECONDS).error
+        if error:
             self.stop()
             raise CourseError(f"The process for student code did not start: {error}")
 
@@ -82,30 +116,42 @@ class _Process:
             return []
 
     def run(self, cell: Cell, seconds: float) -> Outcome:
-        requests, replies = self.process.stdin, self.process.stdout
+        """Run one cell, for up to `seconds`."""
+        try:
+            return self._exchange(json.dumps(cell).encode() + b"\n", seconds)
+        except (OSError, ValueError, TypeError, RecursionError):  # the pipe is closed, or the reply makes no sense
+            return Outcome("It stopped Python itself, perhaps by using too much memory.", fatal=True)
+
+    def _exchange(self, request: bytes, seconds: float) -> Outcome:
+        """Send a request and read its reply, without ever waiting so long that a limit could pass unnoticed."""
+        requests = self.process.stdin
+        replies = self.process.stdout
         assert requests is not None
         assert replies is not None
         os.set_blocking(requests.fileno(), False)
-        unsent, reply, end = json.dumps(cell).encode() + b"\n", b"", time.monotonic() + seconds
-        with contextlib.suppress(OSError, ValueError, TypeError, RecursionError):
-            while not reply.endswith(b"\n") and len(reply) < MAX_REPLY:
-                readable, writable, _ = select.select([replies], [requests] if unsent else [], [], WATCH_SECONDS)
-                if time.monotonic() >= end:
-                    return Outcome(f"It was still running after {seconds:g} seconds.", fatal=True, timed_out=True)
-                if writable:
-                    unsent = unsent[os.write(requests.fileno(), unsent) :]
-                elif len(self._descendants()) > MAX_PROCESSES:
-                    return Outcome(f"It started more than {MAX_PROCESSES} processes.", fatal=True)
-                if readable:
-                    more = os.read(replies.fileno(), 65536)
-                    if not more:
-                        break
-                    reply += more
-            error, rule, tampering = (str(text).encode(errors="replace").decode() for text in json.loads(reply))
-            return Outcome(error, rule, tampering)
-        return Outcome("It stopped Python itself, perhaps by using too much memory.", fatal=True)
+
+        deadline = time.monotonic() + seconds
+        unsent = request
+        reply = b""
+        while not reply.endswith(b"\n") and len(reply) < MAX_REPLY:
+            waiting_to_write = [requests] if unsent else []
+            readable, writable, _ = select.select([replies], waiting_to_write, [], WATCH_SECONDS)
+            if time.monotonic() >= deadline:
+                return Outcome(f"It was still running after {seconds:g} seconds.", fatal=True, timed_out=True)
+            if writable:
+                sent = os.write(requests.fileno(), unsent)
+                unsent = unsent[sent:]
+            elif len(self._descendants()) > MAX_PROCESSES:
+                return Outcome(f"It started more than {MAX_PROCESSES} processes.", fatal=True)
+            if readable:
+                more = os.read(replies.fileno(), READ_SIZE)
+                if not more:
+                    break
+                reply += more
+        return _read_reply(reply)
 
     def stop(self) -> None:
+        """End the process, and all those that it started."""
         descendants = self._descendants()
         with contextlib.suppress(ProcessLookupError):
             os.killpg(self.process.pid, signal.SIGKILL)
@@ -122,14 +168,27 @@ def run_cells(
     fatal: dict[int, Outcome] = {}
     while True:
         with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            process, outcomes = _Process(workplace, environment, folder), []
+            process = _Process(workplace, environment, folder)
             try:
-                for i, cell in enumerate(cells):
-                    outcomes.append(fatal.get(i) or process.run(cell, seconds))
-                    if outcomes[-1].fatal and i not in fatal:
-                        fatal[i] = outcomes[-1]
-                        break
-                else:
-                    return outcomes
+                outcomes = _run_until_fatal(process, cells, seconds, fatal)
             finally:
                 process.stop()
+        if outcomes is not None:
+            return outcomes
+
+
+def _run_until_fatal(
+    process: _Process, cells: Sequence[Cell], seconds: float, fatal: dict[int, Outcome]
+) -> list[Outcome] | None:
+    """Run all cells but those known to be `fatal`. If another proves fatal, add it to those, and give None."""
+    outcomes = []
+    for position, cell in enumerate(cells):
+        if position in fatal:
+            outcomes.append(fatal[position])
+            continue
+        outcome = process.run(cell, seconds)
+        if outcome.fatal:
+            fatal[position] = outcome
+            return None
+        outcomes.append(outcome)
+    return outcomes

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rewardlab.classroom.sheets.sheet import PLACEHOLDER
 
 TYPED_ID = re.compile(r"""^STUDENT\s*=\s*("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\d+)""", re.MULTILINE)
+"""A line that gives `STUDENT` a string or a whole number."""
 
 
 class Owner(NamedTuple):
@@ -22,23 +23,61 @@ class Owner(NamedTuple):
     upload: int = 0
 
 
+class SubmittedCell(NamedTuple):
+    """A cell of a student's notebook. Its `kind` is "code", "markdown" or "raw", and `grade_id` is nbgrader's id."""
+
+    kind: str
+    text: str
+    grade_id: str | None
+
+
 @dataclass
 class Submission:
-    """A `file` of the batch at `origin`. The course keeps the fields down to `is_from_format_1`.
+    """A file of one batch.
 
-    `cells` holds (type, source, nbgrader's id or None), and `untouched` the ids of the read-only cells that are as they
-    were handed out. A `fault` is why the file could not be read. `date` is when it was saved, if that is known, and
-    `order` counts the runs, up to the one that first saw it. It is `present` if its batch still held it when last read,
-    and `preferred` if the instructor has said that it counts. `record` is the id under which its marks are stored.
+    The ledger stores the fields down to `is_from_format_1`. The others depend on the roster and on the other files,
+    so each run works them out again.
 
-    The other fields depend on the roster and on the other files. `instance` is the id that picks the student's
-    problems. A `problem` stops the file from being graded, and `notes` do not.
+    Attributes
+    ----------
+    file : str
+        Its name within the batch.
+    origin : str
+        The path of the batch.
+    owner : Owner
+        What the name tells about the student.
+    cells : list of SubmittedCell
+        The notebook, without its outputs.
+    untouched : list of str
+        The ids of the cells that are as they were handed out.
+    fault : str
+        Why the file could not be read, if it could not.
+    date : float
+        When it was saved, or 0 if that is not known.
+    order : int
+        The number of the run that first saw it.
+    present : bool
+        Whether its batch still held it when the batch was last read.
+    preferred : bool
+        Whether it counts even if it seems to be older than the student's other work.
+    record : str
+        The id under which its marks are stored.
+    is_from_format_1 : bool
+        Whether rewardlab 0.1 graded it, so that only its answers are known.
+    student, name : str
+        The student's id and name in the grades.
+    instance : str
+        The id that picks the student's problems.
+    problem : str
+        What stops the file from being graded, if anything.
+    notes : list of str
+        Remarks for the instructor, which do not stop it.
     """
 
     file: str
     origin: str
     owner: Owner
-    cells: list[tuple[str, str, str | None]] = field(default_factory=list)
+    cells: list[SubmittedCell] = field(default_factory=list)
     untouched: list[str] = field(default_factory=list)
     fault: str = ""
     date: float = 0
@@ -58,14 +97,23 @@ class Submission:
     def typed_ids(self) -> list[str]:
         """The ids that the notebook gives to `STUDENT`."""
         found = set()
-        for _, text, _ in self.cells:
-            for literal in TYPED_ID.findall(text):
-                try:
-                    found.add(str(ast.literal_eval(literal)).strip().casefold())
-                except (SyntaxError, ValueError):  # such as a number that starts with 0
-                    found.add(literal.strip("'\"").casefold())
+        for cell in self.cells:
+            for literal in TYPED_ID.findall(cell.text):
+                found.add(_read_id(literal))
         return sorted(found - {"", PLACEHOLDER})
 
     def answer(self, cell_id: str) -> str:
         """The text of an answer cell. If it was duplicated, that is all its copies."""
-        return "\n\n".join(text for _, text, name in self.cells if name == cell_id).replace("\r", "")
+        copies = [cell.text for cell in self.cells if cell.grade_id == cell_id]
+        return "\n\n".join(copies).replace("\r", "")
+
+    def is_in_batch(self, origin: str) -> bool:
+        """Whether the batch at `origin` held this file when it was last read."""
+        return self.origin == origin and self.present
+
+
+def _read_id(literal: str) -> str:
+    try:
+        return str(ast.literal_eval(literal)).strip().casefold()
+    except (SyntaxError, ValueError):  # such as a number that starts with 0
+        return literal.strip("'\"").casefold()

@@ -17,66 +17,101 @@ from rewardlab.classroom.collection import owner_of
 from rewardlab.classroom.course import Course
 from rewardlab.classroom.ledger import write_ledger
 from rewardlab.classroom.storage import Outputs, load, store
-from rewardlab.classroom.submission import TYPED_ID, Owner, Submission
+from rewardlab.classroom.submission import TYPED_ID, Owner, Submission, SubmittedCell
 
 SHOWN_AS_TEXT = re.compile(r'<pre style="white-space: pre-wrap">(.*)</pre>', re.DOTALL)
+"""How a written answer was put into the notebook for marking."""
 
 
 def upgrade(course: Course) -> None:
-    graded = {file.parent.name for file in course.folder.glob("autograded/*/*/result.json")}
-    troubled = {
-        file.name[1:].removesuffix(".attention.json") for file in course.folder.glob("grades/.*.attention.json")
-    }
-    for name in sorted(graded | troubled):
-        results = sorted(file for file in course.folder.glob("autograded/*/*/result.json") if file.parent.name == name)
-        submissions = [_graded(course, name, file) for file in results]
-        for origin, entry in load(course.folder / "grades" / f".{name}.attention.json", []):
-            owner = owner_of(entry["file"], name)
-            owner = owner if owner.system else Owner(entry["student"])
-            submissions.append(Submission(entry["file"], origin, owner, fault=entry["problem"], order=1))
-        write_ledger(course.kept(name, "ledger.json"), submissions)
+    """Write a ledger for each assignment that has been graded, and bring its results up to date."""
+    results = sorted(course.folder.glob("autograded/*/*/result.json"))
+    names = {file.parent.name for file in results}
+    for file in course.folder.glob("grades/.*.attention.json"):
+        names.add(file.name.removeprefix(".").removesuffix(".attention.json"))
 
-        outputs = Outputs(course.folder, course.kept(name, "written.json"))
-        as_written = course.folder / "grades" / f".{name}.csv.as-written"
-        if as_written.exists():
-            outputs.vouch_for(course.folder / "grades" / f"{name}.csv", as_written.read_bytes())
-        outputs.save()
+    for name in sorted(names):
+        submissions = []
+        for file in results:
+            if file.parent.name == name:
+                submissions.append(_upgrade_result(course, name, file))
+        write_ledger(course.kept(name, "ledger.json"), submissions + _needing_attention(course, name))
+        _adopt_grades_file(course, name)
 
 
-def _graded(course: Course, name: str, file: Path) -> Submission:
-    """What is known of the work behind a result, from the notebook that was shown for marking."""
-    student, result = file.parents[1].name, load(file)
-    cells: list[tuple[str, str, str | None]] = []
-    for cell in nbformat.read(file.with_name(f"{name}.ipynb"), as_version=4).cells:
-        if utils.is_solution(cell):
-            shown = SHOWN_AS_TEXT.fullmatch(cell.source) if cell.cell_type != "code" else None
-            cells.append((cell.cell_type, html.unescape(shown[1]) if shown else cell.source, grade_id(cell)))
-        elif cell.cell_type == "code" and TYPED_ID.search(cell.source):
-            cells.append(("code", cell.source, None))
-    owner = owner_of(result["file"], name)
+def _owner(file: str, name: str, otherwise: Owner) -> Owner:
+    """The Canvas or Moodle account in a file's name, if it has one."""
+    owner = owner_of(file, name)
+    return owner if owner.system else otherwise
+
+
+def _needing_attention(course: Course, name: str) -> list[Submission]:
+    """The files that format 1 could not grade."""
+    submissions = []
+    for origin, entry in load(course.kept(name, "attention.json"), []):
+        owner = _owner(entry["file"], name, otherwise=Owner(entry["student"]))
+        submissions.append(Submission(entry["file"], origin, owner, fault=entry["problem"], order=1))
+    return submissions
+
+
+def _adopt_grades_file(course: Course, name: str) -> None:
+    """Format 1 kept a copy of the grades as it wrote them. If they still match it, nobody has edited them."""
+    outputs = Outputs(course.folder, course.kept(name, "written.json"))
+    as_written = course.kept(name, "csv.as-written")
+    if as_written.exists():
+        outputs.vouch_for(course.folder / "grades" / f"{name}.csv", as_written.read_bytes())
+    outputs.save()
+
+
+def _upgrade_result(course: Course, name: str, file: Path) -> Submission:
+    """Add to a result what format 2 needs, and give what is known of the work behind it."""
+    student = file.parents[1].name
+    result = load(file)
+    result.setdefault("date", file.stat().st_mtime)  # it is stored, since writing the file changes its date
     submission = Submission(
         result["file"],
         origin="",
-        owner=owner if owner.system else Owner(student, result["name"]),
-        cells=cells,
-        date=result.setdefault("date", file.stat().st_mtime),
+        owner=_owner(result["file"], name, otherwise=Owner(student, result["name"])),
+        cells=_students_cells(file.with_name(f"{name}.ipynb")),
+        date=result["date"],
         present=False,
         record=student,
         is_from_format_1=True,
     )
     if "passed" not in result:
-        answers = {cell_id: submission.answer(cell_id) for _, _, cell_id in cells if cell_id}
-        store(file, result | {"answers": answers} | _from_the_gradebook(course, name, student, result))
+        answer_ids = [cell.grade_id for cell in submission.cells if cell.grade_id]
+        result["answers"] = {cell_id: submission.answer(cell_id) for cell_id in answer_ids}
+        store(file, result | _from_the_gradebook(course, name, student, result))
     return submission
+
+
+def _students_cells(notebook: Path) -> list[SubmittedCell]:
+    """The answers and the typed id, from the notebook that was shown for marking."""
+    cells = []
+    for cell in nbformat.read(notebook, as_version=4).cells:
+        if utils.is_solution(cell):
+            cells.append(SubmittedCell(cell.cell_type, _as_typed(cell), grade_id(cell)))
+        elif cell.cell_type == "code" and TYPED_ID.search(cell.source):
+            cells.append(SubmittedCell("code", cell.source, None))
+    return cells
+
+
+def _as_typed(answer: nbformat.NotebookNode) -> str:
+    shown = SHOWN_AS_TEXT.fullmatch(answer.source)
+    if shown and answer.cell_type != "code":
+        return html.unescape(shown[1])
+    return str(answer.source)
 
 
 def _from_the_gradebook(course: Course, name: str, student: str, result: dict[str, Any]) -> dict[str, Any]:
     with course.gradebook() as book:
         grades = {grade.name: grade for grade in book.find_submission_notebook(name, name, student).grades}
-        return {
-            "passed": {q: None if grades[q].auto_score is None else not why for q, why in result["reasons"].items()},
-            "points": {q: grade.max_score for q, grade in grades.items()},
-            "changed": {
-                q: ["answer", grades[q].manual_score] for q in result["changed"] if grades[q].needs_manual_grade
-            },
-        }
+        points = {question: grade.max_score for question, grade in grades.items()}
+        passed = {}
+        for question, reason in result["reasons"].items():
+            passed[question] = None if grades[question].auto_score is None else not reason
+        changed = {}
+        for question in result["changed"]:
+            if grades[question].needs_manual_grade:
+                changed[question] = ["answer", grades[question].manual_score]
+    return {"passed": passed, "points": points, "changed": changed}

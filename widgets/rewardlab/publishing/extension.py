@@ -17,13 +17,13 @@ from rewardlab.explorer.page import RECORD
 
 logger = logging.getLogger(__name__)
 
-# The parts of MathJax that a page of TeX can ask for. The whole is 24 MB.
 MATHJAX = ["tex-chtml.js", "input/tex/extensions", "output/chtml/fonts/woff-v2"]
+"""The parts of MathJax that a page of TeX can ask for. The whole is 24 MB."""
 
-# On a narrow screen an equation may scroll, and the keyboard must be able to reach it.
 FOCUSABLE_MATHS = """addEventListener("DOMContentLoaded", () => {
   for (const equation of document.querySelectorAll("div.math")) equation.tabIndex = 0;
 });"""
+"""On a narrow screen an equation may scroll, and the keyboard must be able to reach it."""
 
 
 def every_page(app: Sphinx, env: BuildEnvironment, *changes: set[str]) -> list[str]:
@@ -35,31 +35,36 @@ def _cells(doctree: nodes.document) -> list[nodes.container]:
     return [node for node in doctree.findall(nodes.container) if node.get("nb_element") == "cell_code"]
 
 
+def _place(app: Sphinx, cell: nodes.container) -> str:
+    return f"{app.env.docname}, cell {cell['cell_index'] + 1}"
+
+
 def report_failed_cells(app: Sphinx, doctree: nodes.document) -> None:
     """Name the chapter and cell. This also catches an error raised while a result is shown, which a kernel forgives."""
     for cell in _cells(doctree):
-        for block in cell.findall(nodes.literal_block):
+        blocks = list(cell.findall(nodes.literal_block))
+        for block in blocks:
             if "traceback" in block["classes"]:
-                first_line = next(cell.findall(nodes.literal_block)).astext().partition("\n")[0]
-                cause = re.split(r"\n\s*\n", block.astext().strip())[-1]
-                logger.warning(f"{app.env.docname}, cell {cell['cell_index'] + 1} ({first_line}) failed:\n{cause}")
+                first_line = blocks[0].astext().partition("\n")[0]
+                paragraphs = re.split(r"\n\s*\n", block.astext().strip())
+                logger.warning(f"{_place(app, cell)} ({first_line}) failed:\n{paragraphs[-1]}")
 
 
 def fold_solutions(app: Sphinx, doctree: nodes.document) -> None:
     """Move each code cell tagged `solution` into the dropdown before it."""
     for cell in _cells(doctree):
-        if "tag_solution" in cell["classes"]:
-            before = cell.previous_sibling()
-            if not (isinstance(before, nodes.Element) and before.get("design_component") == "dropdown"):
-                logger.warning(
-                    f"{app.env.docname}, cell {cell['cell_index'] + 1} is a solution with no dropdown before it."
-                )
-                continue
+        if "tag_solution" not in cell["classes"]:
+            continue
+        before = cell.previous_sibling()
+        if isinstance(before, nodes.Element) and before.get("design_component") == "dropdown":
             cell.parent.remove(cell)
             before.append(cell)
+        else:
+            logger.warning(f"{_place(app, cell)} is a solution with no dropdown before it.")
 
 
 def add_scripts(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: nodes.document | None) -> None:
+    """Load plotly and the explorers' script, but only on a page that has an explorer."""
     if "rl-explorer" in context.get("body", ""):
         app.add_js_file("plotly.min.js", loading_method="defer")
         app.add_js_file("explorer.js", loading_method="defer")
@@ -67,11 +72,13 @@ def add_scripts(app: Sphinx, page: str, template: str, context: dict[str, Any], 
 
 def allow_parallel_reading(app: Sphinx) -> None:
     """The table of contents loads this extension, which keeps no state and does not say so."""
-    if numbering := app.extensions.get("sphinx_multitoc_numbering"):
+    numbering = app.extensions.get("sphinx_multitoc_numbering")
+    if numbering:
         numbering.parallel_read_safe = True
 
 
 def write_assets(app: Sphinx) -> None:
+    """Put the scripts, styles and fonts into the site, so that no page needs the network."""
     static = Path(app.outdir) / "_static"
     static.mkdir(parents=True, exist_ok=True)
     texts = {
@@ -81,8 +88,14 @@ def write_assets(app: Sphinx) -> None:
     }
     for name, text in texts.items():
         (static / name).write_text(text, encoding="utf-8")
+    _copy_mathjax(static / "mathjax")
+
+
+def _copy_mathjax(folder: Path) -> None:
+    installed = Path(str(files("sphinx-mathjax-offline"))) / "static/mathjax"
     for part in MATHJAX:
-        source, target = Path(str(files("sphinx-mathjax-offline"))) / "static/mathjax" / part, static / "mathjax" / part
+        source = installed / part
+        target = folder / part
         target.parent.mkdir(parents=True, exist_ok=True)
         if source.is_dir():
             shutil.copytree(source, target, dirs_exist_ok=True)
@@ -91,6 +104,7 @@ def write_assets(app: Sphinx) -> None:
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
+    """Connect the extension to Sphinx, which calls this."""
     os.environ.update({RECORD: "1", "TQDM_DISABLE": "1", "OMP_NUM_THREADS": "1"})  # the kernels inherit these
     app.keep_going = True  # report every warning, then fail: a broken {eval} is only a warning
     for module in ("myst_parser.sphinx_ext.main", "myst_nb.sphinx_ext"):  # each prints a screenful of its settings

@@ -18,9 +18,10 @@ class Copied(NamedTuple):
 
 def copy_pages(folder: Path, root: Path = ROOT) -> Copied:
     """Copy each page that `folder` lacks. A file that is already there is never touched."""
-    copied = Copied([], [])
+    copied = Copied(new=[], kept=[])
     for page in pages(root):
-        source, target = root / page, folder / page.relative_to("book")
+        source = root / page
+        target = folder / page.relative_to("book")
         if not os.path.lexists(target):
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, target)

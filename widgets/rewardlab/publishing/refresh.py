@@ -34,33 +34,46 @@ def refreshed(path: Path) -> NotebookNode:
         for index, cell in enumerate(notebook.cells):
             place = f"{path.name}, cell {index + 1}"
             if cell.cell_type == "code":
-                client.execute_cell(cell, index, execution_count=client.code_cells_executed + 1)
-                cell.outputs = [_text_only(output, place) for output in cell.outputs]
-                if "solution" in cell.metadata.get("tags", []):  # folded in JupyterLab, as on the page
-                    cell.metadata["jupyter"] = {"source_hidden": True, "outputs_hidden": True}
+                _refresh_code(client, cell, index, place)
             else:
-                cell.metadata.pop("user_expressions", None)
-                if expressions := EVAL.findall(cell.source):
-                    cell.metadata["user_expressions"] = _evaluated(client, expressions, place)
+                _refresh_text(client, cell, place)
     notebook.metadata = nbformat.from_dict(METADATA)
     return notebook
 
 
 def refresh(path: Path) -> None:
+    """Run the notebook at `path`, and save it. If anything fails, the file stays as it was."""
     nbformat.write(refreshed(path), path)
+
+
+def _refresh_code(client: NotebookClient, cell: NotebookNode, index: int, place: str) -> None:
+    client.execute_cell(cell, index, execution_count=client.code_cells_executed + 1)
+    cell.outputs = [_text_only(output, place) for output in cell.outputs]
+    if "solution" in cell.metadata.get("tags", []):  # folded in JupyterLab, as on the page
+        cell.metadata["jupyter"] = {"source_hidden": True, "outputs_hidden": True}
+
+
+def _refresh_text(client: NotebookClient, cell: NotebookNode, place: str) -> None:
+    cell.metadata.pop("user_expressions", None)
+    expressions = EVAL.findall(cell.source)
+    if expressions:
+        cell.metadata["user_expressions"] = _evaluated(client, expressions, place)
 
 
 def _text_only(output: NotebookNode, place: str) -> NotebookNode:
     if output.output_type == "error":
         raise CellError(f"{place} failed. {output.ename}: {output.evalue}")
     if "data" in output:
-        output.data, output.metadata = {"text/plain": output.data["text/plain"]}, {}
+        output.data = {"text/plain": output.data["text/plain"]}
+        output.metadata = {}
     return output
 
 
 def _evaluated(client: Any, expressions: list[str], place: str) -> list[dict[str, Any]]:
     """Values in the form that jupyterlab-myst saves, so that it shows them before the notebook has run."""
-    reply = client.wait_for_reply(client.kc.execute("", silent=True, user_expressions={e: e for e in expressions}))
+    named = {expression: expression for expression in expressions}
+    request = client.kc.execute("", silent=True, user_expressions=named)
+    reply = client.wait_for_reply(request)
     results = reply["content"]["user_expressions"]
     for expression, result in results.items():
         if result["status"] != "ok":

@@ -10,5 +10,8 @@ ROOT = PACKAGE / "_source" if (PACKAGE / "_source").is_dir() else PACKAGE.parent
 
 def pages(root: Path = ROOT) -> list[Path]:
     """The file of each page in the table of contents, relative to `root`."""
-    names = [Path(name) for name in parse_toc_yaml(root / "_toc.yml")]
-    return [name.with_suffix(".md" if (root / name).with_suffix(".md").exists() else ".ipynb") for name in names]
+    files = []
+    for name in parse_toc_yaml(root / "_toc.yml"):
+        markdown = Path(name).with_suffix(".md")
+        files.append(markdown if (root / markdown).exists() else markdown.with_suffix(".ipynb"))
+    return files
