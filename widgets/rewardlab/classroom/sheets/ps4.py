@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from rewardlab.arithmetic import as_floats
 from rewardlab.classroom.sheets.sheet import (
     SAME,
     USE_ARGUMENTS,
@@ -23,54 +24,161 @@ from rewardlab.tasks.dynamics import Dynamics, Floats
 from rewardlab.tasks.task import Task
 from rewardlab.worlds.chains import theta_to_two_theta
 
+EDGE_STEP = 1e-4
+"""How far to each side of the answer stability is tested, since the question asks for four decimal places."""
+
+SAME_MARGIN = 1e-6
+"""Two margins that differ by less than this fraction are equal, since each comes from several numerical solutions."""
+
+CLEARLY_POSITIVE = 1e-9
+"""An eigenvalue is positive only if it exceeds this fraction of the matrix's largest entry. Less may be rounding."""
+
 
 class BreakTD(Sheet):
+    """The sheet `ps4`, on when TD diverges and how emphasis repairs it.
+
+    Parameters
+    ----------
+    student : str
+        The id that picks the instance.
+
+    Attributes
+    ----------
+    discount : float
+        The constant discount of the first three questions.
+    states : int
+        How many states the diverging chain must have.
+    feature : float
+        The second state's feature in the two-state example. The first state's is 1.
+    ring : Task
+        A task with four states and no choices.
+    emphasis : array of shape (4,)
+        The emphasis to aim for on `ring`, with the trace parameter 0.5.
+    factor : int
+        How many times the least possible error TD's error must be.
+
+    Examples
+    --------
+    >>> sheet = BreakTD("ann")
+    >>> sheet.discount, sheet.states, sheet.feature
+    (0.987, 5, 2.4)
+    """
+
     def _draw(self) -> None:
-        self.discount, self.states = self._between(950, 990) / 1000, self._between(3, 6)
+        self.discount = self._between(950, 990) / 1000
+        self.states = self._between(3, 6)
         self.feature = self._between(15, 40) / 10
-        ring = Dynamics([(s, "go", (s + step) % 4, 0.5) for s in range(4) for step in (0, 1)], {0: 1})
-        self.ring = Task(ring, reward=0, discount=[self._between(3, 9) / 10 for _ in range(8)])
-        self.emphasis = emphasis(self.ring.replace(interest=[self._between(1, 9) for _ in range(4)]), {}, 0.5).round(3)
+
+        world = _ring_world()
+        discounts = [self._between(3, 9) / 10 for _ in range(len(world))]
+        self.ring = Task(world, reward=0, discount=discounts)
+        interest = [self._between(1, 9) for _ in world.states]
+        self.emphasis = emphasis(self.ring.replace(interest=interest), {}, 0.5).round(3)
         self.factor = self._between(20, 500)
 
     @check
     def check_threshold(self, q: Any) -> None:
+        """Check the edge of stability in the two-state example.
+
+        Parameters
+        ----------
+        q : number
+            The behaviour's probability of going to the second state, above which TD(0) is stable, to four decimals.
+
+        Raises
+        ------
+        CheckFailed
+            If the answer is wrong. The message says why.
+        """
         q = float(as_number(q, "`q`"))
         require(0.001 < q < 0.999, f"Your q is {q}, and the edge is well inside 0 to 1.")
-        for chance, stable in [(q - 1e-4, False), (q + 1e-4, True)]:
-            problem = theta_to_two_theta(self.discount, chance)._replace(features=[1, self.feature])
-            reason = "too low: TD is still unstable just above it" if stable else "too high: TD is stable just below it"
-            require(td_fixed_point(*problem).stable == stable, f"Your q is {reason}.")
+        require(not self._is_stable(q - EDGE_STEP), "Your q is too high: TD is stable just below it.")
+        require(self._is_stable(q + EDGE_STEP), "Your q is too low: TD is still unstable just above it.")
+
+    def _is_stable(self, q: float) -> bool:
+        problem = theta_to_two_theta(self.discount, q)._replace(features=[1, self.feature])
+        return td_fixed_point(*problem).stable
 
     @check
     def check_divergence(self, problem: Any, trace: Any) -> None:
+        """Check an on-policy problem on which expected TD(λ) is unstable.
+
+        Parameters
+        ----------
+        problem : Prediction
+            It must have `states` states that each take at least 1% of the time, and the constant discount `discount`.
+        trace : number or callable
+            The trace parameter λ, which may be a function of (state, action, next state).
+
+        Raises
+        ------
+        CheckFailed
+            If the answer is wrong. The message says why.
+        """
         self._check_divergence(problem, trace)
 
     def _check_divergence(self, problem: Any, trace: Any) -> None:
         mend = "Make it with rl.Prediction(task, policy, features)."
-        task, policy, _, behaviour = of_kind(problem, Prediction, "`problem`", mend)
-        of_kind(task, Task, "The problem's first part", mend)
+        of_kind(problem, Prediction, "`problem`", mend)
+        task = of_kind(problem.task, Task, "The problem's first part", mend)
         if isinstance(trace, Mapping):
             as_function(trace, "trace(state, action, next_state)")
-        require(behaviour is None, "The problem must be on-policy: give no behaviour.")
+        require(problem.behaviour is None, "The problem must be on-policy: give no behaviour.")
         require(len(task.states) == self.states, f"Your chain has {len(task.states)} states, and not {self.states}.")
         require(np.allclose(task.discount, self.discount, rtol=0), f"Every discount must be {self.discount}.")
-        require(stationary_distribution(task.world, policy).min() >= 0.01, "Each state needs at least 1% of the time.")
+        shares_of_time = stationary_distribution(task.world, problem.policy)
+        require(shares_of_time.min() >= 0.01, "Each state needs at least 1% of the time.")
+
         point = td_fixed_point(*problem, trace=trace)
-        require(not point.stable, f"TD is stable: the eigenvalues of A are {np.linalg.eigvals(point.A).round(4)}.")
+        eigenvalues = np.linalg.eigvals(point.A)
+        require(not point.stable, f"TD is stable: the eigenvalues of A are {eigenvalues.round(4)}.")
 
     @check
     def check_repair(self, problem: Any, trace: Any, interest: Any) -> None:
+        """Check an interest under which emphatic TD has a positive definite matrix A.
+
+        Parameters
+        ----------
+        problem : Prediction
+            As for `check_divergence`.
+        trace : number or callable
+            As for `check_divergence`.
+        interest : array of shape (states,)
+            Exactly one state may have any.
+
+        Raises
+        ------
+        CheckFailed
+            If the answer is wrong. The message says why.
+        """
         self._check_repair(problem, trace, interest)
 
     @check
     def check_best_repair(self, problem: Any, trace: Any, interest: Any) -> None:
+        """Check a repair as `check_repair` does, and that no other single state gives a larger margin.
+
+        The margin is the least eigenvalue of (A + Aᵀ)/2, divided by the sum of the emphasis.
+
+        Parameters
+        ----------
+        problem : Prediction
+            As for `check_divergence`.
+        trace : number or callable
+            As for `check_divergence`.
+        interest : array of shape (states,)
+            Exactly one state may have any.
+
+        Raises
+        ------
+        CheckFailed
+            If the answer is wrong. The message says why.
+        """
         self._check_repair(problem, trace, interest)
-        margins = [_margin(problem, trace, one_state) for one_state in np.eye(self.states)]
+        margin = _margin(problem, trace, interest)
+        largest = max(_margin(problem, trace, one_state) for one_state in np.eye(self.states))
         require(
-            _margin(problem, trace, interest) >= max(margins) * (1 - 1e-6),
-            f"A is positive definite, with the margin {_margin(problem, trace, interest):.4g}, but interest in another "
-            "state gives a larger one.",
+            margin >= largest * (1 - SAME_MARGIN),
+            f"A is positive definite, with the margin {margin:.4g}, but interest in another state gives a larger one.",
         )
 
     def _check_repair(self, problem: Any, trace: Any, interest: Any) -> None:
@@ -79,44 +187,98 @@ class BreakTD(Sheet):
         require(not isinstance(interest, Mapping), "Give the interest as a list, with one number for each state.")
         task = problem.task.replace(interest=interest)
         require(np.count_nonzero(task.interest) == 1, "Exactly one state may have any interest.")
+
         point = td_fixed_point(*problem._replace(task=task), trace=trace, weighting="emphasis")
         independent = np.linalg.matrix_rank(point.features) == point.features.shape[1]
         require(independent, "Your features are linearly dependent, so no A is positive definite. Drop the spare ones.")
-        least = np.linalg.eigvalsh(point.A + point.A.T).min() / 2
+        least = _least_symmetric_eigenvalue(point.A)
         require(
-            least > 1e-9 * abs(point.A).max(),
+            least > CLEARLY_POSITIVE * abs(point.A).max(),
             f"With the emphasis {point.state_weights.round(3)}, A is not positive definite: wᵀAw can be {least:.3g}.",
         )
 
     @check
     def check_interest(self, interest_for: Any) -> None:
+        """Check a function that goes from an emphasis back to an interest, on `ring` and on another task.
+
+        Parameters
+        ----------
+        interest_for : callable
+            `interest_for(task, trace, wanted)` must give one number for each state: the interest under which the task
+            has the emphasis `wanted`.
+
+        Raises
+        ------
+        CheckFailed
+            If the answer is wrong. The message says why.
+        """
         as_function(interest_for, "interest_for(task, trace, wanted)")
-        drift = [(s, "go", min(max(s + step, 0), 4), p) for s in range(5) for step, p in [(1, 0.7), (-1, 0.3)]]
-        other = Task(Dynamics(drift, {0: 1}), reward=0, discount=self.discount, interest=[5, 1, 4, 2, 3])
         _check_interest(interest_for, self.ring, 0.5, self.emphasis)
+        other = Task(_drifting_world(), reward=0, discount=self.discount, interest=[5, 1, 4, 2, 3])
         with advising(USE_ARGUMENTS):
             _check_interest(interest_for, other, 0.8, emphasis(other, {}, 0.8))
 
     @check
     def check_far_off(self, far_off: Any) -> None:
-        _check_far_off(as_function(far_off, "far_off(factor)"), self.factor)
+        """Check problems on which TD(0) is stable but far off, for `factor` and for another number.
+
+        Parameters
+        ----------
+        far_off : callable
+            `far_off(factor)` must give a `Prediction` on which TD's error is `factor` times the least possible, to
+            within 1%. That least error must be at least 0.01, and no discount may be above 0.95.
+
+        Raises
+        ------
+        CheckFailed
+            If the answer is wrong. The message says why.
+        """
+        as_function(far_off, "far_off(factor)")
+        _check_far_off(far_off, self.factor)
+        other_factor = 30 if self.factor > 100 else 400
         with advising(USE_ARGUMENTS):
-            _check_far_off(far_off, 30 if self.factor > 100 else 400)
+            _check_far_off(far_off, other_factor)
+
+
+def _ring_world() -> Dynamics:
+    """Four states in a ring. Each step stays or moves on, with equal probability."""
+    rows = []
+    for state in range(4):
+        rows.append((state, "go", state, 0.5))
+        rows.append((state, "go", (state + 1) % 4, 0.5))
+    return Dynamics(rows, {0: 1})
+
+
+def _drifting_world() -> Dynamics:
+    """Five states in a line. Each step is likelier to go right than left, and stays if it meets an end."""
+    rows = []
+    for state in range(5):
+        rows.append((state, "go", min(state + 1, 4), 0.7))
+        rows.append((state, "go", max(state - 1, 0), 0.3))
+    return Dynamics(rows, {0: 1})
+
+
+def _least_symmetric_eigenvalue(matrix: Floats) -> float:
+    """The least eigenvalue of (A + Aᵀ)/2, which is the least wᵀAw for a unit vector w."""
+    return float(np.linalg.eigvalsh(matrix + matrix.T).min() / 2)
 
 
 def _margin(problem: Prediction, trace: Any, interest: Any) -> float:
     """The least eigenvalue of (A + Aᵀ)/2, when the emphasis is scaled to sum to 1."""
     task = problem.task.replace(interest=interest)
     point = td_fixed_point(*problem._replace(task=task), trace=trace, weighting="emphasis")
-    return float(np.linalg.eigvalsh(point.A + point.A.T).min() / 2 / point.state_weights.sum())
+    return _least_symmetric_eigenvalue(point.A) / float(point.state_weights.sum())
 
 
 def _check_interest(interest_for: Any, task: Task, trace: float, wanted: Floats) -> None:
     given = interest_for(task.replace(interest=1), trace, wanted.copy())
-    is_usable = not isinstance(given, Mapping) and np.shape(given) == wanted.shape and np.min(given) >= 0
+    rule = "Return one number for each state, and none below 0."
     details = f"For a task with {len(wanted)} states, you returned {given!r}."
-    require(is_usable, "Return one number for each state, and none below 0.", details)
-    found = emphasis(task.replace(interest=given), {}, trace)
+    require(np.shape(given) == wanted.shape, rule, details)
+    interest = as_floats(given, "An interest")
+    require(interest.min() >= 0, rule, details)
+
+    found = emphasis(task.replace(interest=interest), {}, trace)
     require(
         np.allclose(found, wanted),
         "The interest must give the wanted emphasis.",
