@@ -193,6 +193,27 @@ def test_a_right_answer_in_floats_passes(name, number, change, student, capsys):
     assert capsys.readouterr().out == "Correct.\n"
 
 
+IN_OTHER_FORMS = [
+    ("ps3", 1, "gamma = str(rl.exact(gamma))"),
+    ("ps3", 2, "discount = tuple(discount(*row) for row in sheet.taxi.world.transitions())"),
+    ("ps4", 1, "q = str(rl.exact(q))"),
+    ("ps4", 4, "model = interest_for\ninterest_for = lambda *given: [str(rl.exact(i)) for i in model(*given)]"),
+    (
+        "ps5",
+        2,
+        "model = machine.step\n"
+        "machine = rl.RewardMachine(machine.start, lambda *now: (model(*now)[0], f'{3 * model(*now)[1]}/3'))",
+    ),
+    ("ps6", 1, "point = [f'{3 * rl.exact(value).numerator}/{3 * rl.exact(value).denominator}' for value in point]"),
+]
+
+
+@pytest.mark.parametrize(("name", "number", "change"), IN_OTHER_FORMS, ids=[f"{r[0]}-{r[1]}" for r in IN_OTHER_FORMS])
+def test_a_number_may_be_text_and_a_policy_an_array(name, number, change, capsys):
+    answer_and_check(name, number, change)
+    assert capsys.readouterr().out == "Correct.\n"
+
+
 def test_rounding_does_not_break_an_axiom():
     by_rounding = (
         "second = discounted(1)\ntop, centre, bottom = sheet.transitions\n"
@@ -208,3 +229,4 @@ def test_a_rule_may_be_told_and_its_details_may_not():
         answer_and_check("ps4", 5, ("> factor *", "> 2 * factor *"))
     assert failure.value.rule in fixed_texts()
     assert str(failure.value) not in fixed_texts()
+    assert "The set-up sheet." not in fixed_texts()  # a docstring is no rule

@@ -135,7 +135,9 @@ def test_nbgraders_own_commands_refuse(course, tmp_path):
     plant(course.folder, "ps0", tmp_path / "ran")
     for command in ("autograde", "generate_feedback"):
         words = [PROGRAMS / "nbgrader", command, "ps0", "--force"]
-        assert subprocess.run(words, cwd=course.folder, env=ENVIRONMENT, capture_output=True).returncode
+        run = subprocess.run(words, cwd=course.folder, env=ENVIRONMENT, capture_output=True, text=True)
+        assert run.returncode
+        assert "rewardlab course grade" in run.stderr
     assert not (tmp_path / "ran").exists()
     assert not list(course.folder.glob("feedback/**/*.html"))
     assert (course.folder / "autograded/s1/ps0/result.json").exists()

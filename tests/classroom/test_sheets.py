@@ -68,6 +68,7 @@ def test_eleven_questions_are_enough_wherever_the_number_and_the_lie_are():
         asked = count(1)
         found = variables["thrifty_search"](lambda x, k=k, lie=lie, n=asked: ((k + 0.5) / 64 > x) != (next(n) == lie))
         assert found == (k + 0.5) / 64
+        assert next(asked) - 1 <= 11
 
 
 def test_near_misses_are_refused():

@@ -115,7 +115,7 @@ def _added_function(namespace: _Namespace) -> str:
     if can_hide and len(now) != len(namespace.before):
         for name in now.keys() - namespace.before.keys():
             if callable(now[name]):
-                return name
+                return str(name)
     return ""
 
 

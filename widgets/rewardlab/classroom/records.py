@@ -93,9 +93,11 @@ class Records:
 
     def _final_id(self, student: str, kept: str, taken: set[str]) -> str:
         """The student's own id if it is free, or else that of the record that they have, or else a new one."""
-        if kept and not self._is_free(student, taken):
+        if self._is_free(student, taken):
+            return student
+        if kept:
             return kept
-        record = student
+        record = f"{student}+"
         while not self._is_free(record, taken):
             record += "+"
         return record

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from rewardlab.classroom.assignment import Assignment
 from rewardlab.classroom.course import Course
 from rewardlab.classroom.records import Records, Result, is_unmarked
 from rewardlab.classroom.roster import Roster
@@ -146,43 +147,44 @@ def _entry(records: Records, submission: Submission) -> _Entry:
         note = f"its code replaces or changes what the checks rely on ({changed}): remove that code"
         return _Entry(about | {"status": "needs attention", "note": note})
 
-    row = _marked_row(records, submission, result) | about
-    return _Entry(row, _feedback(records, submission, result, row), result["reasons"])
+    notebook = records.notebook(submission.record)
+    row = _marked_row(records.assignment, submission, result, notebook) | about
+    return _Entry(row, _feedback(records.assignment, result, notebook, row), result["reasons"])
 
 
-def _marked_row(records: Records, submission: Submission, result: Result) -> dict[str, Any]:
-    """Each question's mark, with the totals, the status and the note."""
-    grades = {grade.name: grade for grade in records.notebook(submission.record).grades}
+def _marked_row(assignment: Assignment, submission: Submission, result: Result, notebook: Any) -> dict[str, Any]:
+    """Each question's mark, with the totals, the status and the note. `notebook` is the gradebook's entry."""
+    grades = {grade.name: grade for grade in notebook.grades}
     marks = {}
-    for question in records.assignment.points:
+    for question in assignment.points:
         marks[question] = None if is_unmarked(grades[question]) else grades[question].score
     unmarked = [question for question, mark in marks.items() if mark is None]
     overridden = {question for question in marks if grades[question].manual_score is not None}
     return marks | {
         "total": None if unmarked else sum(mark or 0 for mark in marks.values()),
-        "out of": records.assignment.out_of,
+        "out of": assignment.out_of,
         "status": "to mark" if unmarked or result["changed"] else "graded",
         "note": "; ".join(_notes(submission, result, unmarked, overridden)),
         "automatic": sum(marks[question] or 0 for question in result["reasons"]),
     }
 
 
-def _feedback(records: Records, submission: Submission, result: Result, row: Mapping[str, Any]) -> str:
+def _feedback(assignment: Assignment, result: Result, notebook: Any, row: Mapping[str, Any]) -> str:
     """What the student is told: each mark, with the check's reason and the instructor's comment."""
-    comments = {comment.name: comment.manual_comment for comment in records.notebook(submission.record).comments}
+    comments = {comment.name: comment.manual_comment for comment in notebook.comments}
     score = "not all marked yet"
     if row["status"] == "graded":
         score = f"{row['total']:g} out of {row['out of']:g}"
-    lines = [f"{records.name}, for {submission.student}: {score}"]
+    lines = [f"{assignment.name}, for {row['student']}: {score}"]
 
-    for question, points in records.assignment.points.items():
+    for question, points in assignment.points.items():
         mark = "not marked yet" if row[question] is None else f"{row[question]:g}"
         lines += ["", f"{question}: {mark} (out of {points:g})"]
         for remark in (result["reasons"].get(question), comments.get(question)):
             if remark:
                 lines.append(remark)
     for cell_id, comment in comments.items():
-        if comment and cell_id not in records.assignment.points:
+        if comment and cell_id not in assignment.points:
             lines += ["", f"On {cell_id}: {comment}"]
     return "\n".join(lines) + "\n"
 
