@@ -93,7 +93,7 @@ WRONG = [
     ("ps1", 3, "first = mean", "Give the utility's .compare"),
     ("ps1", 3, "first = {}", "should be a function"),
     ("ps1", 4, "second = total.compare", "do not break"),
-    ("ps1", 4, "second = first", "should hold|should rank"),
+    ("ps1", 4, "second = first", "should hold"),
     ("ps1", 5, "third = rl.MarkovUtility(rewards, 1).compare", "do not break"),
     ("ps1", 5, "third = second", "should hold"),
     ("ps2", 1, ("range(6)", "range(7)"), "within the budget"),
@@ -101,7 +101,7 @@ WRONG = [
     ("ps2", 1, ("return (low + high) / 2", "pass"), "return its result"),
     ("ps2", 2, ("1 / (1 + rl.exact(guess))", "guess"), "must compare as"),
     ("ps2", 2, ("1 / (1 + rl.exact(guess))", "round(1 / (1 + float(guess)), 3)"), "must compare as"),
-    ("ps2", 2, ("best.after(t), worst)", "rl.sure(t, sheet.best), worst)"), "unknown|arguments"),
+    ("ps2", 2, ("best.after(t), worst)", "rl.sure(t, sheet.best), worst)"), "Use the function's arguments"),
     ("ps2", 3, "careful_search = search", "answer number 1 was false"),
     ("ps2", 3, (" and above(found + half) <= 0", ""), "within 1/128"),
     ("ps2", 3, "def search(above): raise NotImplementedError", "uses `search`.*that question first"),
@@ -118,8 +118,8 @@ WRONG = [
     ("ps3", 3, ("\\n{c} < {d}", ""), "fits too"),
     ("ps3", 3, ("{c} < {d}", "{c} > {d}"), "denies line 3"),
     ("ps3", 3, "text = text.splitlines()", "single string"),
-    ("ps4", 1, "q = 1 - q", "too low|well inside"),
-    ("ps4", 1, "q = q + 0.001", "too high|well inside"),
+    ("ps4", 1, "q = 1 - q", "too low"),
+    ("ps4", 1, "q = q + 0.001", "too high"),
     ("ps4", 2, "trace = 0.5", "TD is stable"),
     ("ps4", 2, "trace = {0: 1}", r"def trace\(state"),
     ("ps4", 2, "problem = task", "rl.Prediction"),
@@ -130,7 +130,9 @@ WRONG = [
     ("ps4", 4, ("{}, trace)", "{}, 0.5)"), "Use the function's arguments"),
     ("ps4", 5, ("> factor *", "> sheet.factor *"), "Use the function's arguments"),
     ("ps4", 5, ("2 / 3, 0.9", "0.1, 0.6"), "must be stable"),
-    ("ps5", 1, "actions = sheet.word * sheet.payments", "overlap|is paid"),
+    ("ps5", 1, "actions = sheet.word * sheet.payments", "overlap"),
+    ("ps5", 1, "actions = actions + sheet.word", "is paid"),
+    ("ps4", 1, "q = 1", "well inside"),
     ("ps5", 1, "actions = list(actions)", "one string"),
     ("ps5", 2, "machine = sheet.rule()", "not smallest"),
     ("ps5", 2, ("return longest,", "return longest * (seen != sheet.word),"), "must pay as"),
@@ -209,7 +211,7 @@ IN_OTHER_FORMS = [
 
 
 @pytest.mark.parametrize(("name", "number", "change"), IN_OTHER_FORMS, ids=[f"{r[0]}-{r[1]}" for r in IN_OTHER_FORMS])
-def test_a_number_may_be_text_and_a_policy_an_array(name, number, change, capsys):
+def test_an_answer_may_take_any_form_that_the_package_reads(name, number, change, capsys):
     answer_and_check(name, number, change)
     assert capsys.readouterr().out == "Correct.\n"
 

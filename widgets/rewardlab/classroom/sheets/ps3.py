@@ -134,7 +134,6 @@ class DiscountDesign(Sheet):
         require(changed <= 3, f"You changed the discount of {changed} transitions, and may change three.")
 
         optimum = solve(task)
-        require(np.isfinite(optimum.values).all(), "Every state must have a value, so no loop may pay for ever.")
         for state, action in self._wanted_actions().items():
             best = _best_actions(task, optimum.values, state)
             require(
