@@ -207,6 +207,7 @@ IN_OTHER_FORMS = [
         "machine = rl.RewardMachine(machine.start, lambda *now: (model(*now)[0], f'{3 * model(*now)[1]}/3'))",
     ),
     ("ps6", 1, "point = [f'{3 * rl.exact(value).numerator}/{3 * rl.exact(value).denominator}' for value in point]"),
+    ("ps6", 2, "policies = {name: [task.world.actions.index(rule['here'])] for name, rule in policies.items()}"),
 ]
 
 

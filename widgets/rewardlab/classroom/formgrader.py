@@ -19,7 +19,8 @@ MESSAGE = (
 class Refusal(Exporter):
     """An exporter that stops a converter before it has touched a file."""
 
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, parent: BaseConverter, **options: Any) -> None:
+        parent.log.error(MESSAGE)  # nbgrader's commands end on this exception without printing it
         raise NbGraderException(MESSAGE)
 
 
