@@ -18,6 +18,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from rewardlab.arithmetic import TYPED_DIGITS, Number, as_float
+from rewardlab.rounding import ROUNDING
 from rewardlab.tasks.dynamics import Flags, Floats
 from rewardlab.tasks.endings import EndlessLoopError
 from rewardlab.tasks.graphs import leading_to
@@ -171,9 +172,15 @@ class Programme:
         except EndlessLoopError:
             return None
         gaps = abs(values - self._values()[:-1])
-        if (gaps <= AGREEMENT * self.sizes).all():
+        if (gaps <= AGREEMENT * self.sizes + self._rounding()).all():
             return policy, values
         return None
+
+    def _rounding(self) -> Floats:
+        """The rounding error of each value of the mixture, counting rewards that cancel within one step."""
+        world = self.task.world
+        magnitudes = np.array([world.expect(abs(reward)) for reward in self.task.objectives.values()])
+        return np.asarray(ROUNDING * magnitudes @ self._occupancy())
 
     def _occupancy(self) -> Floats:
         """The occupancy y(s, a) of the present mixture."""
