@@ -287,3 +287,8 @@ def test_dense_arrays_are_those_that_came_in():
     assert np.array_equal(arrays.P, P)
     assert np.allclose(arrays.R, R, rtol=1e-15, atol=0)
     assert (arrays.discount, arrays.start.tolist()) == (0.9, [0, 1, 0])
+
+
+def test_a_long_uniform_start_keeps_its_last_digits():
+    task = rl.from_arrays([sparse.eye_array(1200)], np.zeros((1200, 1)), 0.5)
+    assert set(task.world.start) == {1 / 1200}

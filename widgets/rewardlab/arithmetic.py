@@ -244,8 +244,8 @@ def show(number: Number, places: int | None = None) -> Text:
 
     Examples
     --------
-    >>> show(Fraction(-1, 14)), show(0.9083, 2), show(0.99995, 2), show(1600)
-    (−1/14, 0.91, 0.99995, 1,600)
+    >>> show(Fraction(-1, 14)), show(0.9083, 2), show(0.99995, 2), show(1600.5)
+    (−1/14, 0.91, 0.99995, 1,600.5)
     """
     value = exact(number)
     if places is not None:
@@ -254,7 +254,8 @@ def show(number: Number, places: int | None = None) -> Text:
     elif value.denominator == 1:
         text = f"{value.numerator:,}"
     else:
-        text = spell(value)
+        in_full = spell(value)
+        text = in_full if "/" in in_full else format(Decimal(in_full), ",f")
     return Text(text.replace("-", "−"))
 
 

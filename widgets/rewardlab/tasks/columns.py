@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rewardlab.arithmetic import as_float
-from rewardlab.rounding import ROUNDING, relative_error
+from rewardlab.rounding import EPSILON, ROUNDING, relative_error
 
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
@@ -26,7 +26,10 @@ SINGLE_DECIMALS = 6
 """The number of decimals that single precision always keeps."""
 
 LAST_DIGITS = 1e-15
-"""A sum this close to 1 is left alone. To divide by it would only spoil short decimals such as 0.1."""
+"""A sum this close to 1 is left alone. To divide by it would only spoil short decimals such as 0.1.
+
+So is a long sum that misses 1 by no more than adding up its terms can explain.
+"""
 
 
 def first(flags: Flags) -> int:
@@ -120,7 +123,8 @@ def read_distributions(given: Any, group: Indices, name: Namer, name_sum: Namer)
         probability = as_typed(probability.clip(0, 1))
         totals = np.bincount(group, probability)
     if single_precision or largest_error >= LAST_DIGITS:
-        totals[abs(totals - 1) < LAST_DIGITS] = 1
+        error_of_adding = np.maximum(LAST_DIGITS, np.bincount(group) * EPSILON / 2)
+        totals[abs(totals - 1) < error_of_adding] = 1
         probability /= totals[group]
     return probability.clip(0, 1, out=probability)
 

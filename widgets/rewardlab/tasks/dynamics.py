@@ -55,6 +55,8 @@ class Dynamics:
     choice_state, choice_action : array of shape (choices,)
         Positions in `states` and `actions`.
     endings : dict from row number to state
+    layout : Layout or None
+        How figures draw the world. `rl.worlds.with_layout` gives it one.
 
     Raises
     ------
@@ -70,6 +72,8 @@ class Dynamics:
     >>> world.probability
     array([0.8, 0.2, 1. ])
     """
+
+    layout: Any = None
 
     def __init__(
         self, rows: Iterable[Sequence[Any]], start: Mapping[Any, Number], endings: Mapping[int, State] | None = None

@@ -335,7 +335,7 @@ def with_layout(world: World, layout: Layout) -> World:
         raise TypeError(f"Give a Layout, as in Layout(streets), and not a {type(layout).__name__}.")
     _require_fit(world, layout)
     laid_out = copy.copy(world)
-    vars(laid_out)["layout"] = layout
+    laid_out.layout = layout
     return laid_out
 
 
@@ -371,7 +371,7 @@ def layout_of(world: Dynamics) -> Layout:
     >>> layout_of(taxi().world).agent, layout_of(alternation().world).agent
     ('taxi', 'agent')
     """
-    layout: Layout = getattr(world, "layout", _PLAIN)
+    layout: Layout = world.layout or _PLAIN
     return layout
 
 

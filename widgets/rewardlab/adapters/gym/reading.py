@@ -17,7 +17,8 @@ from rewardlab.adapters.gym.tables import Outcome, Table, all_outcomes
 from rewardlab.adapters.gym.trials import check_table
 from rewardlab.adapters.gym.wrappers import AgentView, look_through
 from rewardlab.arithmetic import Number, as_float
-from rewardlab.tasks.dynamics import Action, Dynamics, State
+from rewardlab.tasks.dynamics import Dynamics, State
+from rewardlab.tasks.restarts import Row, with_restarts
 from rewardlab.tasks.task import Task
 from rewardlab.worlds.grids import Cell, GridWorld
 
@@ -157,7 +158,7 @@ def _with_a_clock(table: Table, start: Mapping[State, float], limit: int) -> Tab
 class _Rows(NamedTuple):
     """The `transitions` and `endings` that `Dynamics` takes, and the reward of each row."""
 
-    transitions: list[tuple[State, Action, State, float]]
+    transitions: list[Row]
     endings: dict[int, State]
     rewards: list[Any]
 
@@ -165,17 +166,14 @@ class _Rows(NamedTuple):
 def _rows(table: Table, start: Mapping[State, float]) -> _Rows:
     """One row for each outcome, except that an outcome which terminates has one for each state of the `start`."""
     _check_size(sum(len(start) if outcome.terminated else 1 for outcome in all_outcomes(table)))
-    rows = _Rows(transitions=[], endings={}, rewards=[])
+    steps = []
+    outcomes = []
     for state, actions in table.items():
-        for action, outcomes in actions.items():
-            for outcome in outcomes:
-                next_states = start if outcome.terminated else {outcome.next_state: 1}
-                for next_state, probability in next_states.items():
-                    if outcome.terminated:
-                        rows.endings[len(rows.transitions)] = outcome.next_state
-                    rows.transitions.append((state, action, next_state, outcome.probability * probability))
-                    rows.rewards.append(outcome.reward)
-    return rows
+        for action, outcomes_of_action in actions.items():
+            steps += [Row(state, action, outcome.next_state, outcome.probability) for outcome in outcomes_of_action]
+            outcomes += outcomes_of_action
+    restarted = with_restarts(steps, [outcome.terminated for outcome in outcomes], start)
+    return _Rows(restarted.rows, restarted.endings, rewards=[outcomes[step].reward for step in restarted.origin])
 
 
 def _check_size(rows: int) -> None:

@@ -12,9 +12,10 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, GREY, INK, ORANGE, tint
-from rewardlab.figures.shared.layout import discount_shape, ends
+from rewardlab.figures.shared.axes import ends
+from rewardlab.figures.shared.quantities import discount_shape
 from rewardlab.figures.shared.streets import draw_discs, mark_places, street_panel
-from rewardlab.figures.shared.strips import percent
+from rewardlab.figures.shared.words import percent
 from rewardlab.tasks.analysis import approximation
 from rewardlab.tasks.analysis.approximation import Features
 from rewardlab.tasks.analysis.long_run import stationary_distribution

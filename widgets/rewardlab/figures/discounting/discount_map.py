@@ -12,7 +12,8 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import ORANGE, tint
-from rewardlab.figures.shared.journeys import Journey, draw_flow, episode_ends, how_it_ends, journey, place_name
+from rewardlab.figures.shared.flows import draw_flow
+from rewardlab.figures.shared.journeys import Journey, episode_ends, how_it_ends, journey, place_name
 from rewardlab.figures.shared.maps import grid_of, value_picture
 from rewardlab.tasks.dynamics import Flags, Floats
 from rewardlab.tasks.planning.evaluation import Solution

@@ -11,8 +11,8 @@ from rewardlab.explorer.controls import Choice, Slider
 from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, figure
 from rewardlab.explorer.frames import Figure
-from rewardlab.figures.shared.layout import tied
 from rewardlab.figures.shared.maps import grid_of, value_picture
+from rewardlab.figures.shared.quantities import tied
 from rewardlab.rounding import cancelled
 from rewardlab.tasks.analysis.options import Option, arrival_task, option_model, option_task
 from rewardlab.tasks.dynamics import Dynamics, Flags, Floats, State

@@ -11,7 +11,8 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREY, ORANGE
-from rewardlab.figures.shared.layout import discount_shape, ends
+from rewardlab.figures.shared.axes import ends
+from rewardlab.figures.shared.quantities import discount_shape
 from rewardlab.rounding import cancelled
 from rewardlab.tasks.analysis.dominance import eventual_dominance
 from rewardlab.tasks.analysis.long_run import n_step_values

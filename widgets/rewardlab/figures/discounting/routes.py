@@ -13,8 +13,9 @@ from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, INK, ORANGE
 from rewardlab.figures.discounting.discount_map import Where, chosen_rows, chosen_steps, last_steps, with_discount
-from rewardlab.figures.shared.journeys import HEADS, Journey, draw_flow, how_it_ends, journey, legend_entry, place_name
-from rewardlab.figures.shared.layout import ends
+from rewardlab.figures.shared.axes import ends
+from rewardlab.figures.shared.flows import HEADS, draw_flow, legend_entry
+from rewardlab.figures.shared.journeys import Journey, how_it_ends, journey, place_name
 from rewardlab.figures.shared.maps import board, trail, value_picture
 from rewardlab.tasks.dynamics import Action, Dynamics, Flags, State
 from rewardlab.tasks.planning.evaluation import Solution

@@ -12,7 +12,7 @@ from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREY, INK, ORANGE, tint
 from rewardlab.figures.shared.diagram import MAX_ROWS, graph
-from rewardlab.figures.shared.strips import percent
+from rewardlab.figures.shared.words import percent
 from rewardlab.tasks.analysis.approximation import Prediction, td_fixed_point
 from rewardlab.tasks.dynamics import Dynamics, Floats, State
 from rewardlab.tasks.learning.prediction import td

@@ -13,7 +13,9 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, GREY, HUES, INK, ORANGE
-from rewardlab.figures.shared.layout import ends, listed, tied
+from rewardlab.figures.shared.axes import ends
+from rewardlab.figures.shared.quantities import tied
+from rewardlab.figures.shared.words import listed
 from rewardlab.tasks.analysis.returns import return_distribution
 from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.planning.occupancies import objective_values

@@ -13,7 +13,7 @@ from rewardlab.explorer.drawing import Panel, blank, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREY, INK, ORANGE, tint
 from rewardlab.figures.shared.diagram import graph
-from rewardlab.figures.shared.layout import tied
+from rewardlab.figures.shared.quantities import tied
 from rewardlab.figures.shared.streets import mark_places, street_panel
 from rewardlab.rewards.machines import RewardMachine
 from rewardlab.tasks.dynamics import Dynamics, Floats, State

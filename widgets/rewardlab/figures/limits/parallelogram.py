@@ -11,7 +11,8 @@ from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, GREY, INK, ORANGE
 from rewardlab.figures.shared.diagram import graph
-from rewardlab.figures.shared.layout import listed, tied
+from rewardlab.figures.shared.quantities import tied
+from rewardlab.figures.shared.words import listed
 from rewardlab.tasks.dynamics import Action, Floats
 from rewardlab.tasks.planning.occupancies import occupancy
 from rewardlab.tasks.task import Task

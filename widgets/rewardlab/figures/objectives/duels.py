@@ -14,8 +14,7 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, blank, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, GREY, INK, ORANGE
-from rewardlab.figures.shared.layout import listed
-from rewardlab.figures.shared.strips import percent
+from rewardlab.figures.shared.words import listed, percent
 from rewardlab.objectives.duelling import Duels, duels
 from rewardlab.tasks.dynamics import Floats
 from rewardlab.worlds.counterexamples import three_ranks

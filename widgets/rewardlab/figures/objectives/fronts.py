@@ -10,9 +10,12 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, Point, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, GREY, ORANGE
-from rewardlab.figures.shared.journeys import draw_flow, journey
-from rewardlab.figures.shared.layout import ends, short, tied
+from rewardlab.figures.shared.axes import ends
+from rewardlab.figures.shared.flows import draw_flow
+from rewardlab.figures.shared.journeys import journey
 from rewardlab.figures.shared.maps import board, grid_of, trail
+from rewardlab.figures.shared.quantities import tied
+from rewardlab.figures.shared.words import short
 from rewardlab.objectives.fronts import Front, pareto_front
 from rewardlab.objectives.orders import epsilon_cover
 from rewardlab.tasks.dynamics import Flags, Floats

@@ -12,7 +12,9 @@ from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, GREY, INK, ORANGE
 from rewardlab.figures.objectives.candidates import candidate_values
-from rewardlab.figures.shared.layout import apart, ends, listed, tied
+from rewardlab.figures.shared.axes import apart, ends
+from rewardlab.figures.shared.quantities import tied
+from rewardlab.figures.shared.words import listed
 from rewardlab.objectives.ordinal import ordered_rewards
 from rewardlab.tasks.dynamics import Flags, Floats
 from rewardlab.tasks.policies import Policy

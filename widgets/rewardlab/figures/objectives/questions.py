@@ -8,7 +8,8 @@ from rewardlab.explorer.dialogue import Answer, Dialogue, Turn
 from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREY, ORANGE
-from rewardlab.figures.shared.layout import ends, listed, short
+from rewardlab.figures.shared.axes import ends
+from rewardlab.figures.shared.words import listed, short
 from rewardlab.objectives.fronts import Front, pareto_front
 from rewardlab.objectives.questions import Chosen, choose_from, interactive_value_iteration
 from rewardlab.tasks.dynamics import Floats

@@ -12,7 +12,8 @@ from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import GREY, HUES, INK
 from rewardlab.figures.objectives.candidates import candidate_values
-from rewardlab.figures.shared.layout import short, tied
+from rewardlab.figures.shared.quantities import tied
+from rewardlab.figures.shared.words import short
 from rewardlab.objectives.fronts import pareto_front
 from rewardlab.objectives.ordinal import ordered_rewards
 from rewardlab.rounding import cancelled

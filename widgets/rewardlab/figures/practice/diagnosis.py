@@ -12,7 +12,7 @@ from rewardlab.explorer.drawing import Panel, axis, blank, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREY, ORANGE
 from rewardlab.explorer.typed import Typed
-from rewardlab.figures.shared.layout import listed
+from rewardlab.figures.shared.words import listed
 from rewardlab.preferences.comparisons import Comparison, read_comparisons, transitions_in
 from rewardlab.preferences.diagnosis.linear import reward_rows
 from rewardlab.preferences.diagnosis.verdicts import diagnose

@@ -10,8 +10,8 @@ from rewardlab.explorer.controls import Slider
 from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import figure
 from rewardlab.explorer.frames import Figure
-from rewardlab.figures.shared.layout import discount_shape
 from rewardlab.figures.shared.maps import value_picture
+from rewardlab.figures.shared.quantities import discount_shape
 from rewardlab.rounding import cancelled
 from rewardlab.tasks.dynamics import Flags
 from rewardlab.tasks.planning.evaluation import Solution

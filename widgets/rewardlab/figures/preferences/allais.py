@@ -11,7 +11,8 @@ from rewardlab.explorer.drawing import Panel, blank, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, GREY, INK, ORANGE, PAPER, tint
 from rewardlab.figures.preferences.triangle import Outcomes, empty_triangle, point
-from rewardlab.figures.shared.strips import percent, strip
+from rewardlab.figures.shared.strips import strip
+from rewardlab.figures.shared.words import percent
 from rewardlab.preferences.lotteries import History
 from rewardlab.preferences.utilities import ExpectedUtility
 from rewardlab.worlds.human_choices import Problem, allais_problems

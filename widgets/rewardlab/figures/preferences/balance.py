@@ -16,7 +16,7 @@ from rewardlab.explorer.drawing import Panel, blank, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GOLD
 from rewardlab.figures.preferences.scales import Load, draw_loads, draw_scales
-from rewardlab.figures.shared.strips import percent
+from rewardlab.figures.shared.words import percent
 from rewardlab.preferences.lotteries import Lottery, Transition, spell_history, sure, temporal_lotteries
 from rewardlab.preferences.notation import lottery
 from rewardlab.preferences.utilities import MarkovUtility, Utility

@@ -12,7 +12,7 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREY, ORANGE, PAPER
-from rewardlab.figures.shared.strips import percent
+from rewardlab.figures.shared.words import percent
 from rewardlab.preferences.lotteries import History, Lottery
 from rewardlab.tasks.analysis.lotteries import histories, utility_of
 from rewardlab.tasks.policies import AnyPolicy

@@ -11,7 +11,7 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, INK, ORANGE, tint
-from rewardlab.figures.shared.layout import ends
+from rewardlab.figures.shared.axes import ends
 from rewardlab.preferences.lotteries import History, Transition, spell_history, sure
 from rewardlab.preferences.utilities import Utility
 from rewardlab.rounding import Measured

@@ -9,7 +9,7 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, blank, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, GREY, INK, ORANGE, tint
-from rewardlab.figures.shared.layout import apart, ends
+from rewardlab.figures.shared.axes import apart, ends
 
 DAYS = 30
 """The longest delay on offer. It is well past the day on which the default prizes change places."""

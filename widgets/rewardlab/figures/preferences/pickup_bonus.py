@@ -10,7 +10,7 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, INK, ORANGE, tint
-from rewardlab.figures.shared.layout import ends
+from rewardlab.figures.shared.axes import ends
 from rewardlab.figures.shared.streets import mark_places, paint_detour, paint_road, street_panel
 from rewardlab.tasks.planning.evaluation import evaluate
 from rewardlab.tasks.planning.solver import solve

@@ -11,7 +11,7 @@ from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, ORANGE
 from rewardlab.figures.preferences.poll_file import Pattern, read_poll
-from rewardlab.figures.shared.strips import percent
+from rewardlab.figures.shared.words import percent
 from rewardlab.preferences.inequalities import Row, decide
 from rewardlab.worlds.human_choices import allais_problems
 

@@ -12,7 +12,8 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import HUES, INK
-from rewardlab.figures.shared.layout import apart, ends, tied
+from rewardlab.figures.shared.axes import apart, ends
+from rewardlab.figures.shared.quantities import tied
 from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.planning.evaluation import evaluate
 from rewardlab.tasks.policies import Policy

@@ -10,7 +10,7 @@ from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREY, INK, ORANGE
 from rewardlab.figures.shared.streets import mark_places, paint_detour, paint_road, street_panel
-from rewardlab.figures.shared.strips import percent
+from rewardlab.figures.shared.words import percent
 from rewardlab.preferences.lotteries import Lottery, mix, sure
 from rewardlab.preferences.utilities import MarkovUtility
 from rewardlab.worlds.small_taxi import DETOUR, ROUTE_MAP, ROUTES, driver

@@ -6,12 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from rewardlab.arithmetic import show
-from rewardlab.explorer.drawing import Panel, Point
-from rewardlab.explorer.theme import INK, PAPER, tint
-from rewardlab.figures.shared.layout import listed
-from rewardlab.figures.shared.maps import LIFT
-from rewardlab.figures.shared.strips import percent
+from rewardlab.figures.shared.words import chance_in_words, listed
 from rewardlab.tasks.dynamics import Dynamics, Flags, Floats, State
 from rewardlab.tasks.endings import classify
 from rewardlab.tasks.graphs import reachable, without_rows
@@ -29,18 +24,8 @@ FIRST_STEPS = 100
 MAX_NAMED = 4
 """A sentence that lists more endings than this is hard to read."""
 
-MAX_MARKED = 12
-"""More percentages than this would hide the map."""
-
-MAX_CELLS_WITH_HEADS = 400
-"""On a larger map, an arrowhead would be bigger than a cell."""
-
 FAINTEST = 0.01
 """A flow below this share of the largest is not drawn."""
-
-BAND_WIDTHS = (1.5, 3, 5, 7, 9)
-HEADS = {(-1, 0): "triangle-up", (0, 1): "triangle-right", (1, 0): "triangle-down", (0, -1): "triangle-left"}
-"""The marker that points along each step (rows down, columns across)."""
 
 
 class Journey(NamedTuple):
@@ -169,20 +154,6 @@ def ending_chances(task: Task, found: Journey) -> dict[str, float]:
     return {name: chances[name] for name in likeliest_first}
 
 
-def chance_in_words(chance: float) -> str:
-    """A whole percentage, which is 0% or 100% only if the chance is, up to rounding.
-
-    >>> chance_in_words(0.823), chance_in_words(0.001), chance_in_words(0.999), chance_in_words(1)
-    ('82%', 'under 1%', 'over 99%', '100%')
-    """
-    is_certain = show(chance, 2) in ("0.00", "1.00")
-    if chance < 0.005 and not is_certain:
-        return "under 1%"
-    if chance > 0.995 and not is_certain:
-        return "over 99%"
-    return percent(round(chance, 2))
-
-
 def how_it_ends(task: Task, found: Journey) -> str:
     """The rest of a sentence that begins "an episode"."""
     chances = ending_chances(task, found)
@@ -240,78 +211,3 @@ def flow_by_cell(world: GridWorld, found: Journey) -> Flow:
     for state, chance in found.endings.items():
         endings[world.cell(state)] += chance
     return Flow(dict(visits), visible, dict(endings))
-
-
-def draw_flow(panel: Panel, world: GridWorld, found: Journey, colour: str, behind: bool = False) -> None:
-    """Bands for the net flow between cells, the chance of each ending, and discs for the visits.
-
-    If it goes `behind` values and arrows that are already on the map, it is pale, and has no discs or heads.
-    """
-    flow = flow_by_cell(world, found)
-    span = f" in {FIRST_STEPS} steps" if found.endless else ""
-    if not behind:
-        _draw_visits(panel, world, flow.visits, colour, f"visits{span} (larger is more)")
-    _draw_bands(panel, flow.net, tint(colour, 0.35) if behind else colour, f"net flow{span} (wider is more)")
-    if not behind and len(world.map.floor) <= MAX_CELLS_WITH_HEADS:
-        _draw_heads(panel, flow.net, colour)
-    _mark_endings(panel, flow.endings)
-
-
-def legend_entry(panel: Panel, name: str, colour: str, width: float) -> None:
-    """A line that appears only in the legend."""
-    panel.line([None], [None], colour, width, name=name, legend=True, hoverinfo="skip")
-
-
-def _draw_visits(panel: Panel, world: GridWorld, visits: dict[Cell, float], colour: str, name: str) -> None:
-    most = max(visits.values())
-    largest_diameter = min(170 / max(world.map.height, world.map.width), 40)
-    points = []
-    diameters = []
-    hover = []
-    for (row, column), count in visits.items():
-        if count > FAINTEST * most:
-            points.append((column, row))
-            diameters.append(round(max(largest_diameter * (count / most) ** 0.5, 3), 1))
-            hover.append(f"row {row}, column {column}: {show(count, 2)} visits")
-    panel.points(points, tint(colour, 0.3), diameters, name=name, legend=True, hover=hover)
-
-
-def _draw_bands(panel: Panel, net: dict[Move, float], colour: str, name: str) -> None:
-    """A path has one width, so the bands are sorted into a few widths."""
-    largest = max(net.values(), default=0)
-    paths: dict[float, list[Point]] = {width: [] for width in BAND_WIDTHS}
-    for ((row, column), (next_row, next_column)), amount in net.items():
-        grade = min(int(len(BAND_WIDTHS) * amount / largest), len(BAND_WIDTHS) - 1)
-        paths[BAND_WIDTHS[grade]] += [(column, row), (next_column, next_row), LIFT]
-    for width, points in paths.items():
-        if points:
-            panel.path(points, colour, width)
-    legend_entry(panel, name, colour, 5)
-
-
-def _draw_heads(panel: Panel, net: dict[Move, float], colour: str) -> None:
-    """An arrowhead in the middle of each band between neighbouring cells."""
-    largest = max(net.values(), default=0)
-    middles = []
-    sizes = []
-    symbols = []
-    hover = []
-    for (here, there), amount in net.items():
-        step = there[0] - here[0], there[1] - here[1]
-        if step in HEADS:
-            middles.append(((here[1] + there[1]) / 2, (here[0] + there[0]) / 2))
-            sizes.append(round(9 + 11 * amount / largest))
-            symbols.append(HEADS[step])
-            hover.append(f"from {here} to {there}: {show(amount, 2)} more crossings than back")
-    if middles:
-        panel.points(middles, colour, sizes, symbols, hover=hover)
-
-
-def _mark_endings(panel: Panel, chances: dict[Cell, float]) -> None:
-    likeliest_first = sorted(chances, key=lambda cell: -chances[cell])
-    marked = [cell for cell in likeliest_first if chances[cell] >= FAINTEST]
-    for row, column in marked[:MAX_MARKED]:
-        words = chance_in_words(chances[row, column])
-        panel.label((column, row + 0.3), words, INK, size=11, bgcolor=tint(PAPER, 0.85), borderpad=0)
-    if marked:
-        legend_entry(panel, "%: chance of ending there", tint(PAPER, 0), 0)

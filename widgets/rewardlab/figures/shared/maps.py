@@ -9,8 +9,8 @@ import numpy as np
 from rewardlab.arithmetic import as_float, show
 from rewardlab.explorer.drawing import Panel, Point, axis, blank
 from rewardlab.explorer.theme import BLUE, DIVERGING, FAINT, GREY, INK, SEQUENTIAL, tint
-from rewardlab.figures.shared.layout import ends
-from rewardlab.figures.shared.strips import percent
+from rewardlab.figures.shared.axes import ends
+from rewardlab.figures.shared.words import percent
 from rewardlab.tasks.dynamics import Action, Dynamics, Floats, State
 from rewardlab.tasks.policies import Policy, as_mapping
 from rewardlab.worlds.grids import MOVES, Cell, GridWorld, Map

@@ -4,17 +4,10 @@ from collections.abc import Mapping
 from fractions import Fraction
 from itertools import accumulate, pairwise
 
-from rewardlab.arithmetic import Number, exact, show
 from rewardlab.explorer.drawing import Panel, Point
 from rewardlab.explorer.theme import INK, PAPER
+from rewardlab.figures.shared.words import percent
 from rewardlab.preferences.lotteries import History, Lottery, spell_history
-
-
-def percent(p: Number) -> str:
-    """A probability as a percentage, to one decimal place unless it is whole."""
-    hundredths = 100 * exact(p)
-    places = None if hundredths.denominator == 1 else 1
-    return f"{show(hundredths, places)}%"
 
 
 def strip(

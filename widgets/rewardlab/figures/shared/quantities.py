@@ -1,0 +1,31 @@
+"""Numbers that many findings need: values with their ties, and the discounts that a slider scales."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rewardlab.arithmetic import exact
+from rewardlab.rounding import ROUNDING, Measured, merge_ties
+from rewardlab.tasks.dynamics import Floats
+from rewardlab.tasks.planning.evaluation import TOLERANCE
+from rewardlab.tasks.task import Task
+
+
+def tied(values: ArrayLike, size: ArrayLike = 0) -> Floats:
+    """`values`, made equal where a solver cannot tell them apart. `size` is that of any terms that cancelled in them.
+
+    >>> tied([0.1 + 0.2, 0.3, 3e-20, 4e-20]).tolist()
+    [0.3, 0.3, 3e-20, 4e-20]
+    """
+    numbers = np.asarray(values, dtype=float)
+    errors = TOLERANCE / 2 * abs(numbers) + ROUNDING * np.asarray(size)
+    measured = [Measured(exact(number), error) for number, error in zip(numbers, errors, strict=True)]
+    return np.array(merge_ties(measured), dtype=float)
+
+
+def discount_shape(task: Task) -> Floats:
+    """The task's discounts, scaled so that the largest is 1.
+
+    A γ slider multiplies these, and so keeps episodes' ends.
+    """
+    largest = task.discount.max()
+    return task.discount / largest if largest else np.ones(len(task.world))
