@@ -37,6 +37,8 @@ sphinx:
     autodoc_typehints: none
     autodoc_preserve_defaults: true
     autodoc_inherit_docstrings: false
+    napoleon_use_ivar: true # attributes are a list, as parameters are
+    napoleon_use_rtype: false
     add_module_names: false
     toc_object_entries: false
     nb_eval_name_regex: ".+"

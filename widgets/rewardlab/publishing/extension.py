@@ -70,6 +70,13 @@ def add_scripts(app: Sphinx, page: str, template: str, context: dict[str, Any], 
         app.add_js_file("explorer.js", loading_method="defer")
 
 
+def skip_tuple_fields(app: Sphinx, what: str, name: str, member: object, skip: bool, options: object) -> bool | None:
+    """Python documents a named tuple's field as "Alias for field number 0". Its class's docstring says what it is."""
+    if (member.__doc__ or "").startswith("Alias for field number"):
+        return True
+    return None
+
+
 def allow_parallel_reading(app: Sphinx) -> None:
     """The table of contents loads this extension, which keeps no state and does not say so."""
     numbering = app.extensions.get("sphinx_multitoc_numbering")
@@ -113,6 +120,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.add_js_file(None, body=FOCUSABLE_MATHS)
     app.connect("builder-inited", allow_parallel_reading)
     app.connect("builder-inited", write_assets)
+    app.connect("autodoc-skip-member", skip_tuple_fields)
     app.connect("env-get-outdated", every_page)
     app.connect("doctree-read", report_failed_cells)
     app.connect("doctree-read", fold_solutions)

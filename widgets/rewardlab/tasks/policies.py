@@ -4,7 +4,7 @@ A *stationary* policy looks only at the present state. It can be given in any of
 
 - `{state: action}` or `{state: {action: probability}}`. A state with one action may be left out.
 - An array of shape (states,), with the position of each state's action in `world.actions`.
-- An array of shape (states, actions), with the probabilities π(a|s).
+- An array of shape (states, actions), with the probabilities π(a | s).
 
 A *mixture* is a list of (weight, policy). One coin, tossed at the start, picks the policy that is followed for ever.
 A policy *with memory* is a function of (history so far, state). It gives an action, or {action: probability}.
@@ -82,7 +82,7 @@ class Rules(dict[Any, Any]):
 def uniform_policy(world: Dynamics) -> dict[State, dict[Action, float]]:
     """The policy that takes each available action equally often.
 
-    π(a|s) = 1 / (the number of actions available in s)
+    π(a | s) = 1 / (the number of actions available in s)
 
     Parameters
     ----------
@@ -183,7 +183,7 @@ def exact_distribution(chances: Mapping[Any, Any], what: str) -> dict[Any, Fract
 
 
 def choice_probabilities(world: Dynamics, policy: AnyPolicy) -> Floats:
-    """π(a|s) for each choice of `world`, from a stationary policy in any of its forms."""
+    """π(a | s) for each choice of `world`, from a stationary policy in any of its forms."""
     if isinstance(policy, Choices) and policy.world is world:
         return np.bincount(policy.chosen, minlength=len(world.choice_state)).astype(float)
     if isinstance(policy, Mapping):
@@ -333,7 +333,7 @@ def _not_a_probability(state: State, action: Action, p: float) -> ValueError:
 class Chain:
     """The Markov chain that a stationary policy makes of a world.
 
-    J(s, a, s′) = π(a|s) Pr(s′|s, a)
+    J(s, a, s′) = π(a | s) Pr(s′ | s, a)
 
     Every matrix in the book is a sum Σₐ J·f, for some function f of the transition.
 

@@ -34,7 +34,7 @@ class Bellman:
     reward, size : arrays of shape (choices,)
         Its expected reward, and the expected size of that reward before anything cancels.
     matrix : sparse array of shape (choices, states)
-        Pr(s′|s, a) γ(s, a, s′).
+        Pr(s′ | s, a) γ(s, a, s′).
     expected_discount : array of shape (choices,)
         The sum of each row of `matrix`.
     leaks : array of shape (choices,)

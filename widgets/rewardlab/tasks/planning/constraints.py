@@ -2,9 +2,9 @@
 
 Let y(s, a) be the expected discounted number of times that a choice is made. The y of all policies are the y ≥ 0 with
 
-    Σₐ y(s′, a) − Σ y(s, a) Pr(s′|s, a) γ(s, a, s′) = start(s′),
+    Σₐ y(s′, a) − Σ y(s, a) Pr(s′ | s, a) γ(s, a, s′) = start(s′),
 
-every objective's value is linear in y, and π(a|s) ∝ y(s, a) has that occupancy.
+every objective's value is linear in y, and π(a | s) ∝ y(s, a) has that occupancy.
 
 Each such y is a mixture of deterministic policies' occupancies, plus laps of loops that have no discount. So we solve
 the programme by column generation. A small programme finds the best mixture of the policies met so far, and puts a
@@ -165,7 +165,7 @@ class Programme:
             return Column(self.planner.lap(error.loop), is_lap=True, awkward=self._awkward)
 
     def _stationary(self) -> tuple[PolicyMapping, Floats] | None:
-        """The policy π(a|s) ∝ y(s, a) and its values, unless they are not the mixture's."""
+        """The policy π(a | s) ∝ y(s, a) and its values, unless they are not the mixture's."""
         policy = self._policy()
         try:
             values = objective_values(self.task, policy)
@@ -193,7 +193,7 @@ class Programme:
         return y
 
     def _policy(self) -> PolicyMapping:
-        """The stationary policy π(a|s) ∝ y(s, a)."""
+        """The stationary policy π(a | s) ∝ y(s, a)."""
         world = self.task.world
         y = self._occupancy()
         # Where nothing flows, follow a policy of the mixture: by preference one that rests, which may need such states.

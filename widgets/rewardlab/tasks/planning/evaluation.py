@@ -60,7 +60,7 @@ class Evaluation(NamedTuple):
 def evaluate(task: Task, policy: Policy, tolerance: Number = TOLERANCE) -> Solution:
     """The value of a policy in every state.
 
-    v(s) = Σ π(a|s) Pr(s′|s, a) [r(s, a, s′) + γ(s, a, s′) v(s′)]
+    v(s) = Σ π(a | s) Pr(s′ | s, a) [r(s, a, s′) + γ(s, a, s′) v(s′)]
 
     With a discount of 1, a loop that pays nothing has the value 0. A state that may come to a loop which pays for ever
     has no value. That is an error if the start is such a state, and otherwise the state's value is NaN.

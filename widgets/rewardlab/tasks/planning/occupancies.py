@@ -14,7 +14,7 @@ from rewardlab.tasks.task import Task
 def occupancy(task: Task, policy: Policy) -> Floats:
     """The occupancy measure: the expected discounted number of times that each row is taken, from the start.
 
-    The discounted visits to the states solve d = start + P_γᵀ d, and a row's occupancy is d(s) π(a|s) Pr(s′|s, a).
+    The discounted visits to the states solve d = start + P_γᵀ d, and a row's occupancy is d(s) π(a | s) Pr(s′ | s, a).
     Its product with any reward is that reward's start value.
 
     Parameters

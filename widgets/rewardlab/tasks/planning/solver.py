@@ -34,7 +34,7 @@ LARGEST_DISCOUNT_FOR_SWEEPS = 0.9995
 def solve(task: Task, tolerance: Number = TOLERANCE, method: str = "auto") -> Solution:
     """An optimal policy and its values, which solve the Bellman optimality equation.
 
-    v(s) = max over a of Σ Pr(s′|s, a) [r(s, a, s′) + γ(s, a, s′) v(s′)]
+    v(s) = max over a of Σ Pr(s′ | s, a) [r(s, a, s′) + γ(s, a, s′) v(s′)]
 
     Each state's action is judged at the scale of its own values, however small they are beside the largest. So a huge
     penalty somewhere else does not blur the choice, and a reward a thousand steps away still steers it.

@@ -18,7 +18,7 @@ from rewardlab.tasks.task import Task
 def action_values(task: Task, values: ArrayLike) -> Floats:
     """The value of taking each action once, when `values` describe what follows.
 
-    q(s, a) = Σ Pr(s′|s, a) [r(s, a, s′) + γ(s, a, s′) v(s′)]
+    q(s, a) = Σ Pr(s′ | s, a) [r(s, a, s′) + γ(s, a, s′) v(s′)]
 
     Parameters
     ----------
