@@ -213,3 +213,16 @@ def test_pandas_is_needed_only_to_make_a_table():
     code = "import sys; sys.modules['pandas'] = None; import rewardlab as rl; rl.to_frame(rl.worlds.taxi())"
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert "to_frame needs pandas" in run.stderr
+
+
+@pytest.mark.parametrize("heading", ["Done?", "is_done", "terminal", "Is Terminal", "dones"])
+@pytest.mark.parametrize(("no", "yes"), [("no", "yes"), ("N", "Y"), ("", "yes"), ("", "1"), ("", "TRUE")])
+def test_the_ways_to_mark_an_ending(heading, no, yes):
+    text = f"state,action,next_state,probability,reward,{heading}\na,go,b,1,1,{no}\nb,go,a,1,2,{yes}\n"
+    task = rl.from_frame(read(text), discount=0.5, start="a")
+    assert rl.solve(task).start_value == pytest.approx(1 + 0.5 * 2)
+
+
+def test_a_blank_among_yes_and_no_is_refused():
+    with pytest.raises(ValueError, match="done in the row with index 2 is missing"):
+        rl.from_frame(read().assign(done=["no", "no", None, "yes"]), discount=1)

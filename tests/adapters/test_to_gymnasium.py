@@ -208,3 +208,13 @@ def test_without_gymnasium_the_names_load_and_say_what_to_install():
     )
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert "to_gymnasium needs Gymnasium" in run.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize(("discount", "agent_discount"), [(1, None), (1, 1), (0.9, None), (0.9, 0.9)])
+@pytest.mark.parametrize("last_reward", [0, 1])
+def test_an_absorbing_state_terminates_only_if_it_pays_nothing(discount, agent_discount, last_reward):
+    P = [[[0, 1, 0]], [[0, 0, 1]], [[0, 0, 1]]]
+    env = rl.to_gymnasium(rl.from_arrays(P, [[1], [2], [last_reward]], discount, start=0), agent_discount)
+    env.reset(seed=0)
+    assert env.step(0)[:3] == (1, 1, False)
+    assert env.step(0)[:3] == (2, 2, last_reward == 0)

@@ -172,3 +172,31 @@ def test_blackjack_earns_its_value_in_gymnasium(blackjack):
             observation, reward, done, _, _ = env.step(["stick", "hit"].index(blackjack.policy[observation]))
         returns.append(reward)
     assert np.mean(returns) == pytest.approx(blackjack.start_value, abs=3 * np.std(returns) / np.sqrt(len(returns)))
+
+
+def countdown(steps_taken):
+    return {"go": [(1, steps_taken + 1, -1)]} if steps_taken < 3 else {}
+
+
+@pytest.mark.parametrize("discount", [0.9, "9/10", np.float64(0.9), np.array(0.9), lambda s, a, s2: 0.9])
+def test_an_episode_still_ends_under_one_discount(discount):
+    task = rl.Task.from_step(countdown, 0, discount=1)
+    counter = rl.RewardMachine(0, lambda memory, s, a, s2: (0, -1))
+    tasks = [
+        rl.Task(rl.Dynamics.from_step(countdown, 0), reward=-1, discount=discount),
+        task.replace(discount=discount),
+        counter.product(task).replace(discount=discount),
+        rl.from_frame(rl.to_frame(task)).replace(discount=discount),
+        rl.Task(rl.Dynamics(rl.to_frame(task), {0: 1}), reward=-1, discount=discount),
+    ]
+    assert [rl.solve(each).start_value for each in tasks] == pytest.approx([-(1 + 0.9 + 0.81)] * len(tasks))
+
+
+def test_an_array_of_discounts_can_join_the_episodes():
+    task = rl.Task.from_step(countdown, 0, discount=1).replace(discount=[0.9] * 3)
+    assert rl.solve(task).start_value == pytest.approx(-10)
+
+
+def test_asking_for_an_ending_says_what_it_is():
+    with pytest.raises(ValueError, match="State 3 only ends an episode"):
+        rl.Dynamics.from_step(countdown, 0).index(3)

@@ -270,3 +270,12 @@ def _rounded(value: Fraction, places: int, noise: float) -> str:
         places += 1
     digits = round(value * 10**places)
     return format(Decimal(f"{digits}e-{places}"), ",f")
+
+
+def counted(count: int, noun: str) -> str:
+    """A count and its noun, in the singular or the plural.
+
+    >>> counted(1, "state"), counted(1200, "row")
+    ('1 state', '1,200 rows')
+    """
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -224,8 +224,8 @@ def _warn_if_order_is_unclear(layout: Layout, matrix: Any) -> None:
     if not np.array_equal(cube, cube.swapaxes(0, 1)):
         warnings.warn(
             f"P has {size} states and {size} actions, so its shape cannot show its order. It is read as P[s, a, s′]. "
-            "If it is in pymdptoolbox's order, [a, s, s′], pass np.transpose(P, (1, 0, 2)). Give a start to skip "
-            "this warning.",
+            "If it is in pymdptoolbox's order, [a, s, s′], pass np.transpose(P, (1, 0, 2)). Check that P[0, 1] is "
+            "what action 1 does in state 0. Once you are sure, pass a start, and this warning stops.",
             stacklevel=3,
         )
 

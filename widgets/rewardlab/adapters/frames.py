@@ -26,8 +26,9 @@ def from_frame(
         It needs the columns `state`, `action`, `next_state`, `probability` and `reward`. It may also have these.
 
         - `discount`: the discount of each step.
-        - `done` or `terminated`: whether the step ends the episode. If so, it gets a discount of 0 and leads to the
-          start, and its next state is kept as its ending.
+        - `done`, `terminated` or `terminal`: whether the step ends the episode. If so, it gets a discount of 0 and
+          leads to the start, and its next state is kept as its ending. A cell says yes or no, true or false, or 1 or 0.
+          If no cell says no, then a blank cell means no.
         - `start_probability` and `interest`, which describe the row's state, and `ending`. `to_frame` writes them.
     discount : number, or function of (state, action, next state), optional
         The discount of the steps that do not end an episode. Give it if, and only if, there is no such column.
@@ -71,7 +72,7 @@ def from_frame(
         raise ValueError("The table has a column 'discount'. Leave out the argument discount, or drop that column.")
 
     restarted = table.transitions(_start(table, start))
-    world = Dynamics(restarted.rows, restarted.start, restarted.endings)
+    world = Dynamics(restarted.rows, restarted.start, restarted.endings, episodic=True)
     origin = np.array(restarted.origin)
 
     if discount is not None:

@@ -90,7 +90,7 @@ class RewardMachine(NamedTuple):
         world = task.world
         start = {(state, self.start): chance for state, chance in world.starts().items()}
         table = self._explore(world, list(start))
-        product_world = Dynamics(table.rows, start, table.endings)
+        product_world = Dynamics(table.rows, start, table.endings, episodic=world.episodic)
         interest = [task.interest[world.index(state)] for state, _ in table.pairs]
         return Task(product_world, reward=table.rewards, discount=task.discount[table.origins], interest=interest)
 

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from rewardlab.arithmetic import Number
+from rewardlab.arithmetic import Number, counted
 from rewardlab.tasks.columns import SUM_TOLERANCE as SUM_TOLERANCE
 from rewardlab.tasks.columns import Flags as Flags
 from rewardlab.tasks.columns import Floats as Floats
@@ -41,6 +41,9 @@ class Dynamics:
     start : mapping from state to probability
     endings : mapping from row number to state, optional
         For a row that restarts the world, the state in which the episode ended.
+    episodic : bool
+        Whether a task gives those rows a discount of 0, when its discount is one number or a function. This is always
+        so for a DataFrame, and for `from_step`.
 
     Attributes
     ----------
@@ -55,6 +58,7 @@ class Dynamics:
     choice_state, choice_action : array of shape (choices,)
         Positions in `states` and `actions`.
     endings : dict from row number to state
+    episodic : bool
     layout : Layout or None
         How figures draw the world. `rl.worlds.with_layout` gives it one.
 
@@ -74,10 +78,17 @@ class Dynamics:
     """
 
     layout: Any = None
+    episodic: bool = False
 
     def __init__(
-        self, rows: Iterable[Sequence[Any]], start: Mapping[Any, Number], endings: Mapping[int, State] | None = None
+        self,
+        rows: Iterable[Sequence[Any]],
+        start: Mapping[Any, Number],
+        endings: Mapping[int, State] | None = None,
+        *,
+        episodic: bool = False,
     ) -> None:
+        self.episodic = episodic or is_frame(rows)
         if is_frame(rows):
             frame = TransitionTable(rows)
             restarted = frame.transitions(_checked_start(start))
@@ -171,8 +182,8 @@ class Dynamics:
         """The world that can be reached from `start`, given a function that lists what each action may lead to.
 
         An episode ends with an outcome that is marked as done, or on reaching a state that has no action. Such a step
-        becomes rows to the start, whose ending is the state that was reached. A task must give those rows a discount
-        of 0: `is_ending` marks them. `Task.from_step` does that for you, and also keeps the rewards.
+        becomes rows to the start, whose ending is the state that was reached. `is_ending` marks those rows. A task
+        gives them a discount of 0, unless its discount is an array. To keep the rewards too, use `Task.from_step`.
 
         Parameters
         ----------
@@ -209,7 +220,7 @@ class Dynamics:
         ((2, 3, 1), [0, 4])
         """
         table, _ = explore(step, read_start(start), actions, limit)
-        return cls(table.rows, table.start, table.endings)
+        return cls(table.rows, table.start, table.endings, episodic=True)
 
     @classmethod
     def _from_positions(
@@ -305,6 +316,8 @@ class Dynamics:
             position = self._positions.get(state)
         except TypeError:  # an observation that is an array, or holds one
             position = self._positions.get(as_state(state))
+        if position is None and as_state(state) in self.endings.values():
+            raise ValueError(f"State {state!r} only ends an episode, so it is not among the states. Its value is 0.")
         if position is None:
             raise ValueError(f"State {state!r} is not in this world, whose first state is {self.states[0]!r}.")
         return position
@@ -501,7 +514,8 @@ class Dynamics:
         return len(self.probability)
 
     def __repr__(self) -> str:
-        return f"Dynamics({len(self.states):,} states, {len(self.actions):,} actions, {len(self):,} rows)"
+        sizes = [counted(len(self.states), "state"), counted(len(self.actions), "action"), counted(len(self), "row")]
+        return f"Dynamics({', '.join(sizes)})"
 
 
 def as_state(observation: Any) -> State:

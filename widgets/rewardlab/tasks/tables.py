@@ -9,10 +9,13 @@ import numpy as np
 from rewardlab.tasks.columns import Floats, first, is_single_precision, read_numbers
 from rewardlab.tasks.restarts import Restarted, Row, with_restarts
 
-SYNONYMS = {"probability": ("prob",), "done": ("terminated",)}
+SYNONYMS = {
+    "probability": ("prob",),
+    "done": ("dones", "is_done", "terminated", "is_terminated", "terminal", "terminals", "is_terminal"),
+}
 """Other headings that a column may have."""
 
-ANSWERS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+ANSWERS = dict.fromkeys(["true", "yes", "y", "1"], True) | dict.fromkeys(["false", "no", "n", "0"], False)
 """What a cell of the column `done` may say, in any letter case."""
 
 
@@ -77,7 +80,7 @@ class TransitionTable:
             if next_state not in self.states and not self.done[position]:
                 raise ValueError(
                     f"{self.describe('next_state', position)} is {next_state!r}, which has no rows of its own. "
-                    "If the episode ends there, put True in a column named done."
+                    "Check its spelling. If the episode ends there, put True in a column named done."
                 )
 
         steps = list(map(Row, self.state, self._labels("action"), next_states, self.numbers("probability")))
@@ -135,9 +138,13 @@ class TransitionTable:
     def _read_done(self) -> list[bool]:
         if not self.has("done"):
             return [False] * len(self.state)
+        labels = self._labels("done", may_be_empty=True)
+        marks_only_endings = all(ANSWERS.get(str(label).lower(), True) for label in labels)
         done = []
-        for position, label in enumerate(self._labels("done")):
-            answer = str(label).lower()
+        for position, label in enumerate(labels):
+            if label is None and not marks_only_endings:
+                raise ValueError(f"{self.describe('done', position)} is missing.")
+            answer = "no" if label is None else str(label).lower()
             if answer not in ANSWERS:
                 raise ValueError(f"{self.describe('done', position)} is {label!r}, not True or False.")
             done.append(ANSWERS[answer])
@@ -146,7 +153,7 @@ class TransitionTable:
 
 def _simplified(heading: object) -> str:
     """The same text for "Next State", "next_state" and "nextState"."""
-    return re.sub(r"[\s_\-\ufeff]", "", str(heading)).casefold()
+    return re.sub(r"[\s_\-?\ufeff]", "", str(heading)).casefold()
 
 
 def _is_empty(cells: Any) -> Any:

@@ -5,12 +5,12 @@ belongs to a state, and says how much an error in that state's value matters.
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rewardlab.arithmetic import Number, as_floats
+from rewardlab.arithmetic import Number, as_floats, counted
 from rewardlab.rounding import cancelled
 from rewardlab.tasks.columns import (
     first,
@@ -43,7 +43,8 @@ class Task:
     objectives : mapping from name to reward
         Several rewards in place of one. Each is given as `reward` is.
     discount : number, array of shape (rows,), or function of (state, action, next state)
-        From 0 to 1.
+        From 0 to 1. In an `episodic` world, such as one from a step function or a pandas table, a number or a function
+        is for the steps that do not end an episode, and the others get 0. An array is always used as it is.
     interest : number, array of shape (states,), or function of the state
         How much an error in each state's value matters. It is at least 0.
 
@@ -87,6 +88,8 @@ class Task:
         self.objectives: dict[str, Floats] = {}
         for name, given in (objectives or {}).items():
             self.objectives[name] = per_row(world, given, f"{name!r} reward")
+        if world.episodic and not _is_an_array(discount):
+            discount = episodic_discount(world, discount)
         self.discount = per_row(world, discount, "discount", within=(0, 1))
         self.interest = per_state(world, interest, "interest", within=(0, np.inf))
 
@@ -127,7 +130,7 @@ class Task:
         (array([1., 0.]), array([1., 0.]))
         """
         table, rewards = explore(step, read_start(start), actions, limit)
-        world = Dynamics(table.rows, table.start, table.endings)
+        world = Dynamics(table.rows, table.start, table.endings, episodic=True)
         for row, reward in enumerate(rewards):
             if reward is None:
                 raise ValueError(
@@ -135,7 +138,6 @@ class Task:
                     "reward), or use Dynamics.from_step and give the reward to Task."
                 )
 
-        discount = episodic_discount(world, discount)
         if isinstance(rewards[0], Mapping):
             return cls(world, objectives=_by_objective(world, rewards), discount=discount)
         return cls(world, reward=rewards, discount=discount)
@@ -236,7 +238,8 @@ class Task:
         high = self.discount.max()
         discount = f"{low:.12g}" if low == high else f"from {low:.12g} to {high:.12g}"
         objectives = f", objectives {', '.join(self.objectives)}" if self.objectives else ""
-        return f"Task({len(self.states):,} states, {len(self.world):,} rows, discount {discount}{objectives})"
+        size = f"{counted(len(self.states), 'state')}, {counted(len(self.world), 'row')}"
+        return f"Task({size}, discount {discount}{objectives})"
 
 
 def per_row(world: Dynamics, given: PerRow, name: str, within: tuple[float, float] = (-HUGE, HUGE)) -> Floats:
@@ -254,6 +257,11 @@ def per_state(world: Dynamics, given: PerState, name: str, within: tuple[float, 
 def episodic_discount(world: Dynamics, discount: PerRow) -> Floats:
     """For each row, 0 if it has an ending, and otherwise `discount`."""
     return np.where(world.is_ending, 0, per_row(world, discount, "discount", within=(0, 1)))
+
+
+def _is_an_array(given: PerRow) -> bool:
+    """Whether `given` lists its numbers, and so is neither one number nor a function."""
+    return isinstance(given, list | tuple) or np.ndim(cast(ArrayLike, given)) > 0
 
 
 def _column(

@@ -14,7 +14,8 @@ def to_gymnasium(task: Task, agent_discount: Number | None = None) -> "TaskEnv":
     """A Gymnasium environment that takes the steps of `task`.
 
     Observations are positions in `task.states`, and actions are positions in `task.world.actions`. A step with a
-    discount of 0 terminates the episode. Nothing truncates it, so wrap it in `TimeLimit` if the task never ends.
+    discount of 0 terminates the episode. So does a step into a terminal state, which is one that every action leaves
+    unchanged, with reward 0. Nothing truncates an episode, so use `TimeLimit` if the task never ends.
 
     An ordinary agent has one discount γ₀, and cannot use a discount γ that depends on the transition. Give γ₀ as
     `agent_discount`. Each step then pays its reward, and terminates the episode by chance:

@@ -31,6 +31,7 @@ class TaskEnv(gymnasium.Env[Any, Any]):
         self._start = start_distribution(world)
         self._sampler = StepSampler.by_choice(world)
         self._termination = _termination_probabilities(task, agent_discount)
+        self._termination[_is_terminal(task)[world.next_state]] = 1
         self._observations = _observations(task)
         self._masks = _action_masks(world)
         self._choices = _choices(world)
@@ -120,6 +121,17 @@ def _termination_probabilities(task: Task, agent_discount: Number | None) -> Flo
             "that."
         )
     return gap / gamma_0 if gamma_0 > 0 else at_zero_only
+
+
+def _is_terminal(task: Task) -> Flags:
+    """For each state, whether every action leaves it unchanged with no reward. Nothing is lost by stopping there."""
+    world = task.world
+    rewards = list(task.objectives.values()) if task.objectives else [task.reward]
+    pays = np.any(rewards, axis=0)
+    moves = world.next_state != world.state
+    matters = (pays | moves) & (world.probability > 0)
+    is_terminal: Flags = np.bincount(world.state[matters], minlength=len(world.states)) == 0
+    return is_terminal
 
 
 def _observations(task: Task) -> Indices:

@@ -44,7 +44,7 @@ def state_based(task: Task) -> Task:
     second_halves = [((via, row), "go on", world.states[s], 1) for row, s in enumerate(world.next_state)]
     endings = {count + row: ending for row, ending in world.endings.items()}
     return Task(
-        Dynamics(first_halves + second_halves, world.starts(), endings),
+        Dynamics(first_halves + second_halves, world.starts(), endings, episodic=world.episodic),
         reward=np.append(task.reward[by_state], np.zeros(count)),
         discount=np.append(task.discount[by_state], np.ones(count)),
         interest=np.append(task.interest, np.zeros(count)),
