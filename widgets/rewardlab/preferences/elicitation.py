@@ -19,7 +19,7 @@ from fractions import Fraction
 from statistics import mean
 from typing import NamedTuple, TypeAlias, TypeVar
 
-from rewardlab.arithmetic import Number, exact, show
+from rewardlab.arithmetic import Number, counted, exact, show
 from rewardlab.preferences.axioms.margins import NUDGE
 from rewardlab.preferences.comparisons import Comparison, answered
 from rewardlab.preferences.lotteries import (
@@ -101,8 +101,7 @@ class Elicited:
         return MarkovUtility(self.reward, 1 if self.discount is None else self.discount)
 
     def __repr__(self) -> str:
-        questions = "questions" if self.queries > 1 else "question"
-        rows = [f"After {self.queries:,} {questions}:"]
+        rows = [f"After {counted(self.queries, 'question')}:"]
         for t, reward in self.reward.items():
             discount = f"γ = {show(self.discount[t], 4)}" if self.discount else "γ is unidentifiable"
             rows.append(f"  {t}: r = {show(reward, 4)}, {discount}")

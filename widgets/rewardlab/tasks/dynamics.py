@@ -88,8 +88,9 @@ class Dynamics:
         *,
         episodic: bool = False,
     ) -> None:
-        self.episodic = episodic or is_frame(rows)
+        self.episodic = episodic
         if is_frame(rows):
+            self.episodic = True
             frame = TransitionTable(rows)
             restarted = frame.transitions(_checked_start(start))
             if endings and restarted.origin != list(range(len(frame.row_labels))):

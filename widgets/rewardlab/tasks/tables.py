@@ -139,10 +139,10 @@ class TransitionTable:
         if not self.has("done"):
             return [False] * len(self.state)
         labels = self._labels("done", may_be_empty=True)
-        marks_only_endings = all(ANSWERS.get(str(label).lower(), True) for label in labels)
+        some_cell_says_no = any(ANSWERS.get(str(label).lower()) is False for label in labels)
         done = []
         for position, label in enumerate(labels):
-            if label is None and not marks_only_endings:
+            if label is None and some_cell_says_no:
                 raise ValueError(f"{self.describe('done', position)} is missing.")
             answer = "no" if label is None else str(label).lower()
             if answer not in ANSWERS:

@@ -19,7 +19,7 @@ from rewardlab.adapters.gym.wrappers import AgentView, look_through
 from rewardlab.arithmetic import Number, as_float
 from rewardlab.tasks.dynamics import Dynamics, State
 from rewardlab.tasks.restarts import Row, with_restarts
-from rewardlab.tasks.task import Task
+from rewardlab.tasks.task import Task, episodic_discount
 from rewardlab.worlds.grids import Cell, GridWorld
 
 MAX_ROWS = 5_000_000
@@ -200,8 +200,7 @@ def _world(
 
 
 def _task(world: Dynamics, rows: _Rows, discount: float, objective_names: tuple[str, ...]) -> Task:
-    discounts = np.full(len(world), discount)
-    discounts[list(rows.endings)] = 0
+    discounts = episodic_discount(world, discount)
     rewards = np.array(rows.rewards)
     if rewards.ndim == 1:
         return Task(world, reward=rewards, discount=discounts)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rewardlab.arithmetic import show
+from rewardlab.arithmetic import counted, show
 from rewardlab.explorer.controls import Choice, Slider
 from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, figure
@@ -135,7 +135,7 @@ def _route_in_words(task: Task, route: JobRoute | EpisodeRoute) -> str:
     if episode.endless:
         return f"the route never ends: it keeps coming back to {last}"
     count = len({world.cell(state) for state in episode.route})
-    return f"the route goes through {count} {'cell' if count == 1 else 'cells'}, to {last}"
+    return f"the route goes through {counted(count, 'cell')}, to {last}"
 
 
 class DiscountSweep(NamedTuple):

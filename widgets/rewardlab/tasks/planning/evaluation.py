@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rewardlab.arithmetic import Number, as_float, show
+from rewardlab.arithmetic import Number, as_float, counted, show
 from rewardlab.rounding import EPSILON
 from rewardlab.tasks.dynamics import Flags, Floats, State
 from rewardlab.tasks.endings import classify, expected_reward
@@ -43,7 +43,7 @@ class Solution:
     states: tuple[State, ...] = ()
 
     def __repr__(self) -> str:
-        states = "1 state" if len(self.values) == 1 else f"{len(self.values):,} states"
+        states = counted(len(self.values), "state")
         without_value = np.isnan(self.values).sum()
         if without_value:
             states += f", {without_value:,} with no value"
