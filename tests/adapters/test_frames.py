@@ -226,3 +226,15 @@ def test_the_ways_to_mark_an_ending(heading, no, yes):
 def test_a_blank_among_yes_and_no_is_refused():
     with pytest.raises(ValueError, match="done in the row with index 2 is missing"):
         rl.from_frame(read().assign(done=["no", "no", None, "yes"]), discount=1)
+
+
+@pytest.mark.parametrize("cells", [["no", "yes"], [0, 1], [False, True]])
+def test_yes_and_no_are_not_taken_for_the_names_of_endings(cells):
+    frame = read("state,action,next_state,probability,reward\na,go,b,1,1\nb,go,a,1,1\n").assign(ending=cells)
+    with pytest.raises(ValueError, match="name the column done"):
+        rl.from_frame(frame, discount=0.9)
+
+
+def test_endings_that_are_named_0_and_1_come_back_from_a_table():
+    task = rl.Task.from_step(lambda state: {"toss": [(0.5, 0, 0, True), (0.5, 1, 1, True)]}, "in", discount=1)
+    assert rl.from_frame(rl.to_frame(task)).world.endings == {0: 0, 1: 1}

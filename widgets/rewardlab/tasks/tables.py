@@ -86,7 +86,7 @@ class TransitionTable:
         steps = list(map(Row, self.state, self._labels("action"), next_states, self.numbers("probability")))
         table = with_restarts(steps, self.done, {self.as_state(state): chance for state, chance in start.items()})
         if self.has("ending"):
-            endings = self._labels("ending", may_be_empty=True)
+            endings = self._read_endings()
             for row, position in enumerate(table.origin):
                 if endings[position] is not None:
                     table.endings[row] = self.as_state(endings[position])
@@ -134,6 +134,16 @@ class TransitionTable:
         for cell, is_empty in zip(cells.tolist(), _is_empty(cells).tolist(), strict=True):
             labels.append(None if is_empty else _as_label(cell))
         return labels
+
+    def _read_endings(self) -> list[Hashable]:
+        endings = self._labels("ending", may_be_empty=True)
+        is_from_to_frame = self.has("start_probability")  # Then 0 and 1 are the names of states.
+        if not is_from_to_frame and all(str(ending).lower() in ANSWERS for ending in endings):
+            raise ValueError(
+                "The column ending seems to say yes or no, but it should name the state in which an episode ended. "
+                "To mark the steps that end an episode, name the column done."
+            )
+        return endings
 
     def _read_done(self) -> list[bool]:
         if not self.has("done"):
