@@ -60,7 +60,7 @@ function fillTables(box, plot) {
         make("td", row, { textContent: cell(value) });
     });
   }
-  if (!box.children.length) make("p", box, { textContent: "The sentence above holds all of this figure's numbers." });
+  if (!box.children.length) make("p", box, { textContent: "This figure has no table of numbers." });
 }
 
 // Brings a `.rl-figure` element to life. Returns {show(frame), close()}.
