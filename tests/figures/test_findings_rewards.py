@@ -1,8 +1,6 @@
-"""The numbers behind the explorers about preferences, against closed forms and brute force."""
+"""The figures of chapters 4 to 6 and 21, against closed forms and brute force."""
 
-import pickle
 import re
-from collections import Counter
 from decimal import Decimal
 from fractions import Fraction
 from itertools import product
@@ -12,106 +10,17 @@ import pytest
 
 import rewardlab as rl
 from rewardlab.figures.practice.diagnosis import HOLE, find_runs, inequalities_by_discount
-from rewardlab.figures.preferences.allais import find_choices, indifference_line
 from rewardlab.figures.preferences.axiom_gallery import as_preference, find_table
-from rewardlab.figures.preferences.balance import find_trial, find_weighing
 from rewardlab.figures.preferences.interview import find_progress
 from rewardlab.figures.preferences.markov_line import find_dots, find_fit, short_histories
 from rewardlab.figures.preferences.patience import find_offer, find_prefixed
-from rewardlab.figures.preferences.poll import find_tally
 from rewardlab.figures.preferences.reward_changes import find_ranking, reward_additions
-from rewardlab.figures.preferences.triangle import Outcomes, find_groups, lottery_grid
 from rewardlab.figures.preferences.two_estimates import find_estimates
 from rewardlab.preferences.comparisons import read_comparisons
 from rewardlab.worlds.small_taxi import twice_shy
 
 TENTHS = [Fraction(k, 10) for k in range(11)]
-XYZ = Outcomes(("x",), ("y",), ("z",))
 GAMBLER = rl.MarkovUtility({"win": 3, "lose": -2, "rest": "1/2"}, {"win": 1, "lose": "1/2", "rest": "3/10"})
-
-
-@pytest.mark.parametrize(
-    ("numbers", "payoffs", "tie", "safe_chances"),
-    [
-        ((3, 4), (4000, 3000, 0), Fraction(4, 5), (1, Fraction(1, 4))),
-        ((1, 2), (2500, 2400, 0), Fraction(33, 34), (1, Fraction(34, 100))),
-    ],
-)
-def test_allais_picks_change_together_and_never_match_both_majorities(numbers, payoffs, tie, safe_chances):
-    problems = [rl.worlds.allais_problems()[number] for number in numbers]
-    outcomes = Outcomes(*[(payoff,) for payoff in payoffs])
-    for middle, pick, matches in [(tie - Fraction(1, 99), "risky", 1), (tie, None, 0), (Fraction(99, 100), "safe", 1)]:
-        found = find_choices(problems, outcomes, middle)
-        assert (found.picks, found.matches) == ([pick, pick], matches)
-        assert found.safe_utilities == [middle * chance for chance in safe_chances]
-        (x0, y0), (x1, y1) = indifference_line(middle, Fraction(1, 2))
-        assert found.slope == (y1 - y0) / (x1 - x0)
-
-
-def test_an_indifference_line_has_its_utility_from_edge_to_edge():
-    for middle, utility in product(TENTHS[1:-1], repeat=2):
-        first, second = indifference_line(middle, utility)
-        assert min(first) == 0
-        assert sum(second) == 1
-        assert [y + middle * (1 - x - y) for x, y in (first, second)] == [utility, utility]
-
-
-@pytest.mark.parametrize("twentieths", [(6, 10, 4), (0, 20, 0), (2, 0, 18)])
-def test_the_triangle_counts_as_whole_numbers_do(twentieths):
-    others = [shares for shares in product(range(21), repeat=3) if sum(shares) == 20 and shares != twentieths]
-    chosen = rl.Lottery({history: Fraction(n, 20) for history, n in zip(XYZ, twentieths, strict=True)})
-
-    def counts(compare):
-        groups = find_groups(compare, chosen, lottery_grid(XYZ))
-        return Counter({answer: len(group) for answer, group in groups.by_answer.items()})
-
-    gaps = (np.array(others) - twentieths) @ [5, 2, -1]
-    assert counts(rl.MarkovUtility({"x": 5, "y": 2, "z": -1}).compare) == Counter(np.sign(gaps).tolist())
-
-    def needs_the_same_risk(a, b):
-        return 0 if a.get(("z",), 0) == b.get(("z",), 0) else None
-
-    same_risk = 20 - twentieths[2]
-    assert counts(needs_the_same_risk) == Counter({0: same_risk, None: 230 - same_risk})
-
-
-def test_the_triangle_refuses_an_answer_that_it_could_not_count():
-    with pytest.raises(rl.ExplorerError, match=r"gave 0\.5, and not 1, 0, -1 or None"):
-        rl.figures.triangle(lambda a, b: 0.5).frame()
-
-
-@pytest.mark.parametrize(
-    ("u", "transition", "a", "b", "truth"),
-    [
-        (rl.worlds.driver(), "wait", "fare", "()", (-1, Fraction(9, 10), 10, 0)),
-        (GAMBLER, "rest", "lose win", "1/2 win + 1/2 ()", ("1/2", "3/10", "-1/2", "3/2")),
-    ],
-)
-def test_the_balance_tips_by_the_error_in_the_guess(u, transition, a, b, truth):
-    reward, discount, value_a, value_b = map(Fraction, truth)
-    for guess in TENTHS:
-        found = find_weighing(u, transition, rl.lottery(a), rl.lottery(b), guess)
-        assert found.gap == (discount - guess) * (value_a - value_b) / (1 + guess)
-        assert found.left.reward_term == found.right.reward_term == reward / (1 + guess)
-        assert found.left.prompt_term == guess * value_b / (1 + guess)
-        assert (found.left.utility, found.right.utility) == (u(found.left.whole), u(found.right.whole))
-
-
-def test_the_balance_names_the_figure_for_other_utilities():
-    with pytest.raises(TypeError, match="Use three_balances"):
-        rl.figures.balance(rl.ExpectedUtility(len))
-
-
-@pytest.mark.parametrize("prize", [10, -4])
-def test_a_hyperbolic_driver_needs_another_guess_for_each_delay(prize):
-    u = rl.ExpectedUtility(lambda history: Fraction(prize, len(history)) if "fare" in history else 0)
-    for delay, twelfths in product(range(3), range(13)):
-        guess = Fraction(twelfths, 12)
-        level = Fraction(delay + 1, delay + 2)
-        found = find_trial(u, "wait", "wait " * delay + "fare", guess)
-        assert found.stake == Fraction(prize, delay + 1)
-        assert found.gap == found.left_utility - found.right_utility == (level - guess) * found.stake / (1 + guess)
-        assert found.verdict == ("right" if guess == level else "too low" if guess < level else "too high")
 
 
 def test_a_wrong_line_misses_each_dot_by_its_errors_in_intercept_and_slope():
@@ -233,15 +142,6 @@ def test_an_impossible_discount_is_refused_at_once():
         rl.figures.two_estimates("3/2")
 
 
-def test_a_poll_counts_those_who_changed_their_pick():
-    people = [tuple(row) for row in np.random.default_rng(0).choice(["safe", "risky", None], (200, 2))]
-    complete = [(first, second) for first, second in people if first and second]
-    found = find_tally(Counter(people))
-    assert (found.people, found.incomplete) == (len(complete), 200 - len(complete))
-    assert found.violators == sum(first != second for first, second in complete)
-    assert found.counts == Counter(complete)
-
-
 def test_the_axiom_table_marks_what_the_theory_says():
     """With a constant discount, all the axioms hold at 1. Below 1 only Axiom 7 fails, and at 0 so does Axiom 6."""
     utilities = {discount: rl.MarkovUtility({"t": 1}, discount) for discount in ("1", "1/2", "0")}
@@ -295,26 +195,8 @@ def test_the_strip_shows_where_a_polynomial_allows(text, chosen, fits):
 
 
 @pytest.mark.parametrize("quarter", ["1/4", Fraction(1, 4), Decimal("0.25")])
-@pytest.mark.parametrize("name", ["reversal", "prefix_map", "two_estimates"])
-def test_a_figure_takes_any_kind_of_number(name, quarter):
-    make = getattr(rl.figures, name)
-    assert make(quarter).frame() == make(0.25).frame() != make(0.5).frame()
-
-
-@pytest.mark.parametrize("quarter", ["1/4", Fraction(1, 4), Decimal("0.25")])
 def test_the_interview_and_the_text_box_take_any_kind_of_number(quarter):
     assert len(rl.figures.interview(["t"], quarter).turns()) == len(rl.figures.interview(["t"], 0.25).turns())
     box = rl.figures.diagnosis_box(discount=quarter)
     assert box.answer("a > ()\nb ~ ()\nb a ~ 1/4 a + 3/4 ()").startswith("Yes")
     assert box.answer("a > ()\nb ~ ()\nb a ~ 1/3 a + 2/3 ()").startswith("No")
-
-
-def test_findings_survive_pickle():
-    half = Fraction(1, 2)
-    findings = [
-        find_weighing(GAMBLER, "rest", rl.lottery("win"), rl.lottery("()"), half),
-        find_fit(find_dots(GAMBLER, "rest", [("win",)]), half, half),
-        find_progress(["t"], half, (1,)),
-        find_estimates(half, half),
-    ]
-    assert pickle.loads(pickle.dumps(findings)) == findings
