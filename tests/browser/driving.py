@@ -60,3 +60,14 @@ def open_notebook(browser, url, height=1600):
     page.goto(url)
     page.wait_for_function("window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'")
     return page
+
+
+def pixel_of(plot, x, y, panel=0):
+    """Where a point of a panel is on the screen."""
+    plot.scroll_into_view_if_needed()
+    script = """(plot, [x, y, suffix]) => {
+      const box = plot.getBoundingClientRect(), pixel = (axis, value) => axis._offset + axis.d2p(value);
+      const layout = plot._fullLayout;
+      return [box.left + pixel(layout['xaxis' + suffix], x), box.top + pixel(layout['yaxis' + suffix], y)];
+    }"""
+    return plot.evaluate(script, [x, y, panel + 1 if panel else ""])

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import rewardlab as rl
+from tests.explorer.mixture_moves import MIXTURE_MOVES
 
 ODD = "a<b & </script><img src=x> $1 and $2"
 
@@ -48,13 +49,11 @@ def test_traces_and_annotations_come_and_go_and_text_stays_text(visit, file):
     assert page.locator("img").count() == 0
 
 
-def test_a_mixture_moves_as_it_does_in_python(visit, file):
-    page, mixture = visit(file), rl.Mixture(["first", "second", "third"], step=0.25)
-    position = mixture.start
-    for moved, new in [(0, 4), (2, 3), (1, 2), (2, 0), (0, 0)]:
-        page.get_by_role("slider", name=mixture.parts[moved]).fill(str(new))
-        position = mixture.rebalanced((*position[:moved], new, *position[moved + 1 :]), moved)
-        expect(page.get_by_role("status")).to_have_text(draw(0.99, "plain", mixture.value_at(position))[1])
+def test_a_mixture_keeps_the_weights_that_were_set_last(visit, file):
+    page = visit(file)
+    for part, quarters, weights in MIXTURE_MOVES:
+        page.get_by_role("slider", name=part).fill(str(quarters))
+        expect(page.get_by_role("status")).to_have_text(f"0.99; plain; {weights}")
 
 
 def test_a_preset_is_kept_in_the_address(visit, file):
@@ -91,3 +90,24 @@ def test_a_still_figure_offers_its_data(visit, tmp_path):
     page = visit(rl.explore(lambda: (figure, "Two bars.")).to_html(tmp_path / "still.html"))
     page.get_by_role("button", name="Data").click()
     expect(page.locator(".rl-data td")).to_have_text(["a", "0.5", "b", "2"])
+
+
+def test_back_brings_the_figure_that_the_address_names(visit, file):
+    page = visit(file)
+    slider, sentence = page.get_by_role("slider", name=ODD), page.get_by_role("status")
+    slider.press("Home")
+    page.evaluate("document.body.insertAdjacentHTML('beforeend', '<a href=#elsewhere>On</a>')")
+    page.get_by_role("link", name="On", exact=True).click()
+    slider.press("End")
+    page.wait_for_url(lambda url: "1.gamma=1#" in url)
+    page.go_back()
+    expect(sentence).to_contain_text("0.9;")
+    assert page.url.endswith("?1.gamma=0.9#explorer-1")
+    page.go_forward()
+    expect(sentence).to_contain_text("1;")
+
+
+def test_a_file_can_be_written_to_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert rl.explore(lambda: ({"data": []}, "Nothing.")).to_html("~/x.html") == tmp_path / "x.html"
+    assert "Nothing." in (tmp_path / "x.html").read_text()

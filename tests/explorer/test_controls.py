@@ -5,7 +5,8 @@ from itertools import product
 import numpy as np
 import pytest
 
-from rewardlab import Choice, Mixture, Slider
+from rewardlab import Choice, Mixture, Slider, explore, predict
+from tests.explorer.mixture_moves import MIXTURE_MOVES
 
 
 def test_steps_are_exact():
@@ -88,3 +89,29 @@ def test_any_kind_of_number_makes_and_sets_a_control(quarter):
 
 def test_a_mixture_starts_as_even_as_it_can():
     assert Mixture(["a", "b", "c"]).value == (Fraction(4, 10), Fraction(3, 10), Fraction(3, 10))
+
+
+def test_in_lab_a_mixture_keeps_the_weights_that_were_set_last():
+    mixture = Mixture(["first", "second", "third"], step=0.25)
+    widget = explore(lambda weights: ({"data": []}, ""), weights=mixture).widgets["weights"]
+    for part, quarters, weights in MIXTURE_MOVES:
+        widget.sliders[mixture.parts.index(part)].index = quarters
+        assert " ".join(map(str, widget.value)) == weights
+
+
+def test_places_that_are_not_pairs_are_refused():
+    with pytest.raises(TypeError, match="`at` is a function"):
+        Slider(0, 1, at=[(0, 0), (1, 1)])
+    with pytest.raises(ValueError, match="no panel -1"):
+        Choice(["a", "b"], panel=-1)
+    with pytest.raises(ValueError, match="for x = 0 it gave 0"):
+        explore(lambda x: ({"data": []}, ""), x=Slider(0, 2, at=lambda x: x)).element()
+
+
+@pytest.mark.parametrize(
+    ("options", "answer", "message"),
+    [(["a"], None, "two or more"), (["1", 1], None, "that differ"), (["a", "b"], "c", "'c' is not one of")],
+)
+def test_a_prediction_that_cannot_be_answered_is_refused(options, answer, message):
+    with pytest.raises(ValueError, match=message):
+        predict("Which?", options, answer=answer, explanation="Because.")

@@ -83,7 +83,11 @@ def test_bad_explorers_name_the_cause(make, message):
 
 def test_a_notebook_gets_widgets_and_a_build_gets_a_recording(monkeypatch):
     explorer = rl.explore(bars, a=rl.Slider(0, 1))
-    assert set(explorer._repr_mimebundle_()) == {"text/plain", "application/vnd.jupyter.widget-view+json"}
+    live = explorer._repr_mimebundle_()
+    assert set(live) == {"text/plain", "text/html", "application/vnd.jupyter.widget-view+json"}
+    assert "Run the cell" in live["text/html"]
+    assert explorer.frame().sentence in live["text/html"]
+    assert "<input" not in live["text/html"]
     monkeypatch.setenv(RECORD, "1")
     assert set(explorer._repr_mimebundle_()) == {"text/plain", "text/html"}
 

@@ -18,6 +18,7 @@ from .explorer.controls import Slider as Slider
 from .explorer.core import Explorer as Explorer
 from .explorer.core import ExplorerError as ExplorerError
 from .explorer.core import explore as explore
+from .explorer.prediction import predict as predict
 from .explorer.tables import Table as Table
 from .objectives.duelling import Duels as Duels
 from .objectives.duelling import duels as duels

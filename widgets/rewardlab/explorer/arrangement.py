@@ -10,14 +10,15 @@ from typing import Any, NamedTuple
 BARE_MARGIN = 6
 """The margin beside an axis that is not drawn, and so needs no room for ticks or a title."""
 
-MAX_LEGEND_LINES = 3
-"""On a phone, a legend may need a line for each entry. It gets room for this many, so that the panels stay in view."""
+
+TITLE_LINE = 18
+"""The height of one line of a panel's title."""
 
 
 class Outline(NamedTuple):
     """The things around a panel that need room."""
 
-    has_title: bool
+    title_lines: int
     has_x_axis: bool
     has_y_axis: bool
 
@@ -36,7 +37,7 @@ def axis_suffix(index: int) -> str:
     return "" if index == 0 else str(index + 1)
 
 
-def in_a_row(panels: Sequence[Outline], widths: Sequence[float], height: int, legend_entries: int) -> dict[str, Any]:
+def in_a_row(panels: Sequence[Outline], widths: Sequence[float], height: int) -> dict[str, Any]:
     """The plotly layout of panels side by side, with `widths` in proportion."""
     gaps_before = [0.0]
     for panel in panels[1:]:
@@ -50,17 +51,16 @@ def in_a_row(panels: Sequence[Outline], widths: Sequence[float], height: int, le
         right = left + width / sum(widths) * room_for_panels
         domains.append(Domain(left, right, bottom=0.0, top=1.0))
 
-    top_margin = 30 if any(panel.has_title for panel in panels) else 10
-    if legend_entries > 0:
-        top_margin += 28
+    title_lines = max(panel.title_lines for panel in panels)
+    top_margin = 12 + TITLE_LINE * title_lines
     left_margin = 56 if panels[0].has_y_axis else BARE_MARGIN
     bottom_margin = 48 if any(panel.has_x_axis for panel in panels) else BARE_MARGIN
     return _layout(domains, height, {"l": left_margin, "r": 12, "t": top_margin, "b": bottom_margin})
 
 
-def in_a_column(panels: Sequence[Outline], heights: Sequence[int], legend_entries: int) -> dict[str, Any]:
+def in_a_column(panels: Sequence[Outline], heights: Sequence[int]) -> dict[str, Any]:
     """The plotly layout of panels one above another, with these `heights`."""
-    room_above = [32 if panel.has_title else 12 for panel in panels]
+    room_above = [12 + TITLE_LINE * panel.title_lines for panel in panels]
     room_below = [50 if panel.has_x_axis else BARE_MARGIN for panel in panels]
     # The room above the first panel and below the last is in the margins, and so outside the plotting area.
     total_height = sum(heights) + sum(room_above[1:]) + sum(room_below[:-1])
@@ -73,9 +73,8 @@ def in_a_column(panels: Sequence[Outline], heights: Sequence[int], legend_entrie
         domains.append(Domain(left=0.0, right=1.0, bottom=bottom / total_height, top=top / total_height))
         level = bottom - below
 
-    top_margin = room_above[0] + 22 * min(legend_entries, MAX_LEGEND_LINES)
     left_margin = 50 if any(panel.has_y_axis for panel in panels) else BARE_MARGIN
-    return _layout(domains, total_height, {"l": left_margin, "r": 10, "t": top_margin, "b": room_below[-1]})
+    return _layout(domains, total_height, {"l": left_margin, "r": 10, "t": room_above[0], "b": room_below[-1]})
 
 
 def _layout(domains: Sequence[Domain], height: int, margin: dict[str, int]) -> dict[str, Any]:

@@ -7,6 +7,15 @@ from rewardlab.explorer import theme
 
 _STATIC = files("rewardlab.explorer") / "static"
 
+_FIGURE = ("common", "key", "tables", "steering", "renderer")
+_SCRIPTS = {
+    "page": (*_FIGURE, "prediction", "address", "page"),
+    "lab": (*_FIGURE, "shortcuts", "lab"),
+    "lab prediction": ("common", "prediction", "shortcuts", "lab-prediction"),
+    "lab box": ("shortcuts", "lab-box"),
+}
+"""The files that make up each script, in order."""
+
 _STYLE_COLOURS = {
     "ink": theme.INK,
     "grey": theme.GREY,
@@ -24,9 +33,10 @@ def plotly_script() -> str:
 
 
 def script(place: str) -> str:
-    """The theme, the renderer, and what drives it in `place`: "page" or "lab"."""
+    """The script for a "page", or for one of JupyterLab's widgets."""
     theme_as_json = json.dumps({"layout": theme.LAYOUT, "dark": theme.DARK})
-    source = "\n".join([f"const THEME = {theme_as_json};", _read("renderer.js"), _read(f"{place}.js")])
+    parts = [_read(f"{name}.js") for name in _SCRIPTS[place]]
+    source = "\n".join([f"const THEME = {theme_as_json};", *parts])
     if place == "page":
         return "{\n" + source + "\n}"  # a block keeps our names out of the page's globals
     return source  # JupyterLab loads it as a module, which has names of its own

@@ -16,12 +16,18 @@ from typing import Any, TypeAlias
 from rewardlab.arithmetic import Number, exact, show
 
 Position: TypeAlias = tuple[int, ...]
+Placing: TypeAlias = Callable[[Any], Any]
+"""A function from a control's value to its place (x, y) in the figure."""
 
 MAX_VALUES = 10_001
 """Enough for 0 to 1 in steps of 0.0001. A longer list is probably a mistake, and would make a widget slow."""
 
 DEFAULT_STEPS = 20
 """How many steps a slider takes from end to end, when nothing else decides it."""
+
+PIXELS_PER_VALUE = 4
+SHORTEST_TRACK = 120
+LONGEST_TRACK = 420
 
 MAX_LISTED = 8
 """An error message lists this many of a control's values in full. It shortens a longer list."""
@@ -40,10 +46,20 @@ values that it shows differently must stay apart.
 class Control:
     """One handle, which picks one of `values` and shows it as the matching one of `texts`."""
 
-    def __init__(self, values: Sequence[Any], texts: Sequence[str], value: Any, label: str | None) -> None:
-        self.label = label
-        self.values = tuple(values)
-        self.texts = tuple(texts)
+    play = False
+
+    def __init__(
+        self, values: Sequence[Any], texts: Sequence[str], value: Any, label: str | None, at: Placing | None, panel: int
+    ) -> None:
+        if at is not None and not callable(at):
+            raise TypeError(f"`at` is a function from a value to its place, as in at=lambda x: (x, None), not {at!r}.")
+        if not isinstance(panel, Integral) or panel < 0:
+            raise ValueError(f"Panels are counted from 0, so there is no panel {panel!r}.")
+        self.at: Placing | None = at
+        self.panel: int = int(panel)
+        self.label: str | None = label
+        self.values: tuple[Any, ...] = tuple(values)
+        self.texts: tuple[str, ...] = tuple(texts)
         if not self.values:
             raise ValueError(f"{self._name} has no values.")
         if len(set(self.texts)) < len(self.texts):
@@ -66,6 +82,11 @@ class Control:
     def size(self) -> int:
         """How many positions the control has."""
         return len(self.values)
+
+    @property
+    def track_pixels(self) -> int:
+        """How long a slider over these values should be, where there is room, so that a hand can stop on each."""
+        return min(max(PIXELS_PER_VALUE * len(self.values), SHORTEST_TRACK), LONGEST_TRACK)
 
     def positions(self) -> Iterator[Position]:
         """Every position, in order."""
@@ -117,6 +138,13 @@ class Slider(Control):
         The words beside the slider. By default, the name of the argument that it controls.
     text : callable, optional
         Turns a value into the text that the slider shows.
+    play : bool, default False
+        Whether there is a button that steps through the values. It never starts by itself.
+    at : callable, optional
+        Takes a value, and returns its place `(x, y)` in the figure, or None if it has none. Clicking or dragging in
+        the figure then picks the value whose place is nearest. A coordinate that is None does not count.
+    panel : int, default 0
+        The panel that those places are in, counted from 0.
 
     Raises
     ------
@@ -143,6 +171,9 @@ class Slider(Control):
         value: Number | None = None,
         label: str | None = None,
         text: Callable[[Any], str] | None = None,
+        play: bool = False,
+        at: Placing | None = None,
+        panel: int = 0,
     ) -> None:
         values: list[Any]
         if isinstance(low, Iterable) and not isinstance(low, str):
@@ -155,7 +186,8 @@ class Slider(Control):
             values = _steps(low, high, step)
         texts = [str(text(number)) for number in values] if text else _texts(values)
         start = None if value is None else _as_builtin(value)
-        super().__init__(values, texts, start, label)
+        super().__init__(values, texts, start, label, at, panel)
+        self.play = play
 
     def position_of(self, value: Any) -> Position:
         """The position at which the slider has `value`.
@@ -191,6 +223,11 @@ class Choice(Control):
         The option to start with, or its text. By default, the first.
     label : str, optional
         The words beside the menu. By default, the name of the argument that it controls.
+    at : callable, optional
+        Takes a value, and returns its place `(x, y)` in the figure, or None if it has none. Clicking or dragging in
+        the figure then picks the value whose place is nearest. A coordinate that is None does not count.
+    panel : int, default 0
+        The panel that those places are in, counted from 0.
 
     Raises
     ------
@@ -205,12 +242,20 @@ class Choice(Control):
     0.2
     """
 
-    def __init__(self, options: Iterable[Any], *, value: Any = None, label: str | None = None) -> None:
+    def __init__(
+        self,
+        options: Iterable[Any],
+        *,
+        value: Any = None,
+        label: str | None = None,
+        at: Placing | None = None,
+        panel: int = 0,
+    ) -> None:
         if isinstance(options, str):
             raise TypeError(f"A choice takes a list of options, as in Choice([{options!r}, ...]).")
         keys = _limited_list(options)
         values = [options[key] for key in keys] if isinstance(options, Mapping) else keys
-        super().__init__(values, [str(key) for key in keys], value, label)
+        super().__init__(values, [str(key) for key in keys], value, label, at, panel)
 
     def position_of(self, value: Any) -> Position:
         """The position at which the menu has `value`.
@@ -239,7 +284,8 @@ class Choice(Control):
 class Mixture(Control):
     """A control that picks weights that sum to 1, with one slider for each part.
 
-    Its value is a tuple of fractions, and its position counts the steps that each part has.
+    Its value is a tuple of fractions, and its position counts the steps that each part has. When the reader moves one
+    weight, the weights that they set most recently stay, as far as the sum allows.
 
     Parameters
     ----------
@@ -251,6 +297,11 @@ class Mixture(Control):
         The weights to start with. By default, they are as even as `step` allows.
     label : str, optional
         The words above the sliders. By default, the name of the argument that they control.
+    at : callable, optional
+        Takes a value, and returns its place `(x, y)` in the figure, or None if it has none. Clicking or dragging in
+        the figure then picks the value whose place is nearest. A coordinate that is None does not count.
+    panel : int, default 0
+        The panel that those places are in, counted from 0.
 
     Raises
     ------
@@ -270,6 +321,8 @@ class Mixture(Control):
         *,
         value: Sequence[Number] | None = None,
         label: str | None = None,
+        at: Placing | None = None,
+        panel: int = 0,
     ) -> None:
         self.parts = tuple(str(part) for part in parts)
         if isinstance(parts, str) or len(self.parts) < 2:
@@ -281,7 +334,7 @@ class Mixture(Control):
         weights = _steps(0, 1, unit)
         if value is None:
             value = [share * unit for share in _even_shares(self.units, len(self.parts))]
-        super().__init__(weights, _texts(weights), value, label)
+        super().__init__(weights, _texts(weights), value, label, at, panel)
 
     @property
     def size(self) -> int:
@@ -346,8 +399,11 @@ class Mixture(Control):
             raise ValueError(f"{self._name} has weights that sum to {show(total)}, not 1.")
         return position
 
-    def rebalanced(self, position: Position, moved: int) -> Position:
-        """The position once one handle has moved, and the handles after it have, in turn, made up the sum.
+    def rebalanced(self, position: Position, moved: int, earlier: Sequence[int] = ()) -> Position:
+        """The position once one handle has moved, and the others have made up the sum.
+
+        Handles that the reader has never moved give way first, starting after the moved one. Then the others do, in
+        the order in which they were last moved.
 
         Parameters
         ----------
@@ -355,6 +411,8 @@ class Mixture(Control):
             Where the handles are just after the move. Their weights need not sum to 1.
         moved : int
             Which handle the reader moved. It stays where it is.
+        earlier : sequence of int, optional
+            The handles that the reader moved before, once each, with the latest last.
 
         Returns
         -------
@@ -362,8 +420,10 @@ class Mixture(Control):
             A position whose weights sum to 1.
         """
         handles = list(position)
-        for offset in range(1, len(handles)):
-            other = (moved + offset) % len(handles)
+        after_it = [(moved + offset) % len(handles) for offset in range(1, len(handles))]
+        never_moved = [other for other in after_it if other not in earlier]
+        moved_before = [other for other in earlier if other != moved]
+        for other in never_moved + moved_before:
             shortfall = self.units - sum(handles)
             handles[other] = max(0, handles[other] + shortfall)
         return tuple(handles)

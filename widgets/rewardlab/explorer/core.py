@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 from rewardlab.explorer.controls import Control, Mixture, Position, Slider
 from rewardlab.explorer.frames import Frame, Recording, as_frame
 from rewardlab.explorer.page import FRAME_BUDGET, Shown, render
+from rewardlab.explorer.steering import steering
 
 Setting: TypeAlias = dict[str, Position]
 """The position of every control, by name."""
@@ -120,16 +121,26 @@ class Explorer(Shown):
             "explorer",
             controls=[(name, _kind(control), control) for name, control in self.controls.items()],
             presets={name: _key(setting) for name, setting in self.presets.items()},
+            steering=steering(self.controls),
             opening=self.frame(),
             recording=recording.packed(),
         )
 
-    def __repr__(self) -> str:
+    def summary(self) -> str:
+        """The opening sentence, which is what a saved notebook shows until the cell is run.
+
+        Returns
+        -------
+        str
+            If the explorer's function fails, the reason.
+        """
         try:
-            sentence = self.frame().sentence
+            return self.frame().sentence
         except ExplorerError as error:
-            sentence = str(error)
-        return f"Explorer({', '.join(self.controls)}): {sentence}"
+            return str(error)
+
+    def __repr__(self) -> str:
+        return f"Explorer({', '.join(self.controls)}): {self.summary()}"
 
     def _setting(self, values: Mapping[str, Any]) -> Setting:
         """The setting in which the named controls have `values`, and the others are at their starts."""

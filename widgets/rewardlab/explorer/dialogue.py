@@ -176,8 +176,17 @@ class Dialogue(Shown):
             recording.add(str(number_of[state]), frame._asdict() | {"answers": offers})
         return render("dialogue", opening=self.frame(), recording=recording.packed())
 
+    def summary(self) -> str:
+        """The first question, which is what a saved notebook shows until the cell is run.
+
+        Returns
+        -------
+        str
+        """
+        return self.frame().sentence
+
     def __repr__(self) -> str:
-        return f"Dialogue(): {self.frame().sentence}"
+        return f"Dialogue(): {self.summary()}"
 
     def _turn(self, state: Hashable) -> tuple[Frame, Mapping[str, Answer]]:
         try:

@@ -12,15 +12,14 @@ A coordinate is a number, or text that names a category. So `"1/3"` as a coordin
 """
 
 from collections.abc import Iterable, Sequence
-from numbers import Real
 from typing import Any, TypeAlias
 
-from markupsafe import escape
 from numpy.typing import NDArray
 
 from rewardlab.arithmetic import Number, as_float
+from rewardlab.explorer import keys
 from rewardlab.explorer.arrangement import Outline, axis_suffix, in_a_column, in_a_row
-from rewardlab.explorer.frames import Figure
+from rewardlab.explorer.frames import Figure, coordinate, escaped
 from rewardlab.explorer.theme import BLUE, GREY, INK, PAPER, SEQUENTIAL, tint
 
 Options: TypeAlias = dict[str, Any]
@@ -48,7 +47,7 @@ def text(words: object) -> str:
     >>> text("a < b\nb < c")
     'a &lt; b<br>b &lt; c'
     """
-    return str(escape(words)).replace("\n", "<br>")
+    return escaped(words)
 
 
 def axis(title: str = "", low: Any = None, high: Any = None, **options: Any) -> Options:
@@ -60,7 +59,7 @@ def axis(title: str = "", low: Any = None, high: Any = None, **options: Any) -> 
     low, high : number, optional
         The ends. Give them, so that the axis holds still while a control moves.
     **options : object
-        Further properties of a plotly axis.
+        Further properties of a plotly axis. Under `narrow`, a dictionary of those that differ on a phone.
 
     Returns
     -------
@@ -78,13 +77,15 @@ def axis(title: str = "", low: Any = None, high: Any = None, **options: Any) -> 
     return properties | options
 
 
-def blank(low: Any, high: Any) -> Options:
+def blank(low: Any, high: Any, title: str = "") -> Options:
     """An axis that is not drawn, and only gives coordinates to a drawing.
 
     Parameters
     ----------
     low, high : number
         The ends.
+    title : str, optional
+        What tooltips and the figure's table call this coordinate, such as "row". With none, they leave it out.
 
     Returns
     -------
@@ -96,31 +97,44 @@ def blank(low: Any, high: Any) -> Options:
     >>> blank(0, 2)
     {'visible': False, 'range': [0.0, 2.0]}
     """
-    return {"visible": False, "range": _range(low, high)}
+    properties: Options = {"visible": False, "range": _range(low, high)}
+    if title:
+        properties["title"] = {"text": text(title)}
+    return properties
 
 
 def _range(low: Number, high: Number) -> list[float]:
     return [as_float(low, "An axis's lower end"), as_float(high, "An axis's upper end")]
 
 
-def _coordinate(value: Any) -> Any:
-    """A coordinate for plotly. Seven digits are more than a screen can show, and keep a recording small."""
-    if isinstance(value, Real):
-        return float(f"{float(value):.7g}")
-    if isinstance(value, str):
-        return text(value)
-    return value
-
-
 def _coordinates(values: Iterable[Any]) -> list[Any]:
-    return [_coordinate(value) for value in values]
+    return [coordinate(value) for value in values]
+
+
+def _tooltip(x_axis: Options, y_axis: Options, trace: Options) -> str:
+    """A plotly template that gives the trace's name, and each coordinate under the title of its axis."""
+    name = _literal(trace["name"])
+    lines = [f"{name}: %{{z:.4~g}}" if "z" in trace else name]
+    for letter, properties in (("x", x_axis), ("y", y_axis)):
+        title = properties.get("title", {}).get("text", "").replace("<br>", " ")
+        if title:
+            lines.append(f"{_literal(title)}: %{{{letter}}}")
+        elif properties.get("visible", True):
+            lines.append(f"%{{{letter}}}")
+    return "<br>".join(lines) + "<extra></extra>"
+
+
+def _literal(words: str) -> str:
+    """Words that a plotly template will not take for one of its variables."""
+    return words.replace("%{", "%&#123;")
 
 
 class Panel:
     """One plot, on which marks are drawn in order.
 
     A mark with a `name` is data: it answers to the pointer, and is in the figure's table. With `hover`, each point
-    shows its own text. Any other mark is decoration.
+    shows its own text. Any other mark is decoration. With `legend=True`, a mark and its name go into the key under
+    the figure, and a heat map gets a colour bar there.
 
     Parameters
     ----------
@@ -145,8 +159,9 @@ class Panel:
         self.square = square
         self.traces: list[Options] = []
         self.annotations: list[Options] = []
+        self.key_entries: list[keys.Entry] = []
 
-    def add(self, trace: Options, name: str = "", hover: Iterable[str] | None = None, legend: bool = False) -> None:
+    def add(self, trace: Options, name: str = "", hover: Iterable[Any] | None = None, legend: bool = False) -> None:
         """Add any plotly trace.
 
         Parameters
@@ -156,16 +171,70 @@ class Panel:
         name : str, optional
             What the trace shows. A trace with a name is data.
         hover : iterable of str, of shape (points,), optional
-            The text that each point shows under the pointer.
+            The text that each point shows under the pointer. For a heat map, a list of texts for each row. By
+            default, a point shows the name, and its coordinates under the axes' titles.
         legend : bool, default False
-            Whether the name is listed in the legend.
+            Whether the name is listed in the key.
         """
         defaults: Options = {"name": text(name), "hoverinfo": "x+y+name" if name else "skip", "showlegend": legend}
         if hover is not None:
             defaults["hoverinfo"] = "text"
-            defaults["hovertext"] = [text(words) for words in hover]
-        defaults["hoverlabel"] = {"namelength": -1}  # never cut a name short
-        self.traces.append(defaults | trace)
+            defaults["hovertext"] = [
+                [text(cell) for cell in words] if isinstance(words, list) else text(words) for words in hover
+            ]
+        elif name and "hoverinfo" not in trace:
+            defaults["hovertemplate"] = _tooltip(self.x, self.y, defaults | trace)
+        whole = defaults | trace
+        entry = keys.entry_for(whole) if legend else None
+        if entry:
+            self._add_to_key(entry)
+            whole["meta"] = "keyed"  # so that the renderer leaves it out of plotly's own legend
+        self.traces.append(whole)
+
+    def key(self, words: object, mark: str = "circle", colour: str = INK, text_sample: object = None) -> None:
+        """Say in the key what a mark means, where `legend=True` cannot: for arrows, numbers or mixed colours.
+
+        Parameters
+        ----------
+        words : object
+            What the mark means.
+        mark : str, default "circle"
+            A line ("line", "dot", "dash", "dashdot", "longdash" or "band"), an "arrow", an "area", or a symbol:
+            "circle", "square", "diamond", "star", "x", "cross", or "triangle-up" and so on. A symbol may end in
+            "-open".
+        colour : str, optional
+        text_sample : object, optional
+            Text to show in place of a mark, such as "82%".
+
+        Raises
+        ------
+        ValueError
+            If there is no such mark.
+        """
+        if mark not in keys.MARKS:
+            raise ValueError(f"A key has no mark {mark!r}. It has {', '.join(keys.MARKS)}.")
+        entry = {"label": text(words), "mark": mark, "color": colour}
+        if text_sample is not None:
+            entry |= {"mark": "text", "text": text(text_sample)}
+        self._add_to_key(entry)
+
+    def colour_bar(self, words: object, colorscale: Sequence[Sequence[Any]], ticks: Iterable[object]) -> None:
+        """Say in the key what some shading means.
+
+        Parameters
+        ----------
+        words : object
+            The quantity that the shading shows.
+        colorscale : list of [position, colour]
+            As for plotly, with positions from 0 to 1.
+        ticks : iterable
+            Two or more texts, which are spaced evenly from one end of the bar to the other.
+        """
+        self._add_to_key(keys.scale_entry(text(words), colorscale, [text(tick) for tick in ticks]))
+
+    def _add_to_key(self, entry: keys.Entry) -> None:
+        if entry not in self.key_entries:
+            self.key_entries.append(entry)
 
     def line(
         self,
@@ -311,7 +380,7 @@ class Panel:
         rows = [_coordinates(row) for row in z]
         style = {"type": "heatmap", "z": rows, "colorscale": SEQUENTIAL, "showscale": False}
         if "name" in options:
-            style |= {"hoverinfo": "x+y+z", "hoverongaps": False}
+            style["hoverongaps"] = False
         self._mark(x, y, style, options)
 
     def words(
@@ -347,6 +416,7 @@ class Panel:
         side: str = "",
         size: float = 13,
         gap: float = 7,
+        narrow: Options | None = None,
         **options: Any,
     ) -> None:
         """Write text on a point, or beside it.
@@ -362,27 +432,16 @@ class Panel:
             In pixels.
         gap : float, default 7
             The pixels between the point and text that is beside it.
+        narrow : dict, optional
+            The arguments that differ on a phone, as in `{"words": "shorter", "side": "above"}`.
         **options : object
             Further properties of a plotly annotation.
         """
-        across = _direction(side, negative="left", positive="right")
-        up = _direction(side, negative="below", positive="above")
-        # Text on the right of a point is anchored by its left edge, and so on.
-        x_anchor = {-1: "right", 0: "center", 1: "left"}[across]
-        y_anchor = {-1: "top", 0: "middle", 1: "bottom"}[up]
-        annotation = {
-            "text": text(words),
-            "x": _coordinate(at[0]),
-            "y": _coordinate(at[1]),
-            "xshift": gap * across,
-            "yshift": gap * up,
-            "xanchor": x_anchor,
-            "yanchor": y_anchor,
-            "showarrow": False,
-            "font": {"color": colour, "size": size},
-            "align": x_anchor,
-        }
-        self.annotations.append(annotation | options)
+        arguments: Options = {"at": at, "words": words, "colour": colour, "side": side, "size": size, "gap": gap}
+        annotation = _label(**arguments) | options
+        if narrow:
+            annotation["narrow"] = _label(**arguments | narrow) | options
+        self.annotations.append(annotation)
 
     def arrow(self, start: Point, end: Point, colour: str = GREY, width: float = 2, gap: float = 0) -> None:
         """Draw an arrow.
@@ -420,6 +479,27 @@ class Panel:
             earlier["x"] = [*earlier["x"], None, *later["x"]]
             earlier["y"] = [*earlier["y"], None, *later["y"]]
             self.traces.pop()
+
+
+def _label(at: Point, words: object, colour: str, side: str, size: float, gap: float) -> Options:
+    """The plotly annotation for `Panel.label`."""
+    across = _direction(side, negative="left", positive="right")
+    up = _direction(side, negative="below", positive="above")
+    # Text on the right of a point is anchored by its left edge, and so on.
+    x_anchor = {-1: "right", 0: "center", 1: "left"}[across]
+    y_anchor = {-1: "top", 0: "middle", 1: "bottom"}[up]
+    return {
+        "text": text(words),
+        "x": coordinate(at[0]),
+        "y": coordinate(at[1]),
+        "xshift": gap * across,
+        "yshift": gap * up,
+        "xanchor": x_anchor,
+        "yanchor": y_anchor,
+        "showarrow": False,
+        "font": {"color": colour, "size": size},
+        "align": x_anchor,
+    }
 
 
 def _direction(side: str, negative: str, positive: str) -> int:
@@ -475,29 +555,33 @@ def figure(
         traces += [trace | {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"} for trace in panel.traces]
         annotations += _annotations(panel, suffix)
 
-    legend_entries = sum(trace["showlegend"] for trace in traces)
     outlines = [_outline(panel) for panel in panels]
     narrow_heights = narrow or [min(height, MAX_NARROW_HEIGHT) for _ in panels]
-    column = in_a_column(outlines, narrow_heights, legend_entries)
+    on_a_phone = in_a_column(outlines, narrow_heights)
     if stacked:
-        whole = dict(column)
+        whole = dict(on_a_phone)
     else:
         proportions = [as_float(width, "A panel's width") for width in widths or [1] * len(panels)]
-        whole = in_a_row(outlines, proportions, height, legend_entries)
+        whole = in_a_row(outlines, proportions, height)
 
-    whole["meta"] = {"narrow": column}  # the page's script changes to this layout on a phone
-    whole["annotations"] = annotations
-    whole["showlegend"] = legend_entries > 0
-    whole["legend"] = {"yref": "container", "y": 1, "yanchor": "top", "itemclick": False, "itemdoubleclick": False}
     for index, panel in enumerate(panels):
         for name, properties in _axes(panel, axis_suffix(index)).items():
+            on_a_phone[name] = on_a_phone[name] | properties.pop("narrow", {})
             whole[name] = whole[name] | properties
+    if any("narrow" in annotation for annotation in annotations):
+        on_a_phone["annotations"] = [annotation | annotation.pop("narrow", {}) for annotation in annotations]
+
+    described = [{"title": text(panel.title), "key": panel.key_entries} for panel in panels]
+    whole["meta"] = {"narrow": on_a_phone, "panels": described}  # for the renderer. plotly itself ignores it
+    whole["annotations"] = annotations
+    whole["showlegend"] = any(trace["showlegend"] for trace in traces)
+    whole["legend"] = {"yref": "container", "y": 1, "yanchor": "top", "itemclick": False, "itemdoubleclick": False}
     return {"data": traces, "layout": whole | layout}
 
 
 def _outline(panel: Panel) -> Outline:
     return Outline(
-        has_title=bool(panel.title),
+        title_lines=len(str(panel.title).splitlines()),
         has_x_axis=panel.x.get("visible", True),
         has_y_axis=panel.y.get("visible", True),
     )

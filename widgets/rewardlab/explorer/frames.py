@@ -5,8 +5,10 @@ import json
 import zlib
 from collections.abc import Mapping
 from fractions import Fraction
+from numbers import Real
 from typing import Any, NamedTuple, TypeAlias
 
+from markupsafe import escape
 from plotly.utils import PlotlyJSONEncoder
 
 Figure: TypeAlias = dict[str, Any]
@@ -39,6 +41,20 @@ class _Encoder(PlotlyJSONEncoder):
         if isinstance(obj, Fraction):
             return float(obj)
         return super().default(obj)
+
+
+def escaped(words: object) -> str:
+    """Text as plotly should be given it: HTML's special characters are escaped, and a newline is `<br>`."""
+    return str(escape(words)).replace("\n", "<br>")
+
+
+def coordinate(value: Any) -> Any:
+    """A coordinate for plotly. Seven digits are more than a screen can show, and keep a recording small."""
+    if isinstance(value, Real):
+        return float(f"{float(value):.7g}")
+    if isinstance(value, str):
+        return escaped(value)
+    return value
 
 
 def as_json(data: Any) -> Any:

@@ -15,6 +15,7 @@ from markupsafe import escape
 from rewardlab.explorer import assets
 from rewardlab.explorer.controls import Control, Mixture, Position, Slider, same
 from rewardlab.explorer.frames import Frame
+from rewardlab.explorer.steering import steering
 
 
 class _Library(anywidget.AnyWidget):
@@ -34,26 +35,32 @@ def _library() -> _Library:
 
 
 class Plot(anywidget.AnyWidget):
-    """A figure and its sentence, replaced whole on each change."""
+    """A figure and its sentence, replaced whole on each change.
+
+    When the reader clicks in the figure or plays it, the browser sets `request` to the moves that they want.
+    """
 
     _esm = assets.script("lab")
     _css = assets.style()
     library = traitlets.Unicode().tag(sync=True)
     frame = traitlets.Unicode("{}").tag(sync=True)
+    steering: traitlets.List[Any] = traitlets.List().tag(sync=True)
+    request = traitlets.Dict().tag(sync=True)
 
-    def __init__(self) -> None:
+    def __init__(self, controls: Mapping[str, Control]) -> None:
         if _library().comm is None:  # the reader has closed all widgets
             _library.cache_clear()
-        super().__init__(library=_library().model_id)
+        super().__init__(library=_library().model_id, steering=steering(controls))
 
-    def show(self, frame: Callable[[], Frame]) -> None:
-        """Show `frame()`, or the reason why there is none."""
+    def show(self, frame: Callable[[], Frame], setting: Mapping[str, Position]) -> None:
+        """Show `frame()`, or the reason why there is none. `setting` is where the controls are."""
         try:
-            self.frame = json.dumps(frame()._asdict())
+            shown = frame()._asdict()
         except Exception as error:
             cause = error.__cause__ or error
             place = traceback.extract_tb(cause.__traceback__)[-1]
-            self.frame = json.dumps({"error": f"{error} (in {place.name}, line {place.lineno})"})
+            shown = {"error": f"{error} (in {place.name}, line {place.lineno})"}
+        self.frame = json.dumps(shown | {"setting": setting})
 
 
 def button(text: str, action: Callable[[], None]) -> Any:
@@ -65,9 +72,15 @@ def button(text: str, action: Callable[[], None]) -> Any:
 
 def _handle(control: Control, label: str, index: int) -> Any:
     """A slider or a menu over the values of `control`, which starts at the one numbered `index`."""
-    kind = ipywidgets.SelectionSlider if isinstance(control, Slider | Mixture) else ipywidgets.Dropdown
     options = list(zip(control.texts, control.values, strict=True))
-    return kind(options=options, index=index, description=label, equals=same)
+    if isinstance(control, Slider | Mixture):
+        kind = ipywidgets.SelectionSlider
+        longest_text = max(len(text) for text in control.texts)
+        width = f"calc({control.track_pixels}px + {longest_text + 4}ch)"
+    else:
+        kind = ipywidgets.Dropdown
+        width = "auto"
+    return kind(options=options, index=index, description=label, equals=same, layout={"width": width})
 
 
 def _labelled(handle: Any) -> Any:
@@ -87,6 +100,7 @@ class MixtureWidget(ipywidgets.Box):
     def __init__(self, mixture: Mixture, label: str) -> None:
         self._mixture = mixture
         self._moving = False  # true while this code, and not the reader, is moving the sliders
+        self._earlier: list[int] = []  # the sliders that the reader has moved, with the latest last
         self.sliders = [_handle(mixture, part, index) for part, index in zip(mixture.parts, mixture.start, strict=True)]
         title = ipywidgets.HTML(escape(label)).add_class("rl-legend")
         rows = [_labelled(slider) for slider in self.sliders]
@@ -103,8 +117,12 @@ class MixtureWidget(ipywidgets.Box):
 
     @traitlets.observe("value")
     def _move_sliders(self, change: Any) -> None:
+        self._earlier = []  # weights that are set all at once are equally recent
+        self._place_sliders(self._mixture.position_of(change.new))
+
+    def _place_sliders(self, position: Position) -> None:
         self._moving = True
-        for slider, index in zip(self.sliders, self._mixture.position_of(change.new), strict=True):
+        for slider, index in zip(self.sliders, position, strict=True):
             slider.index = index
         self._moving = False
 
@@ -113,7 +131,9 @@ class MixtureWidget(ipywidgets.Box):
             return
         position = tuple(slider.index for slider in self.sliders)
         moved = self.sliders.index(change.owner)
-        self.value = self._mixture.value_at(self._mixture.rebalanced(position, moved))
+        earlier = [slider for slider in self._earlier if slider != moved]
+        self.value = self._mixture.value_at(self._mixture.rebalanced(position, moved, earlier))
+        self._earlier = [*earlier, moved]
 
 
 class ExplorerView(ipywidgets.VBox):
@@ -128,10 +148,11 @@ class ExplorerView(ipywidgets.VBox):
         self._controls = controls
         self._frame = frame
         self._moving = False  # true while a preset moves the controls, so that the plot is redrawn only once
-        self.plot = Plot()
+        self.plot = Plot(controls)
 
         self.widgets: dict[str, Any] = {}
         rows = []
+        playable = [name for name, control in controls.items() if control.play]
         for name, control in controls.items():
             label = control.label or name
             if isinstance(control, Mixture):
@@ -140,6 +161,8 @@ class ExplorerView(ipywidgets.VBox):
             else:
                 self.widgets[name] = _handle(control, label, control.start[0])
                 rows.append(_labelled(self.widgets[name]))
+            if control.play:
+                rows[-1].add_class(f"rl-playable-{playable.index(name)}")  # the script puts its button there
         buttons = [button(name, partial(self._go_to, setting)) for name, setting in presets.items()]
 
         boxes = []
@@ -152,7 +175,11 @@ class ExplorerView(ipywidgets.VBox):
 
         for widget in self.widgets.values():
             widget.observe(self._redraw, "value")
+        self.plot.observe(self._grant, "request")
         self._redraw()
+
+    def _grant(self, change: Any) -> None:
+        self._go_to({name: tuple(position) for name, position in change.new["changes"].items()})
 
     def _go_to(self, setting: dict[str, Position]) -> None:
         self._moving = True
@@ -161,13 +188,11 @@ class ExplorerView(ipywidgets.VBox):
         self._moving = False
         self._redraw()
 
-    def _present_frame(self) -> Frame:
-        setting = {name: control.position_of(self.widgets[name].value) for name, control in self._controls.items()}
-        return self._frame(setting)
-
     def _redraw(self, change: Any = None) -> None:
-        if not self._moving:
-            self.plot.show(self._present_frame)
+        if self._moving:
+            return
+        setting = {name: control.position_of(self.widgets[name].value) for name, control in self._controls.items()}
+        self.plot.show(partial(self._frame, setting), setting)
 
 
 class DialogueView(ipywidgets.VBox):
@@ -177,7 +202,7 @@ class DialogueView(ipywidgets.VBox):
 
     def __init__(self, after: Callable[..., tuple[Frame, list[str]]]) -> None:
         self._after = after
-        self.plot = Plot()
+        self.plot = Plot(controls={})
         self._answer_buttons: list[Any] = []
         self._back_buttons = [
             button("Undo", self._undo).add_class("rl-back"),
@@ -218,24 +243,4 @@ class DialogueView(ipywidgets.VBox):
 
     @traitlets.observe("answers")
     def _redraw(self, change: Any = None) -> None:
-        self.plot.show(self._take_turn)
-
-
-class TypedView(ipywidgets.VBox):
-    """A text `box`, a button, and the answer."""
-
-    def __init__(self, answer: Callable[[str], str], example: str, label: str) -> None:
-        self._answer = answer
-        self.box = ipywidgets.Textarea(example, rows=8, description=label, layout={"width": "100%"})
-        self.box.style.description_width = "initial"
-        self.button = button("Check", self._respond)
-        self.output = ipywidgets.HTML()
-        super().__init__([self.box, self.button, self.output])
-        self._respond()
-
-    def _respond(self) -> None:
-        self._say("Working…")
-        self._say(self._answer(self.box.value))
-
-    def _say(self, text: str) -> None:
-        self.output.value = f'<pre role="status" style="white-space: pre-wrap; line-height: 1.4">{escape(text)}</pre>'
+        self.plot.show(self._take_turn, setting={})

@@ -41,6 +41,10 @@ class Shown(ABC):
     def element(self) -> str:
         """The `.rl-explorer` element, with every frame recorded in it."""
 
+    def summary(self) -> str:
+        """The words that a saved notebook shows in its place, until the cell is run."""
+        return repr(self)
+
     def to_html(self, path: str | os.PathLike[str], title: str | None = None) -> Path:
         """Write one file that needs neither Python nor a network.
 
@@ -56,7 +60,7 @@ class Shown(ABC):
         Path
             The file.
         """
-        file = Path(path)
+        file = Path(path).expanduser()
         scripts = [assets.plotly_script(), assets.script("page")]
         text = render("file", title=title or file.stem, element=self.element(), style=assets.style(), scripts=scripts)
         file.write_text(text, encoding="utf-8")
@@ -68,4 +72,5 @@ class Shown(ABC):
         if os.environ.get(RECORD):
             return {"text/html": self.element()} | plain_text
         widget: dict[str, Any] = self.view._repr_mimebundle_(**options)
-        return widget | plain_text
+        # GitHub, and a notebook that is not trusted or has no kernel, cannot show a widget, and show this.
+        return widget | {"text/html": render("saved", summary=self.summary())} | plain_text

@@ -50,7 +50,7 @@ class Typed(Shown):
     @cached_property
     def view(self) -> Any:
         """The ipywidget that JupyterLab shows."""
-        from rewardlab.explorer.lab import TypedView  # ipywidgets is slow to import, and a page needs none of it
+        from rewardlab.explorer.lab_text import TypedView  # ipywidgets is slow to import
 
         return TypedView(self.answer, self.example, self.label)
 

@@ -14,6 +14,7 @@ from sphinx.util import logging
 
 from rewardlab.explorer import assets
 from rewardlab.explorer.page import RECORD
+from rewardlab.publishing.predictions import PredictionDirective
 
 logger = logging.getLogger(__name__)
 
@@ -64,9 +65,11 @@ def fold_solutions(app: Sphinx, doctree: nodes.document) -> None:
 
 
 def add_scripts(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: nodes.document | None) -> None:
-    """Load plotly and the explorers' script, but only on a page that has an explorer."""
-    if "rl-explorer" in context.get("body", ""):
+    """Load plotly and the explorers' script, but only on a page that needs them."""
+    body = context.get("body", "")
+    if "rl-explorer" in body:
         app.add_js_file("plotly.min.js", loading_method="defer")
+    if "rl-explorer" in body or "rl-prediction" in body:
         app.add_js_file("explorer.js", loading_method="defer")
 
 
@@ -116,6 +119,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.keep_going = True  # report every warning, then fail: a broken {eval} is only a warning
     for module in ("myst_parser.sphinx_ext.main", "myst_nb.sphinx_ext"):  # each prints a screenful of its settings
         logging.getLogger(module).logger.addFilter(lambda record: "ParserConfig" not in record.getMessage())
+    app.add_directive("prediction", PredictionDirective)
     app.add_css_file("explorer.css")
     app.add_js_file(None, body=FOCUSABLE_MATHS)
     app.connect("builder-inited", allow_parallel_reading)

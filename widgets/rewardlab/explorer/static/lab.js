@@ -22,28 +22,47 @@ function announceValues(root) {
   }
 }
 
+// The kernel moves the controls. Each request has a number, so that asking for the same move twice is still a change.
+function wheelOf(model, frame) {
+  let requests = 0;
+  return {
+    controls: model.get("steering"),
+    position: (name) => frame().setting[name],
+    move(changes) {
+      model.set("request", { changes, number: [Date.now(), requests++] });
+      model.save_changes();
+    },
+  };
+}
+
+function addPlayButtons(root, wheel) {
+  const playable = wheel.controls.filter((control) => control.play);
+  playable.forEach((control, i) => {
+    const row = root.querySelector(`.rl-playable-${i}`);
+    if (row?.querySelector(".noUi-handle") && !row.querySelector(".rl-play")) addPlayButton(row, control, wheel);
+  });
+}
+
 async function render({ model, el }) {
   el.classList.add("rl-figure");
   make("div", el, { className: "rl-plot" });
   make("p", el, { className: "rl-sentence", role: "status" });
-  const figure = figureIn(el, await loadPlotly(model));
-  const show = () => figure.show(JSON.parse(model.get("frame")));
+  let frame;
+  const wheel = wheelOf(model, () => frame);
+  const figure = figureIn(el, await loadPlotly(model), wheel);
+  const show = () => figure.show((frame = JSON.parse(model.get("frame"))));
   model.on("change:frame", show);
   show();
 
-  // The view joins its box only after it has rendered.
-  const changes = new MutationObserver(() => announceValues(el.closest(".rl-explorer") ?? el));
-  const attached = new ResizeObserver(() => {
-    const root = el.closest(".rl-explorer");
-    if (!root) return;
-    attached.disconnect();
-    root.dataset.lmSuppressShortcuts = "true"; // arrow keys belong to the controls, not to the notebook
-    announceValues(root);
+  const leave = onceInside(el, ".rl-explorer", (root) => {
+    const equip = () => (announceValues(root), addPlayButtons(root, wheel));
+    const changes = new MutationObserver(equip), undo = keepPlainKeys(root);
     for (const controls of root.querySelectorAll(".rl-controls"))
       changes.observe(controls, { subtree: true, childList: true, attributeFilter: ["aria-valuetext"] });
+    equip();
+    return () => (changes.disconnect(), undo());
   });
-  attached.observe(el);
-  return () => (figure.close(), changes.disconnect(), attached.disconnect());
+  return () => (figure.close(), leave());
 }
 
 export default { render };

@@ -1,4 +1,4 @@
-// Replays recorded frames on a static page, and keeps the controls' values in its address.
+// Replays recorded frames on a static page.
 
 async function unpacked(base64) {
   const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
@@ -11,20 +11,7 @@ async function unpacked(base64) {
   return (key) => whole(entries[key]);
 }
 
-// The address holds "2.gamma=0.9" for the control gamma of the page's second explorer, while it is off its start.
-const address = {
-  url: new URL(location.href),
-  read: (name) => address.url.searchParams.get(name),
-  write(name, text) {
-    text === null ? address.url.searchParams.delete(name) : address.url.searchParams.set(name, text);
-    clearTimeout(address.timer); // browsers limit how often an address may change
-    address.timer = setTimeout(() => {
-      if (!location.protocol.startsWith("about")) history.replaceState(history.state, "", (address.url.search || location.pathname) + location.hash);
-    }, 100);
-  },
-};
-
-// Wires up native controls. Calls `changed` after each move, and returns the function that gives the present frame.
+// Wires up native controls, and calls `changed` after each move. Returns the present frame's function, and a wheel.
 function controlsOf(root, number, entry, changed) {
   const handles = [...root.querySelectorAll(".rl-handle")];
   const presets = [...root.querySelectorAll("[data-preset]")];
@@ -32,15 +19,21 @@ function controlsOf(root, number, entry, changed) {
   const name = (handle) => `${number}.${handle.dataset.name}`;
   const key = () => handles.map((handle) => handle.value).join();
   const start = handles.map((handle) => handle.value);
-  const goTo = (values) => handles.forEach((handle, i) => (handle.value = values[i]));
+  const handlesOf = (control) => handles.filter((handle) => handle.dataset.control === control);
+  let earlier = []; // the handles that the reader has moved, with the latest last
 
-  // The same rule as Mixture.rebalanced: the handles after the moved one, in turn, make up the sum.
+  function goTo(values, group = handles) {
+    group.forEach((handle, i) => (handle.value = values[i]));
+    earlier = earlier.filter((handle) => !group.includes(handle));
+  }
+
+  // The same rule as Mixture.rebalanced: handles that were never moved make up the sum, and then the longest unmoved.
   function rebalance(moved) {
-    const group = [...(moved.closest(".rl-mixture")?.querySelectorAll(".rl-handle") ?? [])];
-    for (let k = 1; k < group.length; k++) {
-      const other = group[(group.indexOf(moved) + k) % group.length];
+    const group = handlesOf(moved.dataset.control), place = group.indexOf(moved);
+    const others = [...group.slice(place + 1), ...group.slice(0, place)];
+    for (const other of others.sort((a, b) => earlier.indexOf(a) - earlier.indexOf(b)))
       other.value = Math.max(0, +other.value + +other.max - group.reduce((sum, handle) => sum + +handle.value, 0));
-    }
+    earlier = [...earlier.filter((handle) => handle !== moved), moved];
   }
 
   function label() {
@@ -51,17 +44,30 @@ function controlsOf(root, number, entry, changed) {
 
   function moved() {
     label();
-    handles.forEach((handle, i) => address.write(name(handle), handle.value === start[i] ? null : texts.get(handle)[handle.value]));
+    handles.forEach((handle, i) => address.write(name(handle), handle.value === start[i] ? null : texts.get(handle)[handle.value], anchorOf(root)));
     changed();
   }
 
-  const asked = handles.map((handle) => texts.get(handle).indexOf(address.read(name(handle))));
-  goTo(asked.map((index, i) => (index < 0 ? start[i] : index)));
-  if (!entry(key())) goTo(start); // weights that do not sum to 1
-  label();
+  function followAddress() {
+    const asked = handles.map((handle) => texts.get(handle).indexOf(address.read(name(handle))));
+    goTo(asked.map((index, i) => (index < 0 ? start[i] : index)));
+    if (!entry(key())) goTo(start); // weights that do not sum to 1
+    label();
+  }
+
+  const wheel = {
+    controls: JSON.parse(root.dataset.steering ?? "[]"),
+    position: (control) => handlesOf(control).map((handle) => +handle.value),
+    move(changes) {
+      for (const [control, position] of Object.entries(changes)) goTo(position, handlesOf(control));
+      moved();
+    },
+  };
+  for (const control of wheel.controls.filter((control) => control.play))
+    addPlayButton(handlesOf(control.name)[0].closest(".rl-control"), control, wheel);
   for (const handle of handles) handle.oninput = () => (rebalance(handle), moved());
   for (const preset of presets) preset.onclick = () => (goTo(preset.dataset.preset.split(",")), moved());
-  return () => entry(key());
+  return { frame: () => entry(key()), followAddress, wheel };
 }
 
 // The same for a dialogue. As in Dialogue.after, the marks and notes of the answers given join the present frame.
@@ -69,7 +75,7 @@ function answersOf(root, number, entry, changed) {
   const row = root.querySelector(".rl-presets"), name = `${number}.answers`, offers = [];
   const button = (textContent, onclick, className = "rl-button") => make("button", row, { type: "button", className, textContent, onclick });
   const [undo] = [["Undo", -1], ["Start again", 0]].map(([text, end]) => button(text, () => go(path.slice(0, end)), "rl-button rl-back"));
-  let path = (address.read(name) ?? "").split("-").filter(Boolean);
+  let path = [];
 
   function frame() {
     let turn = entry(0);
@@ -95,28 +101,46 @@ function answersOf(root, number, entry, changed) {
 
   function go(answers) {
     path = answers;
-    address.write(name, path.join("-") || null);
+    address.write(name, path.join("-") || null, anchorOf(root));
     changed();
   }
 
-  return frame;
+  return { frame, followAddress: () => (path = (address.read(name) ?? "").split("-").filter(Boolean)) };
+}
+
+const anchorOf = (root) => root.closest("[id^=explorer-]").id;
+
+// A link to the explorer as it is now. Following it puts that in the address bar, ready to be copied.
+function addLink(root) {
+  const link = make("a", root.querySelector(".rl-tools"), { textContent: "Link", href: `#${anchorOf(root)}` });
+  link.title = "The address of this figure, with its present settings";
 }
 
 // A figure is drawn when it comes into view, or else when the browser has nothing better to do.
 async function mount(root, number) {
-  const figure = figureIn(root.querySelector(".rl-figure"), window.Plotly);
+  if (!root.closest("[id^=explorer-]")) root.id = `explorer-${number}`;
   const entry = await unpacked(root.querySelector(".rl-recording").textContent);
   const show = () => figure.show(frame());
-  const frame = (root.matches(".rl-dialogue") ? answersOf : controlsOf)(root, number, entry, show);
+  const { frame, followAddress, wheel } = (root.matches(".rl-dialogue") ? answersOf : controlsOf)(root, number, entry, show);
+  const figure = figureIn(root.querySelector(".rl-figure"), window.Plotly, wheel);
+  addLink(root);
+  followAddress();
+  addEventListener("popstate", () => (followAddress(), show()));
+
   const first = () => (watcher.disconnect(), root.querySelector(".js-plotly-plot") || show());
   const watcher = new IntersectionObserver((seen) => seen.some((item) => item.isIntersecting) && first(), { rootMargin: "300px" });
   watcher.observe(root);
-  setTimeout(() => (window.requestIdleCallback ?? setTimeout)(first), 300 * number);
+  setTimeout(() => (window.requestIdleCallback ?? setTimeout)(first), 300 * Math.min(number, 5));
   addEventListener("beforeprint", first);
 }
 
-function mountAll() {
-  document.querySelectorAll(".rl-explorer").forEach((root, i) => mount(root, i + 1));
+async function mountAll() {
+  document.querySelectorAll(".rl-prediction").forEach((root) => predictionIn(root));
+  const roots = [...document.querySelectorAll(".rl-explorer")];
+  await Promise.all(roots.map((root, i) => mount(root, i + 1)));
+  // An address with settings and no anchor lands on the explorer that they are for.
+  const named = [...address.url.searchParams.keys()].map((name) => roots[parseInt(name) - 1]).find(Boolean);
+  if (named && !location.hash) named.scrollIntoView({ behavior: "instant" });
 }
 
 document.readyState === "loading" ? addEventListener("DOMContentLoaded", mountAll) : mountAll();

@@ -4,12 +4,6 @@ const NARROW = 520; // below this width in pixels, a figure's `layout.meta.narro
 const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false, typesetMath: false, doubleClick: false };
 const SYSTEM_DARK = matchMedia("(prefers-color-scheme: dark)");
 
-function make(tag, parent, properties = {}) {
-  return parent.appendChild(Object.assign(document.createElement(tag), properties));
-}
-
-const inflated = (bytes) => new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")));
-
 function isDark() {
   const lab = document.body.dataset.jpThemeLight, book = document.documentElement.dataset.theme;
   return lab ? lab === "false" : ["light", "dark"].includes(book) ? book === "dark" : SYSTEM_DARK.matches;
@@ -37,41 +31,17 @@ function merged(base, changes) {
   return { ...base, ...Object.fromEntries(Object.entries(changes).map(([k, value]) => [k, merged(base[k], value)])) };
 }
 
-// The numbers behind a figure: one table for each trace that is data and not decoration.
-function fillTables(box, plot) {
-  box.replaceChildren();
-  const plain = (text) => new DOMParser().parseFromString(String(text).replaceAll("<br>", " "), "text/html").body.textContent;
-  const cell = (value) => (typeof value === "number" ? String(+value.toPrecision(6)) : plain(value ?? ""));
-  for (const trace of plot._fullData.filter((trace) => trace.hoverinfo !== "skip")) {
-    const title = (axis) => plot.layout[trace[`${axis}axis`]?.replace(axis, `${axis}axis`)]?.title?.text ?? axis;
-    const fields = trace.hoverinfo === "text" ? ["hovertext"] : trace.z ? ["z"] : ["labels", "values", "x", "y", "text"];
-    const columns = fields.filter((field) => typeof trace[field] === "object" && trace[field]?.length);
-    if (!columns.length) continue;
-    const table = make("table", box);
-    if (trace._input.name) make("caption", table, { textContent: plain(trace.name) });
-    const cells = columns.map((field) => Array.from(trace[field]));
-    if (columns.length > 1) {
-      const head = make("tr", table);
-      for (const field of columns) make("th", head, { scope: "col", textContent: plain(title(field)) });
-    }
-    cells[0].forEach((first, i) => {
-      const row = make("tr", table);
-      for (const value of first && typeof first === "object" ? first : cells.map((column) => column[i]))
-        make("td", row, { textContent: cell(value) });
-    });
-  }
-  if (!box.children.length) make("p", box, { textContent: "This figure has no table of numbers." });
-}
-
-// Brings a `.rl-figure` element to life. Returns {show(frame), close()}.
-function figureIn(element, Plotly) {
+// Brings a `.rl-figure` element to life. steering.js says what a `wheel` is. Returns {show(frame), close()}.
+function figureIn(element, Plotly, wheel = { controls: [] }) {
   const plot = element.querySelector(".rl-plot"), sentence = element.querySelector(".rl-sentence");
   const explorer = () => element.closest(".rl-explorer") ?? element;
   const isFull = () => document.fullscreenElement === explorer();
-  let frame = null, drawnAs = "";
+  let frame = null, drawnAs = "", keyedAs = "";
 
+  const key = element.insertBefore(make("div", element, { className: "rl-key" }), sentence);
   const tools = make("div", element, { className: "rl-tools" });
   const tables = make("div", element, { className: "rl-data", hidden: true, tabIndex: 0, role: "group", ariaLabel: "Data" });
+  const hint = make("span", tools, { className: "rl-hint" });
   const dataButton = make("button", tools, { type: "button", textContent: "Data", ariaExpanded: "false" });
   dataButton.onclick = () => {
     dataButton.ariaExpanded = String(tables.hidden);
@@ -83,20 +53,28 @@ function figureIn(element, Plotly) {
 
   const appearance = () => [isDark(), isFull(), plot.clientWidth, isFull() && plot.clientHeight].join();
 
+  function drawKey(panels) {
+    if (JSON.stringify(panels) === keyedAs) return;
+    keyedAs = JSON.stringify(panels);
+    fillKey(key, panels);
+  }
+
   function draw() {
     explorer().classList.toggle("rl-dark", isDark());
     fullButton.textContent = isFull() ? "Leave full screen" : "Full screen";
     if (!frame?.figure || !plot.clientWidth) return;
     const width = plot.clientWidth, narrow = width < NARROW;
     const { meta, ...wide } = frame.figure.layout;
+    drawKey(styled(meta?.panels ?? [], isDark(), 1));
     const layout = { height: 360, ...merged(wide, (narrow && meta?.narrow) || {}), template: { layout: THEME.layout }, width };
     plot.style.height = `${layout.height}px`; // in full screen, the style sheet stretches it
     const zoom = Math.min(width / 700, (1.2 * plot.clientHeight) / layout.height);
     const scale = isFull() && !narrow ? Math.max(1, Math.min(zoom, 2.4)) : width < 400 ? 0.88 : 1;
     const figure = styled({ data: frame.figure.data, layout }, isDark(), scale);
+    for (const trace of figure.data) if (trace.meta === "keyed") trace.showlegend = false;
     drawnAs = appearance();
     Plotly.react(plot, figure.data, { ...figure.layout, height: plot.clientHeight }, CONFIG);
-    if (!tables.hidden) fillTables(tables, plot);
+    if (!tables.hidden) fillTables(tables, plot, meta?.panels ?? []);
   }
 
   const refresh = () => requestAnimationFrame(() => appearance() !== drawnAs && draw());
@@ -106,6 +84,7 @@ function figureIn(element, Plotly) {
   themes.observe(document.body, { attributeFilter: ["data-jp-theme-light"] });
   SYSTEM_DARK.addEventListener("change", refresh);
   Object.assign(plot, { role: "img", ariaLabel: "A figure, described by the sentence after it" });
+  pickInFigure(plot, hint, wheel);
 
   return {
     show(next) {
