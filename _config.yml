@@ -12,7 +12,7 @@ parse:
   myst_enable_extensions: [amsmath, colon_fence, dollarmath]
 
 html:
-  use_multitoc_numbering: false # titles carry their own numbers, so that JupyterLab shows them too
+  use_multitoc_numbering: false # titles carry their own numbers, so that the notebooks show them too
 
 latex:
   use_jupyterbook_latex: false
@@ -34,7 +34,9 @@ sphinx:
     include_patterns: ["book/**"] # or Sphinx crawls .venv
     language: en
     default_role: literal # docstrings put code between single backticks
-    autodoc_typehints: none
+    autodoc_typehints: signature
+    python_maximum_signature_line_length: 70
+    html_copy_source: false # readers get plain copies
     autodoc_preserve_defaults: true
     autodoc_inherit_docstrings: false
     napoleon_use_ivar: true # attributes are a list, as parameters are
@@ -60,6 +62,6 @@ sphinx:
       navbar_persistent: [] # a second search bar
       home_page_in_toc: true
       search_bar_text: Search the book
-      use_download_button: true
+      use_download_button: false # the extension makes its own buttons
       use_fullscreen_button: false
       footer_content_items: [copyright.html]

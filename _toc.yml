@@ -1,6 +1,8 @@
 format: jb-book
 root: book/index
 parts:
+  - chapters:
+      - file: book/getting-started
   - caption: I. Preferences and reward
     chapters:
       - file: book/preferences/01-reward-hypothesis
@@ -41,6 +43,15 @@ parts:
       - file: book/reference/explorer-kit
       - file: book/reference/models
       - file: book/reference/api
+        sections:
+          - file: book/reference/api/preferences
+          - file: book/reference/api/tasks
+          - file: book/reference/api/planning
+          - file: book/reference/api/analysis
+          - file: book/reference/api/objectives
+          - file: book/reference/api/worlds
+          - file: book/reference/api/figures
+          - file: book/reference/api/kit
       - file: book/reference/teaching
       - file: book/reference/accuracy
       - file: book/reference/speed

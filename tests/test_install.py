@@ -34,12 +34,58 @@ def test_the_wheel_builds_a_page_from_its_own_files(wheel, tmp_path):
     assert "rl-explorer" in (tmp_path / "_build/html/book/index.html").read_text()
 
 
-def test_a_plain_install_computes_and_says_how_to_get_the_extra(wheel, tmp_path):
-    python = tmp_path / "venv/bin/python"
-    subprocess.run(
-        [find_uv_bin(), "venv", "--python", sys.executable, tmp_path / "venv"], check=True, capture_output=True
-    )
-    subprocess.run([find_uv_bin(), "pip", "install", "--python", python, wheel], check=True, capture_output=True)
+COLAB = ["ipywidgets==7.7.1", "traitlets==5.7.1", "ipykernel==6.17.1", "ipython==7.34.0"]
+
+EVERY_WIDGET = """
+import ipywidgets, traitlets
+import rewardlab as rl
+from rewardlab.explorer.typed import Typed
+
+assert (ipywidgets.__version__, traitlets.__version__) == ("7.7.1", "5.7.1")
+explorer = rl.explore(
+    lambda n, pick, weights: ({"data": []}, f"{n} {pick} {weights[0]}"),
+    n=rl.Slider(0, 3, play=True),
+    pick=rl.Choice(["x", "y"], at=lambda pick: (pick, None)),
+    weights=rl.Mixture(["a", "b"]),
+)
+explorer.widgets["n"].value = 2
+explorer.widgets["weights"].sliders[1].index = 9
+explorer.view.plot.request = {"changes": {"pick": [1]}}
+assert "2 y 1/10" in explorer.view.plot.frame
+
+dialogue = rl.figures.interview()
+dialogue.view.buttons.children[0].click()
+assert len(dialogue.view.answers) == 1
+
+box = Typed(str.upper, "a", "Text")
+box.view.box.value = "fare"
+box.view.button.click()
+assert "FARE" in box.view.output.value
+
+for shown in (explorer, dialogue, box, rl.predict("Which?", [1, 2], explanation="So.")):
+    data, _ = shown._repr_mimebundle_()
+    assert data["application/vnd.jupyter.widget-view+json"]["model_id"] == shown.view.model_id
+"""
+
+
+@pytest.fixture(scope="module")
+def python(wheel, tmp_path_factory):
+    """A plain install, on top of the versions that Colab has."""
+    environment = tmp_path_factory.mktemp("plain")
+    python = environment / "bin/python"
+    subprocess.run([find_uv_bin(), "venv", "--python", sys.executable, environment], check=True, capture_output=True)
+    for packages in (COLAB, [wheel]):
+        command = [find_uv_bin(), "pip", "install", "--no-config", "--python", python, *packages]
+        subprocess.run(command, check=True, capture_output=True)
+    return python
+
+
+def test_a_plain_install_keeps_colabs_widgets_and_works_with_them(python):
+    result = subprocess.run([python, "-c", EVERY_WIDGET], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+
+
+def test_a_plain_install_computes_and_says_how_to_get_the_extra(python, wheel, tmp_path):
     subprocess.run(
         [python, "-c", "import rewardlab as rl; rl.figures.allais().to_html('a.html')"], cwd=tmp_path, check=True
     )

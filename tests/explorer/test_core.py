@@ -83,13 +83,13 @@ def test_bad_explorers_name_the_cause(make, message):
 
 def test_a_notebook_gets_widgets_and_a_build_gets_a_recording(monkeypatch):
     explorer = rl.explore(bars, a=rl.Slider(0, 1))
-    live = explorer._repr_mimebundle_()
+    live, _ = explorer._repr_mimebundle_()
     assert set(live) == {"text/plain", "text/html", "application/vnd.jupyter.widget-view+json"}
     assert "Run the cell" in live["text/html"]
     assert explorer.frame().sentence in live["text/html"]
     assert "<input" not in live["text/html"]
     monkeypatch.setenv(RECORD, "1")
-    assert set(explorer._repr_mimebundle_()) == {"text/plain", "text/html"}
+    assert set(explorer._repr_mimebundle_()[0]) == {"text/plain", "text/html"}
 
 
 def test_widgets_can_be_read_set_and_linked():

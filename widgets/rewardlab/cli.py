@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperCommand
 
 app = typer.Typer(
     help="From Preferences to Reward: build the book, or work on it in JupyterLab.",
@@ -20,7 +21,7 @@ app = typer.Typer(
 )
 
 EXTRAS = {
-    "book": ["jupyter_book", "jupyterlab", "jupyterlab_myst", "sphinx-mathjax-offline", "z3", "mo_gymnasium"],
+    "book": ["jupyter_book", "jupyterlab", "playwright", "sphinx-mathjax-offline", "z3", "mo_gymnasium"],
     "classroom": ["nbgrader"],
 }
 """The modules that show whether each optional extra is installed."""
@@ -81,19 +82,42 @@ def book(
     only: Annotated[
         list[str] | None, typer.Option(metavar="TEXT", help="Preview the pages with this in their name.")
     ] = None,
+    pdf: Annotated[bool, typer.Option("--pdf", help="Also print the whole book to DIR/book.pdf.")] = False,
+    repository: Annotated[
+        str, typer.Option(metavar="OWNER/NAME", help="The book on GitHub, for source, Colab and Binder buttons.")
+    ] = "",
 ) -> None:
     """Run every chapter, build the site, and open it."""
     require("book")
-    from rewardlab.publishing.site import BuildError, build_site
+    from rewardlab.publishing.pdf import PdfError, find_browser, write_pdf
+    from rewardlab.publishing.site import BuildError, build_site, chosen_pages
 
-    with reported(BuildError):
-        front = build_site(output, only or ()).resolve()
-    typer.echo(f"The book is at {front}")
+    output = output.expanduser()
+    with reported(BuildError, PdfError, ValueError):
+        if pdf:
+            find_browser()  # so that a missing one is found before the build, and not after it
+        result = build_site(output, only or (), repository=repository).resolve()
+        typer.echo(f"The book is at {result}")
+        if pdf:
+            typer.echo("Printing it, which takes a minute or two.")
+            result = write_pdf(output, [page.with_suffix(".html") for page in chosen_pages(only or ())]).resolve()
+            typer.echo(f"The PDF is at {result}")
     if not no_open:
-        webbrowser.open(front.as_uri())
+        webbrowser.open(result.as_uri())
 
 
-@app.command(context_settings={"allow_extra_args": True})
+class PassingOn(TyperCommand):
+    """A command that leaves everything after -- in `context.args`, where it might otherwise fill an argument."""
+
+    def parse_args(self, context: Any, args: list[str]) -> list[str]:
+        """Parse what comes before --, and keep the rest."""
+        end = args.index("--") if "--" in args else len(args)
+        super().parse_args(context, args[:end])
+        context.args = args[end + 1 :]
+        return args[end + 1 :]
+
+
+@app.command(cls=PassingOn)
 def lab(
     context: typer.Context,
     folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Your copy of the chapters.")] = Path(
@@ -103,13 +127,15 @@ def lab(
 ) -> None:
     """Copy the chapters to DIR and start JupyterLab there. Your edits are never overwritten.
 
-    Anything after DIR and -- goes to JupyterLab, as in: rewardlab lab notes -- --port 9000
+    Anything after -- goes to JupyterLab, as in: rewardlab lab -- --port 9000
     """
     require("book")
-    from rewardlab.publishing.notebooks import copy_pages, start_lab
+    from rewardlab.publishing.notebooks import copy_pages, start_lab, trust
 
+    folder = folder.expanduser()
     with reported():
         copied = copy_pages(folder)
+        trust(copied.new)
     typer.echo(f"Copied {len(copied.new)} new pages to {folder}.")
     for path in copied.kept:
         typer.echo(f"Kept your {path}. For the book's version, rename yours and run this again.")
@@ -128,16 +154,21 @@ def diagnose(
     """Can these comparisons come from a reward? The exit status is 0 for any verdict, and 2 for bad input."""
     from rewardlab.preferences import comparisons
     from rewardlab.preferences.diagnosis import verdicts
+    from rewardlab.preferences.spelling import spelling_note
 
     try:
         with file.open(encoding="utf-8") as stream:
-            found = verdicts.diagnose(stream.read(comparisons.EXACT_LIMITS.characters + 1), discount, seconds)
+            text = stream.read(comparisons.EXACT_LIMITS.characters + 1)
+        found = verdicts.diagnose(text, discount, seconds)
     except UnicodeDecodeError:
         fail(f"{file} is not UTF-8 text. Save it as UTF-8.", BAD_INPUT)
     except (OSError, ValueError) as error:
         fail(error, BAD_INPUT)
     report = json.dumps(found.as_json(), ensure_ascii=False, indent=2) if as_json else repr(found)
     typer.echo(report.encode())  # as UTF-8, whatever the terminal's encoding
+    note = spelling_note(comparisons.transitions_in(comparisons.read_comparisons(text)))
+    if note:
+        typer.echo(note.encode(), err=True)
 
 
 course = typer.Typer(help="Hand out assignments, and grade them.", no_args_is_help=True)

@@ -46,8 +46,8 @@ def style() -> str:
     """The style sheet, with the theme's colours as variables."""
     light = "".join(f"--rl-{name}:{colour};" for name, colour in _STYLE_COLOURS.items())
     dark = "".join(f"--rl-{name}:{theme.DARK[colour]};" for name, colour in _STYLE_COLOURS.items())
-    light_rule = ".rl-explorer{" + light + "color-scheme:light}"
-    dark_rule = ".rl-explorer.rl-dark{" + dark + "color-scheme:dark}"
+    light_rule = ":is(.rl-explorer,.rl-picture){" + light + "color-scheme:light}"
+    dark_rule = ":is(.rl-explorer,.rl-picture).rl-dark{" + dark + "color-scheme:dark}"
     return "\n".join([light_rule, dark_rule, _read("explorer.css")])
 
 

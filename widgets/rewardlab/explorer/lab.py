@@ -44,7 +44,7 @@ class Plot(anywidget.AnyWidget):
     _css = assets.style()
     library = traitlets.Unicode().tag(sync=True)
     frame = traitlets.Unicode("{}").tag(sync=True)
-    steering: traitlets.List[Any] = traitlets.List().tag(sync=True)
+    steering = traitlets.Tuple().tag(sync=True)
     request = traitlets.Dict().tag(sync=True)
 
     def __init__(self, controls: Mapping[str, Control]) -> None:

@@ -68,5 +68,5 @@ class PredictionView(anywidget.AnyWidget):
     _esm = assets.script("lab prediction")
     _css = assets.style()
     html = traitlets.Unicode().tag(sync=True)
-    options: traitlets.List[str] = traitlets.List().tag(sync=True)
+    options = traitlets.Tuple().tag(sync=True)
     choice = traitlets.Unicode(None, allow_none=True).tag(sync=True)

@@ -12,6 +12,8 @@ from rewardlab.explorer import assets
 RECORD = "REWARDLAB_RECORD"
 """While this environment variable is set, an explorer shows itself as a recording and not as widgets."""
 
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+
 FRAME_BUDGET = 3_000
 """The most frames that a page records for one explorer. More would make the page slow to build and to load."""
 
@@ -66,11 +68,14 @@ class Shown(ABC):
         file.write_text(text, encoding="utf-8")
         return file
 
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
-        """What a notebook stores as a cell's output, in each format that it has."""
+    def _repr_mimebundle_(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        """What a notebook stores as a cell's output, in each format that it has, and the metadata for those."""
         plain_text = {"text/plain": repr(self)}
         if os.environ.get(RECORD):
-            return {"text/html": self.element()} | plain_text
-        widget: dict[str, Any] = self.view._repr_mimebundle_(**options)
+            return {"text/html": self.element()} | plain_text, {}
+        from anywidget._util import get_repr_metadata  # on Colab, it names the manager that can draw these widgets
+
+        # ipywidgets 7, which Colab has, does not give a widget's bundle, so it is written out here.
+        widget = {WIDGET_VIEW: {"version_major": 2, "version_minor": 0, "model_id": self.view.model_id}}
         # GitHub, and a notebook that is not trusted or has no kernel, cannot show a widget, and show this.
-        return widget | {"text/html": render("saved", summary=self.summary())} | plain_text
+        return widget | {"text/html": render("saved", summary=self.summary())} | plain_text, get_repr_metadata()

@@ -8,23 +8,24 @@ from pathlib import Path
 from typing import Any
 
 from docutils import nodes
+from myst_nb.core.execute import inline
+from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
 
 from rewardlab.explorer import assets
 from rewardlab.explorer.page import RECORD
+from rewardlab.publishing import anchors, api, downloads
+from rewardlab.publishing.gallery import GalleryDirective
+from rewardlab.publishing.kernels import EncryptingClient
+from rewardlab.publishing.mentions import link_mentions
 from rewardlab.publishing.predictions import PredictionDirective
 
 logger = logging.getLogger(__name__)
 
 MATHJAX = ["tex-chtml.js", "input/tex/extensions", "output/chtml/fonts/woff-v2"]
 """The parts of MathJax that a page of TeX can ask for. The whole is 24 MB."""
-
-FOCUSABLE_MATHS = """addEventListener("DOMContentLoaded", () => {
-  for (const equation of document.querySelectorAll("div.math")) equation.tabIndex = 0;
-});"""
-"""On a narrow screen an equation may scroll, and the keyboard must be able to reach it."""
 
 
 def every_page(app: Sphinx, env: BuildEnvironment, *changes: set[str]) -> list[str]:
@@ -64,20 +65,30 @@ def fold_solutions(app: Sphinx, doctree: nodes.document) -> None:
             logger.warning(f"{_place(app, cell)} is a solution with no dropdown before it.")
 
 
+def link_to_getting_started(app: Sphinx, doctree: nodes.document) -> None:
+    """A text box cannot work on a page, so say under each one how to get the software."""
+    for output in list(doctree.findall(nodes.raw)):
+        if '<div class="rl-typed' in output.astext():
+            link = addnodes.pending_xref(refdomain="std", reftype="doc", reftarget="/book/getting-started")
+            link.attributes.update(refexplicit=True, refdoc=app.env.docname)
+            link += nodes.inline(text="Getting started")
+            output.parent += nodes.paragraph("", "", link, nodes.Text(" shows how to run this box and type in it."))
+
+
 def add_scripts(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: nodes.document | None) -> None:
     """Load plotly and the explorers' script, but only on a page that needs them."""
     body = context.get("body", "")
-    if "rl-explorer" in body:
+    has_plots = "rl-plot" in body
+    if has_plots:
         app.add_js_file("plotly.min.js", loading_method="defer")
-    if "rl-explorer" in body or "rl-prediction" in body:
+    if has_plots or "rl-prediction" in body:
         app.add_js_file("explorer.js", loading_method="defer")
 
 
-def skip_tuple_fields(app: Sphinx, what: str, name: str, member: object, skip: bool, options: object) -> bool | None:
-    """Python documents a named tuple's field as "Alias for field number 0". Its class's docstring says what it is."""
-    if (member.__doc__ or "").startswith("Alias for field number"):
-        return True
-    return None
+def report_progress(app: Sphinx, doctree: nodes.document) -> None:
+    """Tell `rewardlab book` that a page has run. Pages run in several processes, which share only their output."""
+    if app.config.rewardlab_page_done:
+        print(app.config.rewardlab_page_done, flush=True)
 
 
 def allow_parallel_reading(app: Sphinx) -> None:
@@ -119,14 +130,21 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.keep_going = True  # report every warning, then fail: a broken {eval} is only a warning
     for module in ("myst_parser.sphinx_ext.main", "myst_nb.sphinx_ext"):  # each prints a screenful of its settings
         logging.getLogger(module).logger.addFilter(lambda record: "ParserConfig" not in record.getMessage())
+    inline.ModifiedNotebookClient = EncryptingClient  # myst-nb has no setting for its kernels
+    app.add_directive("gallery", GalleryDirective)
     app.add_directive("prediction", PredictionDirective)
     app.add_css_file("explorer.css")
-    app.add_js_file(None, body=FOCUSABLE_MATHS)
+    app.add_js_file("book.js")
+    app.add_config_value("rewardlab_page_done", "", "")
     app.connect("builder-inited", allow_parallel_reading)
     app.connect("builder-inited", write_assets)
-    app.connect("autodoc-skip-member", skip_tuple_fields)
     app.connect("env-get-outdated", every_page)
     app.connect("doctree-read", report_failed_cells)
     app.connect("doctree-read", fold_solutions)
+    app.connect("doctree-read", link_to_getting_started)
+    app.connect("doctree-read", link_mentions)
+    app.connect("doctree-read", report_progress)
     app.connect("html-page-context", add_scripts)
+    for part in (anchors, api, downloads):
+        part.setup(app)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

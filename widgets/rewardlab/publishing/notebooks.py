@@ -1,11 +1,14 @@
 """Copy the chapters to a folder of the reader's own, and start JupyterLab there."""
 
 import os
-import shutil
 import sys
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
+import nbformat
+from nbformat.sign import NotebookNotary
+
+from rewardlab.publishing.copies import readers_copy
 from rewardlab.publishing.sources import ROOT, pages
 
 
@@ -20,15 +23,27 @@ def copy_pages(folder: Path, root: Path = ROOT) -> Copied:
     """Copy each page that `folder` lacks. A file that is already there is never touched."""
     copied = Copied(new=[], kept=[])
     for page in pages(root):
-        source = root / page
+        content = readers_copy(root, page).encode()
         target = folder / page.relative_to("book")
         if not os.path.lexists(target):
             target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, target)
+            target.write_bytes(content)
             copied.new.append(target)
-        elif not target.is_file() or target.read_bytes() != source.read_bytes():
+        elif not target.is_file() or target.read_bytes() != content:
             copied.kept.append(target)
     return copied
+
+
+def trust(files: list[Path]) -> None:
+    """Sign the notebooks among `files`, as `jupyter trust` does.
+
+    Jupyter trusts a saved notebook only if it trusts every output in it. So with the book's stored outputs unsigned, a
+    reader who had run some of the cells would lose their figures on reopening.
+    """
+    with NotebookNotary() as notary:
+        for file in files:
+            if file.suffix == ".ipynb":
+                notary.sign(nbformat.read(file, as_version=4))
 
 
 def start_lab(folder: Path, open_browser: bool, options: list[str]) -> NoReturn:

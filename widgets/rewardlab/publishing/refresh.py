@@ -1,7 +1,6 @@
 """Run a notebook, and store what the tests compare: its text outputs and the values of its `{eval}` roles."""
 
 import os
-import re
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,9 @@ import nbformat
 from nbclient import NotebookClient
 from nbformat import NotebookNode
 
-EVAL = re.compile(r"\{eval\}`([^`]+)`")
+from rewardlab.publishing.kernels import EncryptingClient
+from rewardlab.publishing.plain_markdown import EVAL
+
 METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python", "pygments_lexer": "ipython3"},
@@ -23,7 +24,7 @@ class CellError(RuntimeError):
 def refreshed(path: Path) -> NotebookNode:
     """The notebook at `path` after a fresh run."""
     notebook: NotebookNode = nbformat.read(path, as_version=4)
-    client = NotebookClient(
+    client = EncryptingClient(
         notebook,
         allow_errors=True,
         record_timing=False,
@@ -70,7 +71,7 @@ def _text_only(output: NotebookNode, place: str) -> NotebookNode:
 
 
 def _evaluated(client: Any, expressions: list[str], place: str) -> list[dict[str, Any]]:
-    """Values in the form that jupyterlab-myst saves, so that it shows them before the notebook has run."""
+    """Each expression with the kernel's reply. The readers' copies take their numbers from these."""
     named = {expression: expression for expression in expressions}
     request = client.kc.execute("", silent=True, user_expressions=named)
     reply = client.wait_for_reply(request)

@@ -1,15 +1,23 @@
-"""Build the site in a scratch folder, and put it in place only if the build is clean."""
+"""Build the site in a scratch folder, and put it in place only if the build is clean.
 
+Sphinx runs in a process of its own, as `python -m rewardlab.publishing.site`. It and the kernels print a great deal,
+which is of use only if the build fails.
+"""
+
+import json
 import os
 import shutil
+import subprocess
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import yaml
-from jupyter_book.sphinx import build_sphinx
+from tqdm import tqdm
 
+from rewardlab.publishing.repository import find_repository
 from rewardlab.publishing.sources import ROOT, pages
 
 MARK = Path("_static", "explorer.js")
@@ -18,37 +26,43 @@ MARK = Path("_static", "explorer.js")
 MAX_JOBS = 4
 """The most chapters that run at a time. Each has a kernel of its own, and needs the memory for it."""
 
+PAGE_DONE = "rewardlab: one page has run"
+"""The line by which Sphinx's process moves the progress bar."""
+
 
 class BuildError(RuntimeError):
     """The site was not built, and the output folder is as it was."""
 
 
-def build_site(output: Path, only: Sequence[str] = (), root: Path = ROOT) -> Path:
+def build_site(output: Path, only: Sequence[str] = (), root: Path = ROOT, repository: str = "") -> Path:
     """Build the book into `output`, and return its front page.
 
-    With `only`, build just the pages whose file names contain one of those texts, as a preview.
+    With `only`, build just the pages whose file names contain one of those texts, as a preview. `repository` is the
+    book's place on GitHub, for the buttons that lead there.
     """
     if _holds_something_else(output):
         raise BuildError(f"{output} holds something other than this book. Choose a new or empty folder.")
+    chosen = chosen_pages(only, root)
+    found = find_repository(repository, root)
     with TemporaryDirectory(prefix="rewardlab-") as scratch:
         built = Path(scratch, "html")
         overrides: dict[str, Any] = {"external_toc_path": str(root / "_toc.yml"), "latex_individualpages": False}
+        overrides |= {"rewardlab_repository": found.name if found else "", "rewardlab_page_done": PAGE_DONE}
         if only:
-            overrides |= _preview(root, only, Path(scratch, "_toc.yml"))
-        status = build_sphinx(
-            root,
-            built,
-            noconfig=True,
-            path_config=str(root / "_config.yml"),
-            confoverrides=overrides,
-            warningiserror=True,
-            keep_going=True,
-            jobs=min(os.cpu_count() or 1, MAX_JOBS),
-        )
-        if status != 0:
-            raise BuildError("The book did not build. The warnings above name each page and cell that failed.")
-        shutil.copytree(built, output, dirs_exist_ok=True)
+            overrides |= _preview(chosen, Path(scratch, "_toc.yml"))
+        _follow_sphinx([str(root), str(built), json.dumps(overrides)], len(chosen))
+        shutil.copytree(built, output, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".doctrees"))
     return output / "index.html"
+
+
+def chosen_pages(only: Sequence[str], root: Path = ROOT) -> list[Path]:
+    """The pages whose file names contain one of the texts in `only`, or all pages if it is empty."""
+    all_pages = pages(root)
+    for text in only:
+        if not any(text in page.name for page in all_pages):
+            names = ", ".join(page.stem for page in all_pages)
+            raise BuildError(f"No page has {text!r} in its name. The pages are {names}.")
+    return [page for page in all_pages if not only or any(text in page.name for text in only)]
 
 
 def _holds_something_else(output: Path) -> bool:
@@ -57,17 +71,50 @@ def _holds_something_else(output: Path) -> bool:
     return output.is_file() or any(output.iterdir())
 
 
-def _preview(root: Path, only: Sequence[str], toc: Path) -> dict[str, Any]:
+def _preview(chosen: Sequence[Path], toc: Path) -> dict[str, Any]:
     """Settings for a book of the chosen pages, whose links to the other pages may dangle."""
-    all_pages = pages(root)
-    for text in only:
-        if not any(text in page.name for page in all_pages):
-            names = ", ".join(page.stem for page in all_pages)
-            raise BuildError(f"No page has {text!r} in its name. The pages are {names}.")
-
-    first, *rest = [page for page in all_pages if any(text in page.name for text in only)]
+    first, *rest = chosen
     contents: dict[str, Any] = {"format": "jb-book", "root": first.as_posix()}
     if rest:
         contents["chapters"] = [{"file": page.as_posix()} for page in rest]
     toc.write_text(yaml.safe_dump(contents), encoding="utf-8")
     return {"external_toc_path": str(toc), "suppress_warnings": ["myst.xref_missing", "etoc"]}
+
+
+def _follow_sphinx(arguments: list[str], page_count: int) -> None:
+    """Run Sphinx under a progress bar, whose last step is the writing of the pages."""
+    command = [sys.executable, "-X", "utf8", "-P", "-m", __name__, *arguments]
+    printed = []
+    with (
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8") as sphinx,
+        tqdm(total=page_count + 1, desc="Building the book", bar_format="{l_bar}{bar}| {elapsed}") as progress,
+    ):
+        for line in sphinx.stdout or ():
+            if PAGE_DONE in line:
+                progress.update()
+            else:
+                printed.append(line)
+        if sphinx.wait() != 0:
+            raise BuildError("".join(printed) + "The book did not build. The warnings above name what failed.")
+        progress.update()
+
+
+def _run_sphinx(root: str, built: str, overrides: str) -> None:
+    from jupyter_book.sphinx import build_sphinx
+
+    status = build_sphinx(
+        Path(root),
+        Path(built),
+        noconfig=True,
+        path_config=str(Path(root, "_config.yml")),
+        confoverrides=json.loads(overrides),
+        quiet=True,
+        warningiserror=True,
+        keep_going=True,
+        jobs=min(os.cpu_count() or 1, MAX_JOBS),
+    )
+    sys.exit(0 if status == 0 else 1)
+
+
+if __name__ == "__main__":
+    _run_sphinx(*sys.argv[1:])

@@ -116,7 +116,17 @@ function addLink(root) {
   link.title = "The address of this figure, with its present settings";
 }
 
-// A figure is drawn when it comes into view, or else when the browser has nothing better to do.
+// Draws once: when `root` comes into view or is printed, or else after `delay`, when the browser has nothing to do.
+function whenWanted(root, delay, draw) {
+  const state = { isDone: false };
+  const once = () => (watcher.disconnect(), state.isDone || draw(), (state.isDone = true));
+  const watcher = new IntersectionObserver((seen) => seen.some((item) => item.isIntersecting) && once(), { rootMargin: "300px" });
+  watcher.observe(root);
+  setTimeout(() => (window.requestIdleCallback ?? setTimeout)(once), delay);
+  addEventListener("beforeprint", once);
+  return state;
+}
+
 async function mount(root, number) {
   if (!root.closest("[id^=explorer-]")) root.id = `explorer-${number}`;
   const entry = await unpacked(root.querySelector(".rl-recording").textContent);
@@ -126,15 +136,28 @@ async function mount(root, number) {
   addLink(root);
   followAddress();
   addEventListener("popstate", () => (followAddress(), show()));
+  whenWanted(root, 300 * Math.min(number, 5), show);
+}
 
-  const first = () => (watcher.disconnect(), root.querySelector(".js-plotly-plot") || show());
-  const watcher = new IntersectionObserver((seen) => seen.some((item) => item.isIntersecting) && first(), { rootMargin: "300px" });
-  watcher.observe(root);
-  setTimeout(() => (window.requestIdleCallback ?? setTimeout)(first), 300 * Math.min(number, 5));
-  addEventListener("beforeprint", first);
+// A still picture is drawn at a desktop's width, and then shrunk to fit its box.
+async function mountPicture(root) {
+  const element = root.querySelector(".rl-figure"), plot = root.querySelector(".rl-plot");
+  const { data, layout } = (await unpacked(root.querySelector(".rl-recording").textContent))("").figure;
+  const size = { width: 640, height: layout.height ?? 360 };
+  const fit = () => (element.style.scale = Math.min(root.clientWidth / size.width, root.clientHeight / size.height));
+  const draw = () => {
+    const figure = styled({ data, layout: { ...layout, ...size, showlegend: false, template: { layout: THEME.layout } } }, isDark(), 1);
+    root.classList.toggle("rl-dark", isDark());
+    window.Plotly.react(plot, figure.data, figure.layout, { ...CONFIG, staticPlot: true });
+  };
+  Object.assign(plot.style, { width: `${size.width}px`, height: `${size.height}px` });
+  new ResizeObserver(fit).observe(root);
+  const first = whenWanted(root, 1000, draw);
+  new MutationObserver(() => (first.isDone ? draw() : null)).observe(document.documentElement, { attributeFilter: ["data-theme"] });
 }
 
 async function mountAll() {
+  document.querySelectorAll(".rl-picture:has(.rl-plot)").forEach(mountPicture);
   document.querySelectorAll(".rl-prediction").forEach((root) => predictionIn(root));
   const roots = [...document.querySelectorAll(".rl-explorer")];
   await Promise.all(roots.map((root, i) => mount(root, i + 1)));

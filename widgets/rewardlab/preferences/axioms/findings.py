@@ -2,6 +2,7 @@
 
 import textwrap
 from dataclasses import dataclass
+from html import escape
 
 from rewardlab.preferences.comparisons import Comparison
 
@@ -88,6 +89,14 @@ class Finding:
         heading = f"{self.title}: {self.summary}"
         return f"{heading}\n{self.witness}" if self.witness else heading
 
+    def _repr_html_(self) -> str:
+        return f'<pre style="white-space: pre-wrap">{_unbreakable(repr(self))}</pre>'
+
+
+def _unbreakable(text: str) -> str:
+    """Text as HTML in which "no violation found" never wraps, since its second half says the opposite."""
+    return escape(text).replace("no violation found", "no&nbsp;violation&nbsp;found")
+
 
 class Report(dict[str, Finding]):
     """A dictionary from each axiom's name to its `Finding`, which prints as a table.
@@ -104,3 +113,11 @@ class Report(dict[str, Finding]):
 
     def __repr__(self) -> str:
         return "\n".join(f"{finding.title:34} {finding.summary}" for finding in self.values())
+
+    def _repr_html_(self) -> str:
+        rows = []
+        for finding in self.values():
+            rows.append(
+                f'<tr><th scope="row">{escape(finding.title)}</th><td>{_unbreakable(finding.summary)}</td></tr>'
+            )
+        return f'<table class="rl-table">{"".join(rows)}</table>'
