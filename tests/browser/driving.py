@@ -30,7 +30,8 @@ def write_notebook(path, cells):
 def running_lab(home):
     """`rewardlab lab` on home/notes, with its own settings and no reason to call out. Gives a notebook's address."""
     folders = {
-        f"JUPYTER{name}_DIR": str(home / name) for name in ("_RUNTIME", "_CONFIG", "LAB_SETTINGS", "LAB_WORKSPACES")
+        f"JUPYTER{name}_DIR": str(home / name)
+        for name in ("_RUNTIME", "_DATA", "_CONFIG", "LAB_SETTINGS", "LAB_WORKSPACES")
     }
     quiet = ["--LabApp.news_url=", "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
     options = ["--LabApp.expose_app_in_browser=True", "--LabApp.extension_manager=readonly", "--ip=127.0.0.1", *quiet]

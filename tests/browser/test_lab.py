@@ -1,9 +1,11 @@
 """Explorers in a real JupyterLab, started by `rewardlab lab`."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driving import PATIENCE, open_notebook, run, running_lab, write_notebook
+from tests.browser.driving import PATIENCE, open_notebook, pixel_of, run, running_lab, write_notebook
 
 ODD = "a<b & </script> $1 and $2"
 CELLS = [
@@ -14,12 +16,22 @@ explorer = rl.explore(draw, n=rl.Slider(0, 3, step=0.1, label="{ODD}"), presets=
 explorer""",
     "rl.figures.triangle()",
 ]
+HANDLED = [
+    """import rewardlab as rl
+def draw(n):
+    return {"data": [{"type": "bar", "x": [0, n, 8], "y": [1, 2, 1]}]}, f"At {n}."
+rl.explore(draw, n=rl.Slider(0, 8, play=True, at=lambda n: (n, None)))""",
+    'rl.predict("Which?", ["one", "two"], answer="two", explanation="Because.")',
+    "rl.figures.diagnosis_box()",
+]
+IS_DIRTY = "window.jupyterapp.shell.currentWidget.context.model.dirty"
 
 
 @pytest.fixture(scope="module")
 def server(browser, tmp_path_factory):
     with running_lab(home := tmp_path_factory.mktemp("lab")) as address:
         write_notebook(home / "notes/mine.ipynb", CELLS)
+        write_notebook(home / "notes/handled.ipynb", HANDLED)
         yield address
 
 
@@ -85,10 +97,70 @@ def test_a_session_in_lab(browser, server):
     page.wait_for_function("document.querySelector('.rl-plot')._fullLayout.paper_bgcolor == '#191e25'")
 
 
-def test_a_chapter_renders_in_lab(browser, server):
-    page = open_and_run(browser, server("preferences/03-temporal-indifference.ipynb"))
-    expect(page.locator(".rl-explorer [role=status]").first).to_contain_text("too low", timeout=PATIENCE)
+def test_a_chapter_is_live_again_after_it_is_saved_closed_and_reopened(browser, server):
+    chapter = "preferences/03-temporal-indifference.ipynb"
+    page = open_notebook(browser, server(chapter))
+    expect(page.get_by_text("Run the cell to see it").first).to_be_visible(timeout=PATIENCE)
     expect(page.get_by_text("The shortcut is better than doing nothing by 4.976")).to_be_attached(timeout=PATIENCE)
+    assert not re.search(r":::|\{eval\}", page.locator(".jp-Notebook").inner_text())
+
+    # Only the first figure is run, as a reader often leaves it.
+    run(page, "notebook:run-cell-and-select-next")
+    run(page, "notebook:run-cell-and-select-next")
+    explorer = page.locator(".rl-explorer").first
+    slider, sentence = explorer.get_by_role("slider").first, explorer.get_by_role("status")
+    expect(sentence).to_contain_text("too low", timeout=PATIENCE)
+    page.wait_for_function(IS_DIRTY)
+    with page.expect_response(lambda response: response.request.method == "PUT" and chapter in response.url):
+        slider.press("Control+s")
+    page.wait_for_function(f"!{IS_DIRTY}")
+
+    run(page, "application:close")
+    expect(explorer).to_have_count(0)
+    page.evaluate("path => { window.jupyterapp.commands.execute('docmanager:open', {path}) }", chapter)
+    expect(sentence).to_contain_text("too low", timeout=PATIENCE)
+    slider.press("End")
+    expect(sentence).to_contain_text("too high", timeout=PATIENCE)
+
+    # With no kernel, the picture stays and the controls go. Reopened, it says what to do.
+    page.evaluate("window.jupyterapp.shell.currentWidget.sessionContext.shutdown()")
+    expect(slider).to_be_hidden(timeout=PATIENCE)
+    expect(explorer.locator(".rl-plot")).to_be_visible()
+    page = open_notebook(browser, server(chapter))
+    expect(page.locator(".jp-CodeCell").first).to_contain_text("Run the cell", timeout=PATIENCE)
+    expect(page.get_by_role("slider")).to_have_count(0)
+
+
+def test_a_link_in_a_copy_opens_its_section(browser, server):
+    page = open_notebook(browser, server("preferences/04-markov-reward-theorem.ipynb"))
+    page.locator("a[href*='02-rationality-axioms.ipynb'][href*='Expected-utility']").first.click()
+    expect(page.get_by_role("heading", name="Expected utility")).to_be_in_viewport(timeout=PATIENCE)
+
+
+def test_picking_playing_predicting_and_typing_in_lab(browser, server):
+    page = open_and_run(browser, server("handled.ipynb"))
+    expect_drawn(page, 1)
+    explorer = page.locator(".rl-explorer")
+    plot, sentence = explorer.locator(".rl-plot"), explorer.get_by_role("status")
+    page.mouse.click(*pixel_of(plot, 6.2, 0))
+    expect(sentence).to_have_text("At 6.", timeout=PATIENCE)
+    plot.press("ArrowLeft")
+    expect(sentence).to_have_text("At 5.", timeout=PATIENCE)
+    explorer.get_by_role("button", name="Play").click()
+    expect(explorer.get_by_role("slider")).to_have_attribute("aria-valuetext", "8", timeout=PATIENCE)
+    expect(explorer.get_by_role("button", name="Play")).to_be_visible()
+
+    expect(page.locator(".rl-explanation p")).to_be_hidden()
+    page.locator(".rl-prediction").get_by_role("button", name="two").click()
+    expect(page.locator(".rl-explanation p")).to_be_visible()
+
+    box = page.locator(".rl-typing")
+    box.get_by_role("textbox").fill("coffee > tea\ntea > cofee")
+    expect(box.get_by_role("alert")).to_contain_text("out of date", timeout=PATIENCE)
+    box.get_by_role("textbox").press("Shift+Enter")
+    expect(box.get_by_role("status")).to_contain_text("“coffee” and “cofee”", timeout=PATIENCE)
+    expect(box.get_by_role("alert")).to_have_count(0)
+    expect(box.get_by_role("textbox")).to_have_value("coffee > tea\ntea > cofee")
 
 
 def test_a_dialogue_in_lab(browser, server):

@@ -8,9 +8,16 @@ from playwright.sync_api import expect
 
 import rewardlab as rl
 from rewardlab.publishing.sources import pages
+from tests.browser.labels import PHONE, label_faults
 
 PAGES = [page.with_suffix(".html") for page in pages()]
 every_page = pytest.mark.parametrize("path", PAGES, ids=[page.stem for page in PAGES])
+
+TYPESET = "[...document.querySelectorAll('.math')].every(math => math.querySelector('mjx-container'))"
+
+# A table scrolls sideways, so a formula in one may lie beyond the edge.
+FORMULAS_FIT = """[...document.querySelectorAll('span.math mjx-c')].every(symbol => symbol.closest('table')
+  || symbol.getBoundingClientRect().right <= symbol.closest('p, li, h2, h3').getBoundingClientRect().right + 2)"""
 
 SHOWN = """explorer => {
   const plot = explorer.querySelector('.rl-plot');
@@ -22,7 +29,7 @@ SHOWN = """explorer => {
 def test_a_page_works_offline(site, visit, path):
     page = visit(site / path)
     page.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
-    page.wait_for_function("[...document.querySelectorAll('.math')].every(math => math.querySelector('mjx-container'))")
+    page.wait_for_function(TYPESET)
     assert page.locator("mjx-merror, mjx-mtext[style*='red']").count() == 0
     prose = " ".join(page.locator("article p").all_inner_texts())
     assert not re.search(r"\{eval\}|\\[a-z]{2,}|np\.float|Fraction\(", prose)
@@ -39,6 +46,7 @@ def test_a_page_works_offline(site, visit, path):
             handle.evaluate("(handle, start) => { handle.value = start; handle.oninput() }", start)
 
     check_access(page)
+    assert not label_faults(page)
 
 
 def check_access(page):
@@ -52,11 +60,25 @@ def check_access(page):
 
 @every_page
 def test_a_page_fits_a_phone_in_the_dark(site, visit, path):
-    page = visit(site / path, viewport={"width": 375, "height": 700}, color_scheme="dark")
+    page = visit(site / path, **PHONE)
     check_access(page)
+    page.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
+    page.wait_for_function(TYPESET)
+    page.wait_for_function(FORMULAS_FIT, timeout=10_000)
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
-    for explorer in page.locator(".rl-explorer").all():
-        assert explorer.evaluate("explorer => explorer.scrollWidth <= explorer.clientWidth")
+    assert not label_faults(page)
+
+
+def test_a_verdict_that_begins_with_no_stays_on_one_line(site, visit):
+    page = visit(site / "book/preferences/02-rationality-axioms.html", **PHONE)
+    verdicts = page.locator(".cell_output td", has_text="violation")
+    lines_of_each = """cells => cells.map(cell => {
+      const words = new Range();
+      words.setStart(cell.firstChild, 0);
+      words.setEnd(cell.firstChild, "no violation found".length);
+      return words.getClientRects().length;
+    })"""
+    assert verdicts.evaluate_all(lines_of_each) == [1, 1, 1]
 
 
 def test_the_site_opens_at_the_front_page(site, visit):

@@ -17,6 +17,7 @@ from rewardlab.preferences.comparisons import Comparison, read_comparisons, tran
 from rewardlab.preferences.diagnosis.linear import reward_rows
 from rewardlab.preferences.diagnosis.verdicts import diagnose
 from rewardlab.preferences.inequalities import Row, exact_decision
+from rewardlab.preferences.spelling import spelling_note
 
 MAX_LINES = 6
 """Each line has a switch, which doubles the number of frames. More than six switches would also crowd a phone."""
@@ -184,6 +185,8 @@ def diagnosis_box(text: str = ALLAIS, discount: Number = "transition") -> Typed:
     """
 
     def respond(typed: str) -> str:
-        return repr(diagnose(typed, discount))
+        verdict = repr(diagnose(typed, discount))
+        note = spelling_note(transitions_in(read_comparisons(typed)))
+        return f"{verdict}\n\n{note}" if note else verdict
 
     return Typed(respond, text, "Comparisons")
