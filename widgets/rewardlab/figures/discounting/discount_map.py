@@ -1,27 +1,41 @@
-"""The best policy and its values on a map, as the discount of chosen transitions moves."""
+"""The optimal policy and its values on a map, as the discount of chosen transitions moves."""
 
-from collections.abc import Callable
+import math
 from functools import cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from rewardlab.arithmetic import show
 from rewardlab.explorer.controls import Slider
 from rewardlab.explorer.core import Explorer, explore
-from rewardlab.explorer.drawing import figure
+from rewardlab.explorer.drawing import Panel, axis, blank, figure
 from rewardlab.explorer.frames import Figure
-from rewardlab.explorer.theme import ORANGE, tint
+from rewardlab.explorer.theme import GREY, INK, ORANGE, PINK, tint
+from rewardlab.figures.discounting.chosen_steps import (
+    Where,
+    chosen_marks,
+    chosen_rows,
+    chosen_steps,
+    last_steps,
+    with_discount,
+)
+from rewardlab.figures.shared.axes import ends
 from rewardlab.figures.shared.flows import draw_flow
 from rewardlab.figures.shared.journeys import Journey, episode_ends, how_it_ends, journey, place_name
-from rewardlab.figures.shared.maps import grid_of, value_picture
-from rewardlab.tasks.dynamics import Flags, Floats
-from rewardlab.tasks.planning.evaluation import Solution
+from rewardlab.figures.shared.map_labels import add_meanings, label_meanings
+from rewardlab.figures.shared.maps import board, grid_of, phone_height, whole
+from rewardlab.figures.shared.optimal import optimal_actions, optimal_arrows
+from rewardlab.figures.shared.quantities import tied
+from rewardlab.figures.shared.value_maps import Arrows, Shading, cut, value_picture
+from rewardlab.figures.shared.words import listed, short
+from rewardlab.tasks.dynamics import Action, Flags, State
+from rewardlab.tasks.endings import EndlessLoopError
+from rewardlab.tasks.planning.evaluation import Solution, evaluate
 from rewardlab.tasks.planning.solver import can_loop, solve
-from rewardlab.tasks.task import Task, per_row
-from rewardlab.worlds.grids import maze
-
-Where: TypeAlias = Callable[[Any, Any, Any], Any]
+from rewardlab.tasks.policies import Policy
+from rewardlab.tasks.task import Task
+from rewardlab.worlds.grids import GridWorld, maze
 
 TWO_EXITS = """
 a . S . # b
@@ -29,84 +43,179 @@ a . S . # b
 . # # . . .
 """
 
-
-def chosen_rows(task: Task, where: Where | None) -> Flags:
-    """The rows that `where(state, action, next state)` picks. By default, those with the lowest discount."""
-    if where is None:
-        return np.asarray(task.discount == task.discount.min())
-    chosen = np.asarray(per_row(task.world, where, "choice of rows") != 0)
-    if not chosen.any():
-        raise ValueError("`where` is false for every transition, so the slider would change nothing.")
-    return chosen
-
-
-def chosen_steps(task: Task, chosen: Flags) -> str:
-    """What to call the `chosen` rows."""
-    if chosen.all():
-        return "every step"
-    return "an episode's last step" if np.array_equal(chosen, episode_ends(task)) else "the chosen steps"
-
-
-def with_discount(task: Task, chosen: Flags, gamma: float) -> Task:
-    """The task with the discount `gamma` on the `chosen` rows."""
-    return task.replace(discount=np.where(chosen, gamma, task.discount))
-
-
-def last_steps(task: Task, chosen: Flags, gamma: float) -> Flags:
-    """The rows at which a drawn episode stops: the task's own endings, and the `chosen` rows if `gamma` is 0."""
-    return episode_ends(task) | chosen if gamma == 0 else episode_ends(task)
+ARCH = 0.35
+"""How far above the map, in cells, the step from an exit back to the start rises."""
 
 
 class OptimalEpisode(NamedTuple):
-    """The optimal `solution` when the chosen rows have the discount `gamma`, and an `episode` under it."""
+    """What is optimal when the chosen rows have the discount `gamma`.
+
+    Attributes
+    ----------
+    gamma : float
+    solution : Solution
+        An optimal policy, and the optimal values.
+    actions : dict from state to list of actions
+        All of each state's optimal actions.
+    episode : Journey
+        An episode under the policy.
+    """
 
     gamma: float
     solution: Solution
+    actions: dict[State, list[Action]]
     episode: Journey
 
 
 def optimal_episode(task: Task, chosen: Flags, gamma: float) -> OptimalEpisode:
     """Solve the task with the discount `gamma` on the `chosen` rows, and follow the optimal policy."""
-    solution = solve(with_discount(task, chosen, gamma))
+    discounted = with_discount(task, chosen, gamma)
+    solution = solve(discounted)
     episode = journey(task, solution.policy, ends=last_steps(task, chosen, gamma))
-    return OptimalEpisode(gamma, solution, episode)
+    return OptimalEpisode(gamma, solution, optimal_actions(discounted, solution.values), episode)
 
 
-def _picture(task: Task, found: OptimalEpisode, limits: tuple[float, float]) -> Figure:
+def rival_policies(task: Task, chosen: Flags, first: OptimalEpisode, last: OptimalEpisode) -> dict[str, Policy]:
+    """The policies that are optimal at the slider's two ends, by name. There are none if one is optimal at both."""
+    for one, other in [(first, last), (last, first)]:
+        value = _start_value(with_discount(task, chosen, other.gamma), one.solution.policy)
+        if _is_the_same(value, other.solution.start_value):
+            return {}
+    routes = [found.episode.route for found in (first, last)]
+    names = [f"route to {place_name(task, route[-1])}" for route in routes if route]
+    if len(set(names)) < 2:
+        names = [f"policy for γ = {show(found.gamma)}" for found in (first, last)]
+    return dict(zip(names, (first.solution.policy, last.solution.policy), strict=True))
+
+
+class Rival(NamedTuple):
+    """A policy's `name`, its `value` from the start (NaN if it has none), and whether that is the optimal value."""
+
+    name: str
+    value: float
+    is_optimal: bool
+
+
+def compare_rivals(task: Task, chosen: Flags, policies: dict[str, Policy], found: OptimalEpisode) -> list[Rival]:
+    """The value of each of the `policies`, at the discount of `found`."""
+    discounted = with_discount(task, chosen, found.gamma)
+    values = {name: _start_value(discounted, policy) for name, policy in policies.items()}
+    return [Rival(name, value, _is_the_same(value, found.solution.start_value)) for name, value in values.items()]
+
+
+def _start_value(task: Task, policy: Policy) -> float:
+    try:
+        return evaluate(task, policy).start_value
+    except EndlessLoopError:
+        return math.nan
+
+
+def _is_the_same(value: float, optimal_value: float) -> bool:
+    return not math.isnan(value) and len(set(tied([value, optimal_value]))) == 1
+
+
+def _value_panel(task: Task, chosen: Flags, found: OptimalEpisode, limits: tuple[float, float]) -> Panel:
+    """The optimal values and actions. The actions along a certain route are bold."""
     grid = grid_of(task.world)
-    route = found.episode.route
-    shows_flow = grid is not None and route is None
-    values = _without_endings(task, found) if shows_flow else found.solution.values
-    panel = value_picture(task.world, values, limits, found.solution.policy)
-    if grid and route:
-        through_arrows = [(column, row - 0.14) for row, column in map(grid.cell, route)]
-        panel.path(through_arrows, tint(ORANGE, 0.28), 12)
-    elif grid:
-        draw_flow(panel, grid, found.episode, ORANGE, behind=True)
-    return figure(panel, height=270, narrow=[200])
+    arrows = [optimal_arrows(found.actions)]
+    if grid and found.episode.route:
+        policy = found.solution.policy
+        on_route = {state: policy[state] for state in found.episode.route if state in policy}
+        arrows.append(Arrows("an optimal route from the start", on_route, ORANGE, width=3.5))
+    shading = Shading("optimal value", found.solution.values, limits)
+    return value_picture(task.world, shading, arrows, chosen_marks(task, chosen), "Optimal values and actions")
 
 
-def _without_endings(task: Task, found: OptimalEpisode) -> Floats:
-    """The values, but NaN where episodes only end. The chance of ending there is written in place of a value."""
-    is_never_left = np.bincount(task.world.state, found.episode.taken) == 0
-    is_an_ending = np.array([state in found.episode.endings for state in task.states])
-    return np.where(is_never_left & is_an_ending, np.nan, found.solution.values)
+def _draw_ways_back(panel: Panel, grid: GridWorld, task: Task, chosen: Flags, gamma: float) -> None:
+    """Arches from the exits to the start, with their discounts. They have room only in the top row's two corners."""
+    rows = np.flatnonzero(episode_ends(task))
+    steps = {(grid.states[grid.state[row]], grid.states[grid.next_state[row]]): row for row in rows}
+    corners = {(0, 0), (0, grid.map.width - 1)}
+    starts = {grid.cell(start) for _, start in steps}
+    is_in_the_top_row = len(starts) == 1 and all(row == 0 for row, _ in starts)
+    if not is_in_the_top_row or not {grid.cell(exit_) for exit_, _ in steps} <= corners - starts:
+        return
+    if chosen[rows].any() and len({(grid.state[row], chosen[row]) for row in rows}) > len(steps):
+        return  # an exit's actions have different discounts, so one arch cannot stand for them
+
+    panel.y = blank(grid.map.height - 0.45, -0.5 - ARCH - 0.07 * grid.map.width)
+    for (exit_, start), row in steps.items():
+        colour = PINK if chosen[row] else GREY
+        tail = grid.cell(exit_)[1]
+        head = grid.cell(start)[1] + math.copysign(0.15, tail - grid.cell(start)[1])
+        angles = np.linspace(0, 0.85 * np.pi, 18)
+        xs = tail + (head - tail) * (1 - np.cos(angles)) / 2
+        ys = -0.5 - ARCH * np.sin(angles)
+        panel.line(xs.round(3), ys.round(3), colour, 2)
+        panel.arrow((xs[-2], ys[-2]), (head, -0.5), colour)
+        discount = gamma if chosen[row] else task.discount[row]
+        panel.label(((tail + head) / 2, -0.5 - ARCH), f"γ = {short(discount, 2)}", side="above", gap=1)
+    panel.key("step back to the start, with its discount", "arrow", PINK if chosen[rows].any() else GREY)
 
 
-def _sentence(task: Task, found: OptimalEpisode, steps: str) -> str:
+def _rival_panel(rivals: list[Rival], limits: tuple[float, float]) -> Panel:
+    """A bar for each rival, under its name and value."""
+    low, high = ends([0, *limits], margin=0.03)
+    panel = Panel("Two policies", x=axis("value of the start", low, high, zeroline=True), y=blank(1.5, -0.7))
+    for place, rival in enumerate(rivals):
+        has_value = not math.isnan(rival.value)
+        value = show(rival.value, 2) if has_value else "no value"
+        panel.label((low, place - 0.15), f"{cut(rival.name, 20)}: {value}", INK, "above right", size=12, gap=1)
+    colours = [ORANGE if rival.is_optimal else tint(GREY, 0.6) for rival in rivals]
+    values = [None if math.isnan(rival.value) else rival.value for rival in rivals]
+    hover = [rival.name for rival in rivals]
+    panel.bars(values, range(len(rivals)), colours, orientation="h", width=0.3, name="value", hover=hover)
+    if any(rival.is_optimal for rival in rivals):
+        panel.key("optimal", "area", ORANGE)
+    if not all(rival.is_optimal for rival in rivals):
+        panel.key("not optimal", "area", tint(GREY, 0.6))
+    return panel
+
+
+def _picture(
+    task: Task,
+    chosen: Flags,
+    found: OptimalEpisode,
+    rivals: list[Rival],
+    limits: tuple[float, float],
+    start_limits: tuple[float, float],
+) -> Figure:
+    """The values, beside the flow if the route is random, and otherwise beside the two rivals."""
+    grid = grid_of(task.world)
+    values = _value_panel(task, chosen, found, limits)
+    height = 260
+    if grid:
+        add_meanings(values, label_meanings(task))
+        _draw_ways_back(values, grid, task, chosen, found.gamma)
+        height = phone_height(whole(grid.map), most=250) + 35
+    if grid and found.episode.route is None:
+        flow = board(grid.map, "Where an episode goes", busy=True)
+        draw_flow(flow, grid, found.episode, ORANGE)
+        return figure(values, flow, height=290, narrow=(height, height))
+    if rivals:
+        return figure(values, _rival_panel(rivals, start_limits), height=270, widths=(2.2, 1), narrow=(height, 100))
+    return figure(values, height=290, narrow=[height])
+
+
+def _sentence(task: Task, found: OptimalEpisode, rivals: list[Rival], steps: str) -> str:
     episode = found.episode
-    if episode.route is None:
-        story = f"under the best policy an episode {how_it_ends(task, episode)}"
+    if rivals and all(rival.is_optimal for rival in rivals):
+        story = f"{listed(f'the {rival.name}' for rival in rivals)} tie"
+    elif episode.route is None:
+        story = f"under an optimal policy an episode {how_it_ends(task, episode)}"
     elif episode.endless:
-        story = f"the best route keeps coming back to {place_name(task, episode.route[-1])}"
+        story = f"an optimal route keeps coming back to {place_name(task, episode.route[-1])}"
     else:
-        story = f"the best route leads to {place_name(task, episode.route[-1])}"
+        story = f"an optimal route leads to {place_name(task, episode.route[-1])}"
     value = show(found.solution.start_value, 2)
-    return f"With γ = {show(found.gamma)} on {steps}, the start is worth {value}, and {story}."
+    return f"With γ = {show(found.gamma)} on {steps}, the value of the start is {value}, and {story}."
 
 
 def discount_map(task: Task | None = None, where: Where | None = None) -> Explorer:
-    """The optimal policy and its values on the world's map, as a slider moves the discount of some transitions.
+    """The optimal actions and values on the world's map, as a slider moves the discount of some transitions.
+
+    If the slider's two ends have different optimal policies, a second panel compares their values. If the route on a
+    map is random, it shows the flow of visits instead.
 
     Parameters
     ----------
@@ -128,7 +237,7 @@ def discount_map(task: Task | None = None, where: Where | None = None) -> Explor
     Examples
     --------
     >>> discount_map().frame(gamma=0).sentence
-    'With γ = 0 on leaving a, the start is worth 1.91, and the best route leads to b.'
+    'With γ = 0 on leaving a, the value of the start is 1.91, and an optimal route leads to b.'
     """
     if task is None:
         task = maze(TWO_EXITS, exits={"a": 1, "b": 4})
@@ -146,10 +255,21 @@ def discount_map(task: Task | None = None, where: Where | None = None) -> Explor
     def finding(gamma: float) -> OptimalEpisode:
         return optimal_episode(task, chosen, gamma)
 
-    extremes = np.concatenate([finding(gammas[0]).solution.values, finding(gammas[-1]).solution.values])
-    limits = np.nanmin(extremes), np.nanmax(extremes)
+    extremes = finding(gammas[0]), finding(gammas[-1])
+    policies = rival_policies(task, chosen, *extremes)
+
+    @cache
+    def rivals_at(gamma: float) -> list[Rival]:
+        return compare_rivals(task, chosen, policies, finding(gamma))
+
+    # Values need not move steadily with the discount, so the scales are set by all of the slider's positions.
+    values = np.concatenate([finding(gamma).solution.values for gamma in gammas])
+    limits = np.nanmin(values), np.nanmax(values)
+    start_limits = ends((rival.value for gamma in gammas for rival in rivals_at(gamma)), margin=0)
 
     def draw(gamma: float) -> tuple[Figure, str]:
-        return _picture(task, finding(gamma), limits), _sentence(task, finding(gamma), steps)
+        found = finding(gamma)
+        rivals = rivals_at(gamma)
+        return _picture(task, chosen, found, rivals, limits, start_limits), _sentence(task, found, rivals, steps)
 
     return explore(draw, gamma=Slider(gammas, value=0, label=f"γ on {steps}"))

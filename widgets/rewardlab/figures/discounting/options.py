@@ -1,37 +1,47 @@
-"""What an option predicts from each state, and how far values spread in one sweep of planning."""
+"""What an option predicts from each state: how long it lasts, and where it stops."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from copy import copy
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rewardlab.arithmetic import show
-from rewardlab.explorer.controls import Choice, Slider
+from rewardlab.explorer.controls import Choice, Control, Slider
 from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, figure
 from rewardlab.explorer.frames import Figure
-from rewardlab.figures.shared.maps import grid_of, value_picture
+from rewardlab.explorer.theme import GREEN, GREY, ORANGE
+from rewardlab.figures.shared.journeys import place_name
+from rewardlab.figures.shared.map_labels import add_meanings, label_meanings
+from rewardlab.figures.shared.maps import Window, around, cell_in_words, grid_of, outline, phone_height
 from rewardlab.figures.shared.quantities import tied
-from rewardlab.rounding import cancelled
-from rewardlab.tasks.analysis.options import Option, arrival_task, option_model, option_task
+from rewardlab.figures.shared.value_maps import Arrows, Marked, Shading, value_picture
+from rewardlab.tasks.analysis.options import Option, arrival_task, option_task
 from rewardlab.tasks.dynamics import Dynamics, Flags, Floats, State
 from rewardlab.tasks.endings import EndlessLoopError, classify
 from rewardlab.tasks.planning.evaluation import evaluate
 from rewardlab.tasks.planning.linear import ConvergenceError
 from rewardlab.tasks.planning.occupancies import discounted_visits
-from rewardlab.tasks.planning.textbook import action_values
 from rewardlab.tasks.policies import Chain, as_mapping
 from rewardlab.tasks.task import Task
-from rewardlab.worlds.rooms import four_rooms, hallway_options
+from rewardlab.worlds.grids import GridWorld
+from rewardlab.worlds.rooms import four_rooms, hallway_options, rooms_without_a_goal
 
 GAMMAS = [0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1]
 
-FULL_COLOUR = 0.6
-"""The share of the largest value at which a sweep's colour is strongest, so that small values can still be seen."""
+MAX_FRAMES = 700
+"""The reader can choose the start only if that makes at most this many frames, so that a page stays small."""
+
+SLOWEST = "where it takes longest"
+"""What the menu of starts calls its first entry, which is a different state for each option."""
 
 
-def option_predictions(task: Task | None = None, options: Mapping[Any, Option] | None = None) -> Explorer:
+def option_predictions(
+    task: Task | None = None, options: Mapping[Any, Option] | None = None, only: Any = None
+) -> Explorer:
     """Show two predictions about an option, from each state in which it can start.
 
     Suppose that the option stops after T steps. Its discounted duration is the expectation of 1 + γ + … + γᵀ⁻¹. Its
@@ -41,28 +51,41 @@ def option_predictions(task: Task | None = None, options: Mapping[Any, Option] |
     Parameters
     ----------
     task : Task, optional
-        By default, the four rooms. Only its world matters, and where its episodes end.
+        Only its world matters, and where its episodes end. By default, the four rooms. For the hallway options they
+        have no goal, so that an option can start in any hallway.
     options : mapping from names to Option, optional
         By default, the eight hallway options. You must give them with your own task.
+    only : name, optional
+        The one option to show, such as "north-west room, to the north". The map is cut to where it can start.
 
     Returns
     -------
     Explorer
         With the control `gamma`, and `name` if there is more than one option. The slider stops short of γ = 1 if an
-        option may never stop.
+        option may never stop. On a map, a click sets the control `start`, which is the state that the sentence is
+        about. If that would make more than 700 frames, there is no such control, and a click chooses the option.
 
     Raises
     ------
     ValueError
-        If there are no options, or if an option has no state to start in.
+        If there are no options, if an option has no state to start in, or if `only` is not one of the names.
 
     Examples
     --------
-    >>> print(option_predictions().frame(gamma=1).sentence)  # doctest: +NORMALIZE_WHITESPACE
-    From state (5, 1), where it takes longest, with γ = 1, the time counts as 12.49 steps
-    and the arrival at (3, 6) as 0.963.
+    >>> north = option_predictions(only="north-west room, to the north")
+    >>> print(north.frame(gamma=1, start=(1, 1)).sentence)  # doctest: +NORMALIZE_WHITESPACE
+    From row 1, column 1, with γ = 1, the expected duration is 12.45 steps,
+    and the probability of stopping at the north hallway is 0.9995.
     """
-    task, named = _task_and_options(task, options)
+    is_the_books = task is None and options is None
+    task, named = task_and_options(task, options)
+    if is_the_books:
+        task = Task(rooms_without_a_goal(), reward=0, discount=1)
+    if only is not None:
+        if str(only) not in named:
+            raise ValueError(f"There is no option {only!r}. The options are {list(named)}.")
+        named = {str(only): named[str(only)]}
+
     episodes = {name: option_episodes(task, option) for name, option in named.items()}
     try:
         gammas = GAMMAS
@@ -70,12 +93,56 @@ def option_predictions(task: Task | None = None, options: Mapping[Any, Option] |
     except (EndlessLoopError, ConvergenceError):  # an option that may never stop has no undiscounted duration
         gammas = GAMMAS[:-1]
         longest = _longest_durations(episodes, gammas[-1])
+    grid = grid_of(task.world)
+    starts = [state for state in task.states if any(state in option.initiation for option in named.values())]
+    targets = [each.target for each in episodes.values()]
+    window = around(grid.map, map(grid.cell, starts + targets)) if grid else None
+    meanings = label_meanings(task) if grid else {}
 
-    def draw(name: str, gamma: float) -> tuple[Figure, str]:
-        found = find_predictions(episodes[name], gamma)
-        return _draw_predictions(task.world, named[name], found, longest[name]), _describe_predictions(task, found)
+    @cache
+    def finding(name: str, gamma: float) -> Predictions:
+        return find_predictions(episodes[name], gamma)
 
-    return explore(draw, name=Choice(list(named), label="Option"), gamma=Slider(gammas, value=0.9, label="Discount γ"))
+    @cache
+    def maps(name: str, gamma: float) -> tuple[Panel, Panel]:
+        """The panels before the start is marked, which is all that a click changes."""
+        return _prediction_panels(episodes[name], finding(name, gamma), longest[name], window, meanings)
+
+    def draw(name: str, gamma: float, start: State | None = None) -> tuple[Figure, str]:
+        found = finding(name, gamma)
+        state = task.states[found.slowest] if start is None else start
+        if grid and window:
+            panels = [_with_start(panel, grid, state) for panel in maps(name, gamma)]
+            picture = figure(*panels, height=320, narrow=[phone_height(window, most=290)] * 2)
+        else:
+            bars = _prediction_panels(episodes[name], found, longest[name], None, {}, [state])
+            picture = figure(*bars, height=260, narrow=(220, 220))
+        return picture, _describe_predictions(task, episodes[name], found, start)
+
+    can_choose_start = len(named) * len(gammas) * (len(starts) + 1) <= MAX_FRAMES and len(starts) > 1
+    places = _option_places(grid, episodes) if grid and not can_choose_start and len(named) > 1 else None
+    controls: dict[str, Control] = {
+        "name": Choice(list(named), label="Option", at=places.get if places else None),
+        "gamma": Slider(gammas, value=0.9, label="Discount γ"),
+    }
+    if grid and can_choose_start:
+        controls["start"] = _start_menu(grid, starts)
+    return explore(draw, presets=None, **controls)
+
+
+def _start_menu(grid: GridWorld, starts: list[State]) -> Choice:
+    menu = {SLOWEST: None} | {cell_in_words(grid.cell(state)): state for state in starts}
+    return Choice(menu, label="Start", at=lambda state: None if state is None else grid.cell(state)[::-1])
+
+
+def _option_places(grid: GridWorld, episodes: Mapping[str, "OptionEpisodes"]) -> dict[str, tuple[float, float]]:
+    """Where to click for each option: in the middle of its starts, and a little towards its target."""
+    places = {}
+    for name, each in episodes.items():
+        middle = np.mean([grid.cell(state) for state in each.option.initiation], axis=0)
+        row, column = 0.7 * middle + 0.3 * np.array(grid.cell(each.target))
+        places[name] = column, row
+    return places
 
 
 class OptionEpisodes(NamedTuple):
@@ -113,7 +180,9 @@ class Predictions(NamedTuple):
     arrival : array of shape (states,)
         The discounted chance that it stops in the target.
     slowest : int
-        The position of the state with the longest duration.
+        The position of the first state with the longest duration.
+    is_slowest_tied : bool
+        Whether another state's duration is as long.
     """
 
     gamma: float
@@ -121,6 +190,7 @@ class Predictions(NamedTuple):
     duration: Floats
     arrival: Floats
     slowest: int
+    is_slowest_tied: bool
 
 
 def option_episodes(task: Task, option: Option) -> OptionEpisodes:
@@ -169,7 +239,10 @@ def find_predictions(episodes: OptionEpisodes, gamma: float) -> Predictions:
     world, option, continues, target = episodes
     duration = _option_values(option_task(world, option, 1, gamma * continues), option)
     arrival = _option_values(arrival_task(world, option, target, gamma * continues), option)
-    return Predictions(gamma, target, duration, arrival, slowest=int(np.nanargmax(duration)))
+    starts = np.flatnonzero(~np.isnan(duration))
+    durations = tied(duration[starts])
+    slowest = starts[durations == durations.max()]
+    return Predictions(gamma, target, duration, arrival, int(slowest[0]), is_slowest_tied=len(slowest) > 1)
 
 
 def _option_values(prediction_task: Task, option: Option) -> Floats:
@@ -181,133 +254,70 @@ def _longest_durations(episodes: Mapping[str, OptionEpisodes], gamma: float) -> 
     return {name: float(np.nanmax(find_predictions(each, gamma).duration)) for name, each in episodes.items()}
 
 
-def _draw_predictions(world: Dynamics, option: Option, found: Predictions, longest: float) -> Figure:
-    policy = as_mapping(world, option.policy)
-    duration = value_picture(world, found.duration, (0, longest), policy, "Cumulant 1: time")
-    arrival = value_picture(world, found.arrival, (0, 1), title="Cumulant at the exit: arrival", places=2)
-    return figure(duration, arrival, height=290, narrow=(250, 250))
-
-
-def _describe_predictions(task: Task, found: Predictions) -> str:
-    return (
-        f"From state {task.states[found.slowest]}, where it takes longest, with γ = {show(found.gamma)}, "
-        f"the time counts as {show(found.duration[found.slowest], 2)} steps "
-        f"and the arrival at {found.target} as {show(found.arrival[found.slowest], 3)}."
+def _prediction_panels(
+    episodes: OptionEpisodes,
+    found: Predictions,
+    longest: float,
+    window: Window | None,
+    meanings: dict[str, str],
+    starts: list[State] | None = None,
+) -> tuple[Panel, Panel]:
+    """The two predictions, with the option's policy. A map outlines the target, and bars mark the `starts`."""
+    world = episodes.world
+    policy = [Arrows("the option's action", as_mapping(world, episodes.option.policy))]
+    marks = [Marked("start", starts, ORANGE)] if starts else [Marked("target", [found.target], GREEN)]
+    if found.gamma == 1:
+        names = "expected steps", "probability of stopping at the target"
+    else:
+        names = "discounted steps", "discounted probability of stopping at the target"
+    steps = Shading(names[0], found.duration, (0, longest), places=1)
+    arrivals = Shading(
+        names[1] if window else names[1].removesuffix(" of stopping at the target"), found.arrival, (0, 1)
     )
-
-
-def planning_sweeps(
-    task: Task | None = None, options: Mapping[Any, Option] | None = None, sweeps: int = 14
-) -> Explorer:
-    """Compare value iteration with single actions, and value iteration with options alone.
-
-    With actions, a sweep sets v(s) to the highest action value. With options, it sets v(s) to the highest
-    r(s, o) + Σ p(s′ | s, o) v(s′), where r and p are the discounted reward and arrival of the option o. A state whose
-    every action ends the episode has its value from the beginning, and all other values begin at 0.
-
-    Parameters
-    ----------
-    task : Task, optional
-        By default, the four rooms.
-    options : mapping from names to Option, optional
-        By default, the eight hallway options. You must give them with your own task.
-    sweeps : int, default 14
-        How many sweeps the slider offers.
-
-    Returns
-    -------
-    Explorer
-        With the control `n`, the number of sweeps so far.
-
-    Raises
-    ------
-    ValueError
-        If there are no options, or if `sweeps` is negative.
-    EndlessLoopError
-        If an option can collect reward for ever with no discount.
-
-    Examples
-    --------
-    >>> planning_sweeps().frame(n=2).sentence
-    'After sweep 2, single steps have given a value to 9 of the 104 states, and options to 104.'
-    """
-    if sweeps < 0:
-        raise ValueError(f"sweeps is {sweeps}, and cannot be negative.")
-    task, named = _task_and_options(task, options)
-    history = find_sweeps(task, list(named.values()), sweeps)
-    last_values = history[-1].with_actions
-    limits = (min(0, last_values.min()), max(0, FULL_COLOUR * last_values.max()))
-
-    def draw(n: int) -> tuple[Figure, str]:
-        return _draw_sweep(task.world, history[n], limits), _describe_sweep(history[n])
-
-    return explore(draw, n=Slider(range(sweeps + 1), label="Sweeps"))
-
-
-class Sweep(NamedTuple):
-    """The values after some sweeps of value iteration.
-
-    Attributes
-    ----------
-    number : int
-        How many sweeps have been made.
-    with_actions, with_options : array of shape (states,)
-        The values from planning with single actions, and with the options alone.
-    """
-
-    number: int
-    with_actions: Floats
-    with_options: Floats
-
-
-def find_sweeps(task: Task, options: Sequence[Option], sweeps: int) -> list[Sweep]:
-    """The values after 0, 1, …, `sweeps` sweeps."""
-    models = [option_model(task, option) for option in options]
-    unsigned_task = task.replace(reward=abs(task.reward))
-
-    def action_backup(values: Floats) -> Floats:
-        # A fair gamble must come to exactly 0, or its state would count as having been given a value.
-        sizes = action_values(unsigned_task, abs(values))
-        return np.asarray(cancelled(action_values(task, values), sizes).max(axis=1))
-
-    is_terminal = np.bincount(task.world.state, task.discount) == 0
-    first_values = np.where(is_terminal, action_backup(np.zeros(len(task.states))), 0)
-
-    def option_backup(values: Floats) -> Floats:
-        best = np.max([model.backup(values) for model in models], axis=0)  # −inf where no option can start
-        return np.where(np.isfinite(best) & ~is_terminal, best, first_values)
-
-    history = [Sweep(0, first_values, first_values)]
-    for number in range(1, sweeps + 1):
-        before = history[-1]
-        history.append(Sweep(number, action_backup(before.with_actions), option_backup(before.with_options)))
-    return history
-
-
-def _draw_sweep(world: Dynamics, found: Sweep, limits: tuple[float, float]) -> Figure:
-    with_actions = _values_so_far(world, found.with_actions, limits, "With single steps")
-    with_options = _values_so_far(world, found.with_options, limits, "With options")
-    return figure(with_actions, with_options, height=290, narrow=(250, 250))
-
-
-def _values_so_far(world: Dynamics, values: Floats, limits: tuple[float, float], title: str) -> Panel:
-    """The values that are not 0. On a map each also gets a dot, since a small value is too pale to see."""
-    panel = value_picture(world, np.where(values != 0, values, np.nan), limits, title=title, places=2)
+    panels = (
+        value_picture(world, steps, policy, marks, "Duration", window),
+        value_picture(world, arrivals, policy, marks, "Arrival", window),
+    )
     grid = grid_of(world)
-    if grid is not None:
-        cells = [grid.cell(world.states[s]) for s in np.flatnonzero(values)]
-        panel.points([(column, row) for row, column in cells], size=7)
-    return panel
+    if grid and window:
+        on_show = {label for cell, label in grid.map.labels.items() if window.holds(cell)}
+        explained = {labels: words for labels, words in meanings.items() if on_show.intersection(labels.split())}
+        for panel in panels:
+            add_meanings(panel, explained)
+            panel.key("blank: the option cannot start there", "square-open", GREY)
+    return panels
 
 
-def _describe_sweep(found: Sweep) -> str:
-    return (
-        f"After sweep {found.number}, single steps have given a value to {np.count_nonzero(found.with_actions)} "
-        f"of the {len(found.with_actions)} states, and options to {np.count_nonzero(found.with_options)}."
+def _with_start(panel: Panel, grid: GridWorld, start: State) -> Panel:
+    """A copy of a panel, in which the start is outlined."""
+    marked = copy(panel)
+    marked.traces = [dict(trace) for trace in panel.traces]
+    marked.key_entries = list(panel.key_entries)
+    outline(marked, [grid.cell(start)], ORANGE, "the option starts here")
+    return marked
+
+
+def _describe_predictions(task: Task, episodes: OptionEpisodes, found: Predictions, start: State | None) -> str:
+    """The two predictions from `start`, or if that is None, from where the option takes longest."""
+    world = task.world
+    s = found.slowest if start is None else world.index(start)
+    place = place_name(task, task.states[s])
+    if np.isnan(found.duration[s]):
+        return f"This option cannot start in {place}."
+    if start is None:
+        place += ", one of the starts that take longest" if found.is_slowest_tied else f", {SLOWEST}"
+    duration = "expected duration" if found.gamma == 1 else "discounted duration"
+    arrival = "probability" if found.gamma == 1 else "discounted probability"
+    sentence = (
+        f"From {place}, with γ = {show(found.gamma)}, the {duration} is {show(found.duration[s], 2)} steps, "
+        f"and the {arrival} of stopping at {place_name(task, found.target)} is {show(found.arrival[s], 3)}."
     )
+    if not episodes.continues[world.state == s].any():
+        sentence += " The episode ends on the first step from there, and cuts the option short."
+    return sentence
 
 
-def _task_and_options(task: Task | None, options: Mapping[Any, Option] | None) -> tuple[Task, dict[str, Option]]:
+def task_and_options(task: Task | None, options: Mapping[Any, Option] | None) -> tuple[Task, dict[str, Option]]:
     """The reader's task and options, checked, or else the book's."""
     if task is not None and not options:
         raise ValueError("With your own task, also give its options, by name.")

@@ -10,29 +10,29 @@ from rewardlab.explorer.controls import Slider
 from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import figure
 from rewardlab.explorer.frames import Figure
-from rewardlab.figures.shared.maps import value_picture
+from rewardlab.explorer.theme import ORANGE
+from rewardlab.figures.shared.map_labels import add_meanings, label_meanings
+from rewardlab.figures.shared.maps import grid_of, phone_height, whole
+from rewardlab.figures.shared.optimal import is_optimal, optimal_actions, optimal_arrows
 from rewardlab.figures.shared.quantities import discount_shape
-from rewardlab.rounding import cancelled
+from rewardlab.figures.shared.value_maps import Arrows, Marked, Shading, value_picture
 from rewardlab.tasks.dynamics import Flags
 from rewardlab.tasks.planning.evaluation import Solution
 from rewardlab.tasks.planning.solver import solve
-from rewardlab.tasks.planning.textbook import action_values
-from rewardlab.tasks.policies import Policy, choice_probabilities
+from rewardlab.tasks.policies import Policy, as_mapping, choice_probabilities
 from rewardlab.tasks.task import Task
 from rewardlab.worlds.grids import maze
 
 PATIENT_GAMMA = 0.999
 GAMMAS = [0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.99, PATIENT_GAMMA]
 
-SMALLEST_MISTAKE = 1e-7
-"""An action is a mistake if it loses more than this share of its state's value. It is 100 times a solver's error."""
-
 
 def policy_map(task: Task | None = None) -> Explorer:
     """Show the optimal policy and its values, as the discount changes.
 
-    The slider scales the task's discounts, so that the largest is γ. The sentence counts the states in which the action
-    a that is optimal at γ = 0.999 has become a mistake, which means that q(s, a) < v(s) at the present γ.
+    The slider scales the task's discounts, so that the largest is γ. The figure outlines the states in which the action
+    a that is optimal at γ = 0.999 has become a mistake, which means that q(s, a) < v(s) at the present γ. Where several
+    actions are optimal, it draws them all.
 
     Parameters
     ----------
@@ -46,8 +46,9 @@ def policy_map(task: Task | None = None) -> Explorer:
 
     Examples
     --------
-    >>> policy_map().frame(gamma=0.5).sentence
-    'At γ = 0.5 the start is worth −0.001. In 6 of the 20 states, the action that is best at γ = 0.999 is a mistake.'
+    >>> print(policy_map().frame(gamma=0.5).sentence)  # doctest: +NORMALIZE_WHITESPACE
+    At γ = 0.5, the optimal value of the start is −0.001.
+    The action that is optimal at γ = 0.999 is a mistake in 6 of the 20 states.
     """
     task = task or maze("S....\n.....\n.xxx.\n..G..", {"G": 1, "x": -1}, slip=0.3)
     shape = discount_shape(task)
@@ -57,11 +58,12 @@ def policy_map(task: Task | None = None) -> Explorer:
         return solve(task.replace(discount=gamma * shape))
 
     patient_policy = solution_at(PATIENT_GAMMA).policy
+    meanings = label_meanings(task)
 
     def draw(gamma: float) -> tuple[Figure, str]:
         discounted = task.replace(discount=gamma * shape)
         found = find_mistakes(discounted, solution_at(gamma), patient_policy)
-        return _draw(discounted, found), _describe(gamma, found)
+        return _draw(discounted, found, patient_policy, meanings), _describe(gamma, found)
 
     return explore(draw, gamma=Slider(GAMMAS, value=0.99, label="Discount γ"))
 
@@ -87,29 +89,34 @@ def find_mistakes(task: Task, optimal: Solution, policy: Policy) -> Mistakes:
     values = optimal.values
     states = np.arange(len(values))
     actions = world.choice_action[choice_probabilities(world, policy) > 0]
-    q = action_values(task, values)[states, actions]
-
-    # Where rewards cancel, the value may be 0, and the rounding error depends on the sizes of the terms.
-    sizes = action_values(task.replace(reward=abs(task.reward)), abs(values))[states, actions]
-    loss = cancelled(values - q, sizes)
-    loses_value = loss > SMALLEST_MISTAKE * abs(values)
-    risks_a_trap = np.isnan(q) & ~np.isnan(values)
-    return Mistakes(optimal, is_mistake=loses_value | risks_a_trap)
+    is_mistake = ~is_optimal(task, values)[states, actions] & ~np.isnan(values)
+    return Mistakes(optimal, is_mistake)
 
 
-def _draw(task: Task, found: Mistakes) -> Figure:
-    """The values, with an arrow in each state from which the episode can go on."""
+def _draw(task: Task, found: Mistakes, patient_policy: Policy, meanings: dict[str, str]) -> Figure:
+    """The values, the optimal actions, and the patient policy's action wherever it is a mistake."""
     values = found.optimal.values
-    can_go_on = np.bincount(task.world.state, task.discount) > 0
-    states = [task.states[s] for s in np.flatnonzero(can_go_on)]
-    arrows = {state: found.optimal.policy[state] for state in states}
-    panel = value_picture(task.world, values, (np.nanmin(values), np.nanmax(values)), arrows, places=2)
-    return figure(panel, height=300, narrow=[280])
+    mistaken = [task.states[s] for s in np.flatnonzero(found.is_mistake)]
+    patient = as_mapping(task.world, patient_policy)
+    mistakes = {state: patient[state] for state in mistaken}
+    arrows = [
+        optimal_arrows(optimal_actions(task, values)),
+        Arrows(f"optimal action at γ = {PATIENT_GAMMA}", mistakes, ORANGE, width=2.5),
+    ]
+    grid = grid_of(task.world)
+    meaning = "here that action is a mistake" if grid else f"the action for γ = {PATIENT_GAMMA} is a mistake"
+    shading = Shading("optimal value", values, (np.nanmin(values), np.nanmax(values)))
+    panel = value_picture(task.world, shading, arrows, [Marked(meaning, mistaken, ORANGE)])
+    if grid is None:
+        return figure(panel, height=300, narrow=[280])
+    add_meanings(panel, meanings)
+    return figure(panel, height=320, narrow=[phone_height(whole(grid.map))])
 
 
 def _describe(gamma: float, found: Mistakes) -> str:
+    count = found.is_mistake.sum() or "none"
     return (
-        f"At γ = {show(gamma)} the start is worth {show(found.optimal.start_value, 3)}. "
-        f"In {found.is_mistake.sum()} of the {len(found.is_mistake):,} states, "
-        f"the action that is best at γ = {PATIENT_GAMMA} is a mistake."
+        f"At γ = {show(gamma)}, the optimal value of the start is {show(found.optimal.start_value, 3)}. "
+        f"The action that is optimal at γ = {PATIENT_GAMMA} is a mistake "
+        f"in {count} of the {len(found.is_mistake):,} states."
     )

@@ -4,8 +4,8 @@ from rewardlab.arithmetic import show
 from rewardlab.explorer.drawing import Panel, Point
 from rewardlab.explorer.theme import INK, PAPER, tint
 from rewardlab.figures.shared.journeys import FAINTEST, FIRST_STEPS, Journey, Move, flow_by_cell
-from rewardlab.figures.shared.maps import LIFT
-from rewardlab.figures.shared.words import chance_in_words
+from rewardlab.figures.shared.maps import LIFT, cell_in_words
+from rewardlab.figures.shared.words import chance_in_words, short
 from rewardlab.worlds.grids import Cell, GridWorld
 
 MAX_MARKED = 12
@@ -20,24 +20,15 @@ HEADS = {(-1, 0): "triangle-up", (0, 1): "triangle-right", (1, 0): "triangle-dow
 """The marker that points along each step (rows down, columns across)."""
 
 
-def draw_flow(panel: Panel, world: GridWorld, found: Journey, colour: str, behind: bool = False) -> None:
-    """Bands for the net flow between cells, the chance of each ending, and discs for the visits.
-
-    If it goes `behind` values and arrows that are already on the map, it is pale, and has no discs or heads.
-    """
+def draw_flow(panel: Panel, world: GridWorld, found: Journey, colour: str) -> None:
+    """Discs for the expected visits, bands for the net flow between cells, and the probability of each ending."""
     flow = flow_by_cell(world, found)
     span = f" in {FIRST_STEPS} steps" if found.endless else ""
-    if not behind:
-        _draw_visits(panel, world, flow.visits, colour, f"visits{span} (larger is more)")
-    _draw_bands(panel, flow.net, tint(colour, 0.35) if behind else colour, f"net flow{span} (wider is more)")
-    if not behind and len(world.map.floor) <= MAX_CELLS_WITH_HEADS:
-        _draw_heads(panel, flow.net, colour)
+    _draw_visits(panel, world, flow.visits, colour, f"expected visits{span}")
+    _draw_bands(panel, flow.net, colour, f"net moves{span}")
+    if len(world.map.floor) <= MAX_CELLS_WITH_HEADS:
+        _draw_heads(panel, flow.net, colour, f"net moves{span}")
     _mark_endings(panel, flow.endings)
-
-
-def legend_entry(panel: Panel, name: str, colour: str, width: float) -> None:
-    """A line that appears only in the legend."""
-    panel.line([None], [None], colour, width, name=name, legend=True, hoverinfo="skip")
 
 
 def _draw_visits(panel: Panel, world: GridWorld, visits: dict[Cell, float], colour: str, name: str) -> None:
@@ -50,8 +41,9 @@ def _draw_visits(panel: Panel, world: GridWorld, visits: dict[Cell, float], colo
         if count > FAINTEST * most:
             points.append((column, row))
             diameters.append(round(max(largest_diameter * (count / most) ** 0.5, 3), 1))
-            hover.append(f"row {row}, column {column}: {show(count, 2)} visits")
-    panel.points(points, tint(colour, 0.3), diameters, name=name, legend=True, hover=hover)
+            hover.append(f"{cell_in_words((row, column))}\n{name}: {show(count, 2)}")
+    panel.points(points, tint(colour, 0.3), diameters, name=name, hover=hover)
+    panel.key(f"{name} (largest disc: {short(most, 1)})", "circle", tint(colour, 0.3))
 
 
 def _draw_bands(panel: Panel, net: dict[Move, float], colour: str, name: str) -> None:
@@ -64,10 +56,11 @@ def _draw_bands(panel: Panel, net: dict[Move, float], colour: str, name: str) ->
     for width, points in paths.items():
         if points:
             panel.path(points, colour, width)
-    legend_entry(panel, name, colour, 5)
+    if net:
+        panel.key(f"{name} (widest band: {short(largest, 2)})", "band", colour)
 
 
-def _draw_heads(panel: Panel, net: dict[Move, float], colour: str) -> None:
+def _draw_heads(panel: Panel, net: dict[Move, float], colour: str, name: str) -> None:
     """An arrowhead in the middle of each band between neighbouring cells."""
     largest = max(net.values(), default=0)
     middles = []
@@ -80,9 +73,10 @@ def _draw_heads(panel: Panel, net: dict[Move, float], colour: str) -> None:
             middles.append(((here[1] + there[1]) / 2, (here[0] + there[0]) / 2))
             sizes.append(round(9 + 11 * amount / largest))
             symbols.append(HEADS[step])
-            hover.append(f"from {here} to {there}: {show(amount, 2)} more crossings than back")
+            way = f"from {cell_in_words(here)}\nto {cell_in_words(there)}"
+            hover.append(f"{way}\n{show(amount, 2)} more moves than back, on average")
     if middles:
-        panel.points(middles, colour, sizes, symbols, hover=hover)
+        panel.points(middles, colour, sizes, symbols, name=name, hover=hover)
 
 
 def _mark_endings(panel: Panel, chances: dict[Cell, float]) -> None:
@@ -92,4 +86,4 @@ def _mark_endings(panel: Panel, chances: dict[Cell, float]) -> None:
         words = chance_in_words(chances[row, column])
         panel.label((column, row + 0.3), words, INK, size=11, bgcolor=tint(PAPER, 0.85), borderpad=0)
     if marked:
-        legend_entry(panel, "%: chance of ending there", tint(PAPER, 0), 0)
+        panel.key("probability of ending there", text_sample="%")

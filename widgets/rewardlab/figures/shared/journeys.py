@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from scipy import sparse
 
+from rewardlab.figures.shared.maps import cell_in_words
 from rewardlab.figures.shared.words import chance_in_words, listed
 from rewardlab.tasks.dynamics import Dynamics, Flags, Floats, State
 from rewardlab.tasks.endings import classify
@@ -141,7 +142,7 @@ def place_name(task: Task, state: State) -> str:
     name = layout_of(world).name
     if name is str and isinstance(world, GridWorld):
         cell = world.cell(state)
-        return str(world.map.labels.get(cell, cell))
+        return world.map.labels.get(cell) or cell_in_words(cell)
     return name(state)
 
 

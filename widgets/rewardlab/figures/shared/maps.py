@@ -1,29 +1,61 @@
-"""Values, policies and routes on a world's map. A world with no map gets one bar a state."""
+"""A world's map, and the routes and outlines that are drawn on it. Each mark adds its own entry to the key."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rewardlab.arithmetic import as_float, show
-from rewardlab.explorer.drawing import Panel, Point, axis, blank
-from rewardlab.explorer.theme import BLUE, DIVERGING, FAINT, GREY, INK, SEQUENTIAL, tint
-from rewardlab.figures.shared.axes import ends
-from rewardlab.figures.shared.words import percent
-from rewardlab.tasks.dynamics import Action, Dynamics, Floats, State
-from rewardlab.tasks.policies import Policy, as_mapping
-from rewardlab.worlds.grids import MOVES, Cell, GridWorld, Map
-from rewardlab.worlds.layouts import layout_of
-
-MAX_BARS = 60
-"""With more bars than this, the states' names cannot be read."""
+from rewardlab.explorer.drawing import Panel, Point, blank
+from rewardlab.explorer.theme import BLUE, FAINT, GREY, INK, tint
+from rewardlab.tasks.dynamics import Dynamics
+from rewardlab.worlds.grids import Cell, GridWorld, Map
 
 SMALL_MAP = 9
 """With at most this many cells on a side, a cell has room for a number and for a label in its corner."""
 
 LIFT = (None, None)
 """A point that lifts the pen, so that one path can hold several lines."""
+
+WALL = tint(GREY, 0.55)
+
+PHONE_WIDTH = 290
+"""The pixels that a map has across a phone's screen."""
+
+
+class Window(NamedTuple):
+    """The `rows` and the `columns` of a map that are on show."""
+
+    rows: range
+    columns: range
+
+    @property
+    def side(self) -> int:
+        """The number of cells along the longer side."""
+        return max(len(self.rows), len(self.columns))
+
+    def holds(self, cell: Cell) -> bool:
+        """Whether a cell is on show."""
+        return cell[0] in self.rows and cell[1] in self.columns
+
+
+def whole(plan: Map) -> Window:
+    """The window that shows all of a map."""
+    return Window(range(plan.height), range(plan.width))
+
+
+def around(plan: Map, cells: Iterable[Cell]) -> Window:
+    """The smallest window that holds some cells and their neighbours."""
+    rows, columns = zip(*cells, strict=True)
+    return Window(
+        range(max(min(rows) - 1, 0), min(max(rows) + 2, plan.height)),
+        range(max(min(columns) - 1, 0), min(max(columns) + 2, plan.width)),
+    )
+
+
+def phone_height(window: Window, most: int = 280) -> int:
+    """The height in pixels at which a map fills a phone's width, so that a flat map leaves no gap."""
+    return min(max(round(PHONE_WIDTH * len(window.rows) / len(window.columns)), 60), most)
 
 
 def grid_of(world: Dynamics) -> GridWorld | None:
@@ -33,180 +65,91 @@ def grid_of(world: Dynamics) -> GridWorld | None:
     return None
 
 
-def board(plan: Map, title: str = "", busy: bool = False) -> Panel:
-    """The bare map. A cell (row, column) is drawn at (column, row), with rows going down.
+def cell_in_words(cell: Cell) -> str:
+    """A cell as sentences and tooltips call it. Rows and columns are counted from 0, as in a state.
+
+    >>> cell_in_words((0, 2))
+    'row 0, column 2'
+    """
+    return f"row {cell[0]}, column {cell[1]}"
+
+
+def board(plan: Map, title: str = "", busy: bool = False, window: Window | None = None) -> Panel:
+    """The bare map, or a `window` of it. A cell (row, column) is drawn at (column, row), with rows going down.
 
     Labels go in the corners of their cells if there is room, or if the middles will be `busy`.
     """
-    panel = Panel(title, x=blank(-0.55, plan.width - 0.45), y=blank(plan.height - 0.45, -0.55), square=True)
-    if len(plan.floor) < plan.height * plan.width:
-        _draw_walls(panel, plan)
-    _draw_grid_lines(panel, plan)
-    if plan.fences:
-        _draw_fences(panel, plan)
-    if plan.labels:
-        _draw_labels(panel, plan, busy)
+    window = window or whole(plan)
+    rows, columns = window
+    x = blank(columns[0] - 0.55, columns[-1] + 0.55)
+    y = blank(rows[-1] + 0.55, rows[0] - 0.55)
+    panel = Panel(title, x=x, y=y, square=True)
+    _draw_walls(panel, plan, window)
+    _draw_grid_lines(panel, window)
+    _draw_fences(panel, plan, window)
+    _draw_labels(panel, plan, window, busy)
     return panel
 
 
-def _draw_walls(panel: Panel, plan: Map) -> None:
-    walls = np.full((plan.height, plan.width), 1, dtype=object)
-    for cell in plan.floor:
-        walls[cell] = None
-    grey = tint(GREY, 0.55)
-    panel.heat(range(plan.width), range(plan.height), walls, colorscale=[[0, grey], [1, grey]])
+def _draw_walls(panel: Panel, plan: Map, window: Window) -> None:
+    floor = set(plan.floor)
+    walls = [[None if (row, column) in floor else 1 for column in window.columns] for row in window.rows]
+    if any(map(any, walls)):
+        panel.heat(window.columns, window.rows, walls, colorscale=[[0, WALL], [1, WALL]])
+        panel.key("wall", "area", WALL)
 
 
-def _draw_grid_lines(panel: Panel, plan: Map) -> None:
-    right = plan.width - 0.5
-    bottom = plan.height - 0.5
+def _draw_grid_lines(panel: Panel, window: Window) -> None:
+    xs = [column - 0.5 for column in (*window.columns, window.columns.stop)]
+    ys = [row - 0.5 for row in (*window.rows, window.rows.stop)]
     points: list[Point] = []
-    for column in range(plan.width + 1):
-        points += [(column - 0.5, -0.5), (column - 0.5, bottom), LIFT]
-    for row in range(plan.height + 1):
-        points += [(-0.5, row - 0.5), (right, row - 0.5), LIFT]
+    for x in xs:
+        points += [(x, ys[0]), (x, ys[-1]), LIFT]
+    for y in ys:
+        points += [(xs[0], y), (xs[-1], y), LIFT]
     panel.path(points, FAINT, 1)
 
 
-def _draw_fences(panel: Panel, plan: Map) -> None:
+def _draw_fences(panel: Panel, plan: Map, window: Window) -> None:
     points: list[Point] = []
-    for row, column in sorted(plan.fences):
+    for row, column in filter(window.holds, sorted(plan.fences)):
         points += [(column + 0.5, row - 0.5), (column + 0.5, row + 0.5), LIFT]
-    panel.path(points, INK, 4)
-
-
-def _draw_labels(panel: Panel, plan: Map, busy: bool) -> None:
-    is_small = plan.width <= SMALL_MAP
-    to_corner = 0.3 if busy or is_small else 0
-    xs = [column - to_corner for _, column in plan.labels]
-    ys = [row - to_corner for row, _ in plan.labels]
-    panel.words(xs, ys, plan.labels.values(), textfont={"size": 13 if is_small else 10, "weight": 700})
-
-
-def value_picture(
-    world: Dynamics,
-    values: Floats,
-    limits: tuple[float, float],
-    policy: Policy | None = None,
-    title: str = "",
-    places: int | None = 1,
-) -> Panel:
-    """`values` as colour between `limits`, with arrows for a `policy`, longer where it is likelier.
-
-    NaN leaves a state blank. On a small map they are also written in, to `places` decimals.
-    """
-    known = {world.states[index]: float(values[index]) for index in np.flatnonzero(np.isfinite(values))}
-    rules = {} if policy is None else as_mapping(world, policy)
-    grid = grid_of(world)
-    if grid is None:
-        return _value_bars(world, known, limits, rules, title)
-
-    panel = board(grid.map, title)
-    _shade_values(panel, grid, known, limits)
-    has_numbers = places is not None and max(grid.map.width, grid.map.height) <= SMALL_MAP
-    if has_numbers:
-        cells = [grid.cell(state) for state in known]
-        below_arrow = 0.25 if rules else 0
-        numbers = [show(round(value, places), places) for value in known.values()]
-        panel.words([column for _, column in cells], [row + below_arrow for row, _ in cells], numbers, size=12)
-    if rules:
-        moves = _policy_moves(grid, list(known), rules)
-        arrows(panel, moves, length=0.17 if has_numbers else 0.3, lift=-0.14 if has_numbers else 0)
-    return panel
-
-
-def _value_bars(
-    world: Dynamics, values: dict[State, float], limits: tuple[float, float], rules: Mapping[Any, Any], title: str
-) -> Panel:
-    if len(values) > MAX_BARS:
-        title += f" (the first {MAX_BARS} states)"
-    states = list(values)[:MAX_BARS]
-    name = layout_of(world).name
-    hover = []
-    for state in states:
-        words = f"{name(state)}: {show(values[state], 3)}"
-        if state in rules:
-            words += f", {_rule_in_words(rules[state])}"
-        hover.append(words)
-    panel = Panel(title, x=axis("state", type="category"), y=axis("value", *ends([0, *limits])))
-    panel.bars(map(name, states), [values[state] for state in states], hover=hover)
-    return panel
-
-
-def _shade_values(panel: Panel, grid: GridWorld, values: dict[State, float], limits: tuple[float, float]) -> None:
-    table = np.full((grid.map.height, grid.map.width), None)
-    for state, value in values.items():
-        table[grid.cell(state)] = value
-    low, high = limits
-    size = max(abs(low), abs(high)) or 1
-    scale = {"zmin": -size, "colorscale": DIVERGING} if low < 0 else {"zmin": 0, "colorscale": SEQUENTIAL}
-    panel.heat(range(grid.map.width), range(grid.map.height), table, name="value", zmax=size, **scale)
-
-
-def _policy_moves(grid: GridWorld, states: list[State], rules: Mapping[Any, Any]) -> list[tuple[Cell, Any, float]]:
-    """(cell, direction, probability) for what the policy does. Where every row leads the same way, there is none."""
-    _, first_rows = np.unique(grid.state, return_index=True)
-    differs_from_first = grid.arrival != grid.arrival[first_rows][grid.state]
-    can_steer = set(grid.state[differs_from_first])
-    moves = []
-    for state in states:
-        if state in rules and grid.index(state) in can_steer:
-            for action, probability in _action_probabilities(rules[state]).items():
-                moves.append((grid.cell(state), grid.moves.get(action, action), probability))
-    return moves
-
-
-def _action_probabilities(rule: Any) -> dict[Action, float]:
-    """A policy's action, or {action: probability}, in the second form, without the actions that it never takes."""
-    if not isinstance(rule, Mapping):
-        return {rule: 1}
-    probabilities = {action: as_float(probability) for action, probability in rule.items()}
-    return {action: probability for action, probability in probabilities.items() if probability > 0}
-
-
-def _rule_in_words(rule: Any) -> str:
-    parts = []
-    for action, probability in _action_probabilities(rule).items():
-        parts.append(str(action) if probability == 1 else f"{action} ({percent(probability)})")
-    return " or ".join(parts)
-
-
-def arrows(panel: Panel, moves: Sequence[tuple[Cell, Any, float]], length: float, lift: float = 0) -> None:
-    """An arrow for each (cell, direction, chance). A sure one goes through the middle, and the others start there."""
-    points: list[Point] = []
-    for (row, column), move, chance in moves:
-        if move in MOVES:
-            points += _arrow_points(complex(column, row + lift), move, chance, length)
     if points:
-        panel.path(points, INK, 1.3)
+        panel.path(points, INK, 4)
+        panel.key("wall", "line", INK)
 
 
-def _arrow_points(middle: complex, move: str, chance: float, length: float) -> list[Point]:
-    """A shaft and a head. Points are complex numbers x + iy, so a multiple of i points sideways."""
-    down, across = MOVES[move]
-    half_shaft = complex(across, down) * length
-    if chance == 1:
-        tip = middle + half_shaft
-    else:
-        half_shaft *= chance**0.5 * 0.8
-        tip = middle + 2 * half_shaft
-    shaft = [tip - 2 * half_shaft, tip]
-    head = [tip - half_shaft * (0.75 + 0.6j), tip, tip - half_shaft * (0.75 - 0.6j)]
-    return [*map(_xy, shaft), LIFT, *map(_xy, head), LIFT]
+def _draw_labels(panel: Panel, plan: Map, window: Window, busy: bool) -> None:
+    labels = {cell: label for cell, label in plan.labels.items() if window.holds(cell)}
+    if not labels:
+        return
+    is_small = window.side <= SMALL_MAP
+    to_corner = 0.3 if busy or is_small else 0
+    xs = [column - to_corner for _, column in labels]
+    ys = [row - to_corner for row, _ in labels]
+    panel.words(xs, ys, labels.values(), textfont={"size": 13 if is_small else 10, "weight": 700})
 
 
-def _xy(point: complex) -> Point:
-    return round(point.real, 2), round(point.imag, 2)
+def outline(panel: Panel, cells: Iterable[Cell], colour: str, meaning: str) -> None:
+    """A frame just inside each of some cells, with its `meaning` in the key."""
+    corners = [(-0.47, -0.47), (0.47, -0.47), (0.47, 0.47), (-0.47, 0.47), (-0.47, -0.47)]
+    points: list[Point] = []
+    for row, column in cells:
+        points += [*((column + across, row + down) for across, down in corners), LIFT]
+    if points:
+        panel.path(points, colour, 2.5)
+        panel.key(meaning, "square-open", colour)
 
 
-def trail(panel: Panel, cells: Sequence[Any], colour: str = BLUE, offset: float = 0) -> None:
-    """A route through `cells`, moved by `offset` so that two routes do not hide each other."""
+def trail(panel: Panel, cells: Sequence[Any], colour: str = BLUE, offset: float = 0, name: str = "route") -> None:
+    """A route through `cells`, under its `name` in the key. An `offset` keeps two routes from hiding each other."""
     without_repeats = [cell for cell, _ in groupby(cells)]
     if len(without_repeats) < 2:
         return
     points = [(column + offset, row + offset) for row, column in without_repeats]
-    hover = [f"row {row}, column {column}" for row, column in without_repeats]
+    hover = [f"{name}: {cell_in_words(cell)}" for cell in without_repeats]
     before_last, last = np.array(points[-2:])
     last_step = last - before_last
-    panel.path([*points[:-1], before_last + 0.4 * last_step], colour, 3.5, hover=hover)
+    panel.path([*points[:-1], before_last + 0.4 * last_step], colour, 3.5, name=name, hover=hover)
     panel.arrow(before_last, before_last + 0.8 * last_step, colour, 2.5)
+    panel.key(name, "arrow", colour)
