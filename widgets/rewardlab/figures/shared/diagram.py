@@ -1,18 +1,20 @@
 """A small world as circles and arrows."""
 
 import cmath
-from collections import Counter
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rewardlab.arithmetic import as_float, show
 from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, blank, figure
 from rewardlab.explorer.frames import Figure
-from rewardlab.explorer.theme import BLUE, GREY, INK, ORANGE, PAPER, tint
+from rewardlab.explorer.theme import BLUE, GREY, INK, ORANGE, tint
+from rewardlab.figures.shared.networks import Network, arrange, draw_arrow, key_footnotes, network_panel
+from rewardlab.figures.shared.routing import Link, route_links
+from rewardlab.figures.shared.words import listed
 from rewardlab.tasks.dynamics import Dynamics, State
 from rewardlab.tasks.task import Task
 from rewardlab.worlds.counterexamples import stay_or_go
@@ -21,22 +23,59 @@ from rewardlab.worlds.layouts import layout_of
 Positions: TypeAlias = Mapping[Any, tuple[float, float]]
 
 MAX_ROWS = 80
-"""With more arrows than this, their labels cover one another."""
+"""With more arrows than this, they cannot be told apart."""
 
-AT_THE_CENTRE = 1e-9
-"""A state this near the centre of the picture has no outward direction but for rounding, so its loops point up."""
+MAX_NAMED = 3
+"""A sentence names at most this many states or transitions, and counts them if there are more."""
 
-ALONG = np.linspace(0, 1, 41)
-"""The points of a curve, as shares of the way from its start to its end."""
+PIXELS_PER_UNIT = 90
+"""About how large one unit of the positions is, in a panel from `graph`."""
+
+DESKTOP_ZOOM = 1.2
+"""How much larger a diagram is on a desktop than on a phone."""
 
 
-class Arrow(NamedTuple):
-    """A row's arrow. Points are complex numbers x + iy, so multiplying by i turns them through a right angle."""
+def state_name(world: Dynamics, state: State) -> str:
+    """What a diagram calls a state. A tuple is written as its parts, unless the world's layout names it."""
+    name = layout_of(world).name
+    if name is str and isinstance(state, tuple):
+        return ", ".join(map(str, state))
+    return name(state)
 
-    points: NDArray[np.complex128]
-    middle: complex
-    words: str
-    colour: str
+
+def world_network(world: Dynamics, words: Sequence[str], positions: Positions | None = None) -> Network:
+    """Arrange a world's states, an arrow with `words` for each row, and then an arrow into each start."""
+    _require_room(world)
+    links = [_link(world, row, label) for row, label in enumerate(words)]
+    for state, probability in world.starts().items():
+        label = "start" if probability == 1 else f"start\np = {show(probability)}"
+        links.append(Link(None, world.index(state), label))
+    return arrange([state_name(world, state) for state in world.states], links, _centres(world, positions))
+
+
+def world_panel(
+    world: Dynamics,
+    network: Network,
+    details: Sequence[str],
+    title: str = "",
+    marked_rows: Sequence[int] = (),
+    height: float = 0,
+) -> Panel:
+    """Draw a `world_network`. Each row's tooltip says where it goes, and then gives its `details`."""
+    arrows = []
+    for (state, action, next_state), detail in zip(world.transitions(), details, strict=True):
+        arrows.append(f"“{action}” from {state_name(world, state)} to {state_name(world, next_state)}\n{detail}")
+    for state, probability in world.starts().items():
+        arrows.append(f"start in {state_name(world, state)}\nprobability {show(probability)}")
+    circles = [f"state {state_name(world, state)}" for state in world.states]
+    return network_panel(
+        network,
+        title,
+        arrows=("transitions", arrows),
+        circles=("states", circles),
+        marked_links=marked_rows,
+        height=height,
+    )
 
 
 def graph(
@@ -48,41 +87,44 @@ def graph(
     lit: Any = None,
     radius: float = 0.2,
 ) -> Panel:
-    """Draw the rows in `edges`, each with (words, colour), and highlight the state `lit`.
+    """Draw the rows in `edges`, each with (words, colour), between discs of any sizes. Highlight the state `lit`.
 
     The states are at `positions`, or else where the world's layout has them, or else round a circle. `sizes` are their
-    diameters in pixels. Arrows stop `radius` short of them, in the units of the positions.
+    diameters in pixels. Arrows stop `radius` short of them, in the units of the positions. The caller writes the key.
     """
-    if len(world) > MAX_ROWS:
-        raise ValueError(f"A diagram has room for {MAX_ROWS} rows, and this world has {len(world):,}.")
-    centres = _centres(world, positions or _positions_in_layout(world))
-    arrows = _arrows(world, edges, centres, radius)
+    _require_room(world)
+    count = len(world.states)
+    ring = [-cmath.exp(-2j * cmath.pi * index / count) for index in range(count)]
+    centres = [PIXELS_PER_UNIT * centre for centre in _centres(world, positions) or ring]
+    names = [state_name(world, state) for state in world.states]
+    links = [_link(world, row, words) for row, (words, _) in edges.items()]
+    routes = route_links(centres, PIXELS_PER_UNIT * radius, links, width=math.inf)
+    network = Network(names, np.array(centres), PIXELS_PER_UNIT * radius, links, routes, [], PIXELS_PER_UNIT)
 
-    extent = np.concatenate([centres, *(arrow.points for arrow in arrows)])
-    x = blank(extent.real.min() - 0.5, extent.real.max() + 0.5)
-    y = blank(extent.imag.min() - 0.3, extent.imag.max() + 0.3)
-    panel = Panel(title, x=x, y=y, square=True)
-    for arrow in arrows:
-        _draw_arrow(panel, arrow)
+    (left, bottom), (right, top) = network.on_axes(network.bounds())
+    panel = Panel(title, x=blank(left - 0.25, right + 0.25), y=blank(bottom - 0.05, top + 0.05), square=True)
+    for index, (words, colour) in enumerate(edges.values()):
+        draw_arrow(panel, network, index, colour)
+        if words:
+            panel.label(network.on_axes([routes[index].label.centre])[0], words, size=12)
 
-    xs, ys = zip(*map(_xy, centres), strict=True)
+    x, y = zip(*network.on_axes(centres), strict=True)
     colours = [tint(ORANGE, 0.5) if state == lit else tint(BLUE, 0.3) for state in world.states]
-    name = layout_of(world).name
-    diameters = sizes or [max(34, 9 + 7 * len(name(state))) for state in world.states]
-    panel.dots(xs, ys, colours, list(diameters))
-    panel.words(xs, ys, [_caption(world, state) for state in world.states], INK, 12)
+    diameter = max(34, 9 + 7 * max(map(len, names)))
+    panel.dots(x, y, colours, list(sizes or [diameter] * count))
+    panel.words(x, y, names, INK, 12)
     return panel
 
 
-def _xy(point: complex) -> tuple[float, float]:
-    return round(point.real, 3), round(point.imag, 3)
+def _require_room(world: Dynamics) -> None:
+    if len(world) > MAX_ROWS:
+        raise ValueError(f"A diagram has room for {MAX_ROWS} rows, and this world has {len(world):,}.")
 
 
-def _caption(world: Dynamics, state: State) -> str:
-    name = layout_of(world).name
-    if name is str and isinstance(state, tuple):
-        return " ".join(map(str, state))
-    return name(state)
+def _link(world: Dynamics, row: int, words: str) -> Link:
+    """A row's arrow. If it ends an episode somewhere that is not a state, it leads to where the next one begins."""
+    target = world.arrival[row] if world.arrival[row] >= 0 else world.next_state[row]
+    return Link(int(world.state[row]), int(target), words)
 
 
 def _positions_in_layout(world: Dynamics) -> Positions | None:
@@ -94,55 +136,21 @@ def _positions_in_layout(world: Dynamics) -> Positions | None:
     return positions if len(set(positions.values())) == len(positions) else None
 
 
-def _centres(world: Dynamics, positions: Positions | None) -> list[complex]:
-    count = len(world.states)
+def _centres(world: Dynamics, positions: Positions | None) -> list[complex] | None:
+    """Each state's position as x + iy, or None if neither the caller nor the world's layout gives any."""
+    positions = positions or _positions_in_layout(world)
     if not positions:
-        return [-cmath.exp(-2j * cmath.pi * index / count) for index in range(count)]
+        return None
     centres = []
     for state in world.states:
         if state not in positions:
             raise ValueError(f"State {state!r} has no position.")
         x, y = positions[state]
-        centres.append(complex(as_float(x, "A position"), as_float(y, "A position")))
+        centre = complex(as_float(x, "A position"), as_float(y, "A position"))
+        if not cmath.isfinite(centre):
+            raise ValueError(f"State {state!r} has the position {positions[state]!r}, which is not finite.")
+        centres.append(centre)
     return centres
-
-
-def _arrows(
-    world: Dynamics, edges: Mapping[int, tuple[str, str]], centres: list[complex], radius: float
-) -> list[Arrow]:
-    picture_centre = sum(centres) / len(centres)
-    arrivals = np.where(world.arrival >= 0, world.arrival, world.next_state)
-    already_drawn: Counter[tuple[int, int]] = Counter()
-    arrows = []
-    for row, (words, colour) in edges.items():
-        source = int(world.state[row])
-        target = int(arrivals[row])
-        curve = _curve(centres[source], centres[target], already_drawn[source, target], picture_centre)
-        already_drawn[source, target] += 1
-        is_clear = (abs(curve - centres[source]) > radius) & (abs(curve - centres[target]) > radius)
-        arrows.append(Arrow(curve[is_clear], complex(curve[len(curve) // 2]), words, colour))
-    return arrows
-
-
-def _curve(start: complex, end: complex, earlier: int, picture_centre: complex) -> NDArray[np.complex128]:
-    """A bow from `start` to `end`, or a loop if they are one point. It goes outside the `earlier` ones there."""
-    if start != end:
-        bulge = 0.35 + 0.65 * earlier
-        return np.asarray(start + (end - start) * (ALONG + 1j * bulge * ALONG * (1 - ALONG)))
-    offset = start - picture_centre
-    outward = offset / abs(offset) if abs(offset) > AT_THE_CENTRE else 1j
-    loop_radius = 0.24 + 0.1 * earlier
-    return np.asarray(start + outward * loop_radius * (1 - np.exp(2j * np.pi * ALONG)))
-
-
-def _draw_arrow(panel: Panel, arrow: Arrow) -> None:
-    head_length = 4  # in points of the curve
-    if len(arrow.points) < head_length:
-        return
-    panel.path(map(_xy, arrow.points[:-1]), arrow.colour, 1.8)
-    panel.arrow(_xy(arrow.points[-head_length]), _xy(arrow.points[-1]), arrow.colour, 1.8)
-    if arrow.words:
-        panel.label(_xy(arrow.middle), arrow.words, size=12, bgcolor=tint(PAPER, 0.9))
 
 
 class TaskSize(NamedTuple):
@@ -155,53 +163,77 @@ class TaskSize(NamedTuple):
 
 def task_size(task: Task) -> TaskSize:
     """Count a task's parts."""
-    return TaskSize(len(task.states), len(task.world), int(np.count_nonzero(task.discount == 0)))
+    return TaskSize(len(task.states), len(task.world), len(_ending_rows(task)))
 
 
-def _row_label(task: Task, row: int) -> str:
-    state, action, _ = task.world.transition(row)
-    probability = float(task.world.probability[row])
-    reward = float(task.reward[row])
-    lines = []
-    if len(task.world.available(state)) > 1:
-        lines.append(str(action))
-    if probability < 1:
-        lines.append(f"p = {show(probability)}")
-    if reward != 0:
-        lines.append(f"r = {show(reward)}")
-    lines.append(f"γ = {show(float(task.discount[row]))}")
-    return "\n".join(lines)
+def _ending_rows(task: Task) -> list[int]:
+    return [int(row) for row in np.flatnonzero(task.discount == 0)]
 
 
-def _task_graph(task: Task, positions: Positions | None) -> Panel:
-    edges = {}
-    for row, discount in enumerate(task.discount):
-        edges[row] = _row_label(task, row), ORANGE if discount == 0 else GREY
-    return graph(task.world, edges, positions)
+def _row_texts(task: Task, row: int) -> tuple[str, str]:
+    """A row's label, and the same numbers in words for its tooltip."""
+    _, action, _ = task.world.transition(row)
+    probability = show(float(task.world.probability[row]))
+    reward = show(float(task.reward[row]))
+    discount = show(float(task.discount[row]))
+    first_line = f"{action}, p = {probability}" if task.world.probability[row] < 1 else str(action)
+    label = f"{first_line}\nr = {reward}, γ = {discount}"
+    return label, f"probability {probability}, reward {reward}, discount {discount}"
 
 
-def _picture(panel: Panel, size: TaskSize) -> Figure:
-    if size.states > 2:
-        return figure(panel, height=300, narrow=[260])
-    return figure(panel, height=170, narrow=[130])
+def _picture(task: Task, positions: Positions | None) -> Figure:
+    _require_room(task.world)
+    labels, details = zip(*(_row_texts(task, row) for row in range(len(task.world))), strict=True)
+    network = world_network(task.world, labels, positions)
+    endings = _ending_rows(task)
+    panel = world_panel(task.world, network, details, marked_rows=endings)
+
+    panel.key("state", "circle", tint(BLUE, 0.35))
+    if len(endings) < len(task.world):
+        panel.key("transition, with its action", "arrow", GREY)
+    if endings:
+        panel.key("transition that ends an episode", "arrow", ORANGE)
+    panel.key("reward", text_sample="r")
+    panel.key("discount", text_sample="γ")
+    if (task.world.probability < 1).any() or len(task.world.starts()) > 1:
+        panel.key("probability, if not 1", text_sample="p")
+    key_footnotes(panel, network)
+    return figure(panel, height=round(DESKTOP_ZOOM * network.height()), narrow=[network.height()])
 
 
-def _sentence(size: TaskSize) -> str:
-    sentence = f"This task has {size.states} states and {size.transitions} transitions."
+def _counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def _sentence(task: Task) -> str:
+    world = task.world
+    size = task_size(task)
+    starts = [f"“{state_name(world, state)}”" for state in world.starts()]
+    start = f"state {listed(starts, 'or')}" if len(starts) <= MAX_NAMED else f"one of {len(starts)} states"
+    parts = f"{_counted(size.states, 'state')} and {_counted(size.transitions, 'transition')}"
+    sentence = f"This task has {parts}, and starts in {start}."
+
+    if size.endings == 1:
+        state, action, _ = world.transition(_ending_rows(task)[0])
+        ending = f"The orange transition, “{action}” from “{state_name(world, state)}”,"
+        return f"{sentence} {ending} has the discount 0, so it ends an episode."
     if size.endings:
-        sentence += f" A discount of 0, in orange, ends an episode on {size.endings} of them."
+        return f"{sentence} The {size.endings} orange transitions have the discount 0, so each ends an episode."
     return sentence
 
 
 def diagram(task: Task | None = None, positions: Positions | None = None) -> Explorer:
-    """A still picture of a small task: each row with its probability (unless 1), reward (unless 0) and discount.
+    """A still picture of a small task, with a circle for each state and an arrow for each transition.
+
+    Each arrow shows its action, its probability p (unless that is 1), its reward r and its discount γ. If those have no
+    room beside the arrows, then the arrows are numbered, and the key gives them. A short arrow marks each start.
 
     Parameters
     ----------
     task : Task, optional
         With at most 80 rows. By default, `rl.worlds.stay_or_go()`.
     positions : mapping from state to (x, y), optional
-        By default the states go round a circle, unless the world's layout gives each a place of its own.
+        By default the states go round a ring, unless the world's layout gives each a place of its own.
 
     Returns
     -------
@@ -210,14 +242,14 @@ def diagram(task: Task | None = None, positions: Positions | None = None) -> Exp
     Raises
     ------
     ValueError
-        If the task has too many rows, or a state is missing from `positions`.
+        If the task has too many rows, or a state has no finite position in `positions`.
 
     Examples
     --------
     >>> diagram().frame().sentence
-    'This task has 2 states and 4 transitions.'
+    'This task has 2 states and 4 transitions, and starts in state “0”.'
     """
     task = task or stay_or_go()
-    panel = _task_graph(task, positions)
-    size = task_size(task)
-    return explore(lambda: (_picture(panel, size), _sentence(size)))
+    picture = _picture(task, positions)
+    sentence = _sentence(task)
+    return explore(lambda: (picture, sentence))
