@@ -9,11 +9,12 @@ import pytest
 
 import rewardlab as rl
 from rewardlab.figures.preferences.allais import find_choices, indifference_line
-from rewardlab.figures.preferences.balance import find_trial, find_weighing
+from rewardlab.figures.preferences.balance import find_weighing
 from rewardlab.figures.preferences.history_tree import mixture_tree
 from rewardlab.figures.preferences.pickup_bonus import bonus_response, plan_values
 from rewardlab.figures.preferences.poll import find_tally
 from rewardlab.figures.preferences.route_choice import break_even_cost, route_values, trips
+from rewardlab.figures.preferences.three_balances import find_trial
 from rewardlab.figures.preferences.triangle import Outcomes, find_groups, lottery_grid
 
 TENTHS = [Fraction(k, 10) for k in range(11)]
@@ -35,6 +36,8 @@ def test_allais_picks_change_together_and_never_match_both_majorities(numbers, p
         found = find_choices(problems, outcomes, middle)
         assert (found.picks, found.matches) == ([pick, pick], matches)
         assert found.safe_utilities == [middle * chance for chance in safe_chances]
+        for problem, utility in zip(problems, found.risky_utilities, strict=True):
+            assert utility == problem.risky[outcomes.best] + middle * problem.risky.get(outcomes.middle, 0)
         (x0, y0), (x1, y1) = indifference_line(middle, Fraction(1, 2))
         assert found.slope == (y1 - y0) / (x1 - x0)
 

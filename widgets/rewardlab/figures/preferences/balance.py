@@ -5,22 +5,36 @@ For a transition t, lotteries A and B, and a guess g at the discount of t, let w
     left = w (t·A) + (1 − w) B,    right = w (t·B) + (1 − w) A.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
+from markupsafe import Markup, escape
+
 from rewardlab.arithmetic import show
-from rewardlab.explorer.controls import Choice, Slider
+from rewardlab.explorer.controls import Slider
 from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, blank, figure
 from rewardlab.explorer.frames import Figure
-from rewardlab.explorer.theme import BLUE, GOLD
-from rewardlab.figures.preferences.scales import Load, draw_loads, draw_scales
+from rewardlab.explorer.theme import BLUE, GOLD, INK, PINK
+from rewardlab.figures.preferences.captions import places_apart, shortened
+from rewardlab.figures.preferences.scales import (
+    PIXELS_PER_UNIT,
+    STAND_HEIGHT,
+    Load,
+    draw_loads,
+    draw_scales,
+    pans_at,
+    pile_height,
+)
 from rewardlab.figures.shared.words import percent
-from rewardlab.preferences.lotteries import Lottery, Transition, spell_history, sure, temporal_lotteries
+from rewardlab.preferences.lotteries import Lottery, Transition, spell_history, temporal_lotteries
 from rewardlab.preferences.notation import lottery
-from rewardlab.preferences.utilities import MarkovUtility, Utility
+from rewardlab.preferences.utilities import MarkovUtility
 from rewardlab.worlds.small_taxi import driver
+
+LINE_HEIGHT = 16 / PIXELS_PER_UNIT
+"""The height of a line of text, in the panel's units."""
 
 
 def balance(
@@ -35,7 +49,7 @@ def balance(
     Parameters
     ----------
     utility : MarkovUtility, optional
-        By default, a taxi driver whose discount for waiting is for you to find.
+        By default, a taxi driver whose discount for waiting is for you to find. It is not that of `rl.worlds.driver()`.
     transition : hashable, default "wait"
         The transition t.
     a, b : str, optional
@@ -56,8 +70,9 @@ def balance(
     Examples
     --------
     >>> u = MarkovUtility({"win": 3, "rest": 1}, {"win": 1, "rest": "1/2"})
-    >>> balance(u, "rest", a="win").frame(guess=0).sentence
-    'At g = 0 the left lottery is better by 1.50: your guess is too low. The reward adds 1.00 to both pans.'
+    >>> print(balance(u, "rest", a="win").frame(guess=0).sentence)  # doctest: +NORMALIZE_WHITESPACE
+    At g = 0 the left lottery is better by 1.50, so your guess is too low.
+    The reward for rest adds 1.00 to each lottery's utility.
     """
     u = utility or MarkovUtility(driver().reward, {**driver().discount, "wait": 0.7})
     if not isinstance(u, MarkovUtility):
@@ -73,14 +88,20 @@ def balance(
     guesses = {Fraction(twentieths, 20) for twentieths in range(21)} | {u.discount[transition]}
     rewards = [u.reward[transition] + tenths * scale / 10 for tenths in range(-4, 7)]
 
-    def draw(guess: Fraction, reward: Fraction) -> tuple[Figure, str]:
+    def weigh(guess: Fraction, reward: Fraction) -> Weighing:
         changed = MarkovUtility({**u.reward, transition: reward}, u.discount)
-        weighing = find_weighing(changed, transition, first, second, guess)
-        return _draw_weighing(weighing, transition, scale), _weighing_sentence(weighing, transition)
+        return find_weighing(changed, transition, first, second, guess)
+
+    extremes = [weigh(guess, reward) for guess in guesses for reward in (rewards[0], rewards[-1])]
+    room = _room_for(extremes, transition, scale)
+
+    def draw(guess: Fraction, reward: Fraction) -> tuple[Figure, str]:
+        weighing = weigh(guess, reward)
+        return _draw(weighing, transition, room), _sentence(weighing, transition)
 
     return explore(
         draw,
-        guess=Slider(sorted(guesses), value=0.2, label="Your guess g"),
+        guess=Slider(sorted(guesses), value=0.2, label="Guessed discount g"),
         reward=Slider(rewards, value=u.reward[transition], label=f"Reward for {transition}"),
     )
 
@@ -152,144 +173,84 @@ def find_weighing(u: MarkovUtility, transition: Transition, a: Lottery, b: Lotte
     return Weighing(guess, discount, left, right, gap=left.utility - right.utility)
 
 
-def _draw_weighing(weighing: Weighing, transition: Transition, scale: Fraction) -> Figure:
-    panel = Panel(x=blank(-1.5, 1.5), y=blank(-0.66, 1.3))
-    left_pan, right_pan = draw_scales(panel, weighing.gap, scale)
-    for side, pan, caption_x in [(weighing.left, left_pan, -0.9), (weighing.right, right_pan, 0.9)]:
-        loads = [
-            Load(side.late_term, f"late {side.late}", BLUE),
-            Load(side.prompt_term, f"prompt {side.prompt}", BLUE),
-            Load(side.reward_term, str(transition), GOLD),
-        ]
-        draw_loads(panel, pan, loads, scale)
-        panel.label((caption_x, -0.3), _one_history_a_line(side.whole), side="below", gap=0)
-    return figure(panel, height=300, narrow=[290])
-
-
-def _one_history_a_line(whole: Lottery) -> str:
-    lines = []
-    for history, probability in whole.items():
-        name = spell_history(history) if history else "nothing"
-        lines.append(f"{percent(probability)}  {name}")
-    return "\n".join(lines)
-
-
-def _weighing_sentence(weighing: Weighing, transition: Transition) -> str:
-    if weighing.gap == 0:
-        each_side = show(weighing.left.utility, 2)
-        result = f"the scales are level, with {each_side} on each side: γ({transition}) = {show(weighing.discount)}"
-    else:
-        better = "left" if weighing.gap > 0 else "right"
-        fault = "low" if weighing.guess < weighing.discount else "high"
-        result = f"the {better} lottery is better by {show(abs(weighing.gap), 2)}: your guess is too {fault}"
-    reward_term = show(weighing.left.reward_term, 2)
-    return f"At g = {show(weighing.guess)} {result}. The reward adds {reward_term} to both pans."
-
-
-def three_balances(
-    utilities: Mapping[str, Utility] | None = None,
-    transition: Transition = "wait",
-    lotteries: Sequence[str] = ("fare", "wait fare", "wait wait fare"),
-) -> Explorer:
-    """Try one guess at the discount of a transition on several pairs of scales.
-
-    Each pair holds the two lotteries of Axiom 5, with its own A, and with the empty history as B. The axiom holds only
-    if one guess levels them all.
-
-    Parameters
-    ----------
-    utilities : mapping from str to Utility, optional
-        The drivers to choose from, by name. By default, one whose discount is 2/3.
-    transition : hashable, default "wait"
-    lotteries : sequence of str, optional
-        The lottery A for each pair of scales, in the text notation. None may be as good as the empty history.
-
-    Returns
-    -------
-    Explorer
-        Its controls are `guess`, and `u` if there are several utilities.
-
-    Examples
-    --------
-    >>> three_balances(lotteries=["fare", "wait fare"]).frame(guess="2/3").sentence
-    'g = 2/3 levels 2 of the 2 scales. It is right for “fare”, right for “wait fare”.'
-    """
-    named = utilities or {"steady": MarkovUtility({"wait": 0, "fare": 10}, Fraction(2, 3))}
-
-    def draw(guess: Fraction, u: Utility) -> tuple[Figure, str]:
-        trials = [find_trial(u, transition, text, guess) for text in lotteries]
-        panels = [_draw_trial(trial) for trial in trials]
-        return figure(*panels, height=150, narrow=[105] * len(panels)), _trials_sentence(trials, guess)
-
-    return explore(
-        draw,
-        u=Choice(named, label="Driver"),
-        guess=Slider(0, 1, step=Fraction(1, 12), value=0.25, label="Your guess g", text=str),
-    )
-
-
-class Trial(NamedTuple):
-    """One guess, tried on Axiom 5's lotteries for some A and the empty history.
+class Room(NamedTuple):
+    """The sizes that let every setting fit in one picture.
 
     Attributes
     ----------
-    a : str
-        The lottery A, as it was written.
-    left, right : Lottery
-        The axiom's two lotteries.
-    left_utility, right_utility : Fraction
-    gap : Fraction
-        How much better the left lottery is than the right. It is 0 if they differ only by rounding.
-    stake : Fraction
-        How much better A is than the empty history.
-    verdict : str
-        Whether the guess is "right", "too low" or "too high".
+    large_gap : Fraction
+        A gap that tilts the beam nearly as far as it can go.
+    heaviest : Fraction
+        The most that one pan holds, if blocks and balloons both count as positive.
+    bottom, top : float
+        The picture's edges.
     """
 
-    a: str
-    left: Lottery
-    right: Lottery
-    left_utility: Fraction
-    right_utility: Fraction
-    gap: Fraction
-    stake: Fraction
-    verdict: str
+    large_gap: Fraction
+    heaviest: Fraction
+    bottom: float
+    top: float
 
 
-def find_trial(u: Utility, transition: Transition, a: str, guess: Fraction) -> Trial:
-    """Try a `guess` at the discount of `transition` on the lottery `a`, against the empty history."""
-    prize = lottery(a)
-    nothing = sure()
-    if u.compare(prize, nothing) == 0:
-        raise ValueError(f"'{a}' is as good as the empty history, so there is nothing to weigh.")
-    stake = u(prize) - u(nothing)
+def _room_for(weighings: Sequence[Weighing], transition: Transition, large_gap: Fraction) -> Room:
+    sides = [side for weighing in weighings for side in (weighing.left, weighing.right)]
+    heaviest = max(abs(side.late_term) + abs(side.prompt_term) + abs(side.reward_term) for side in sides)
+    tops = []
+    for weighing in weighings:
+        for side, pan in zip((weighing.left, weighing.right), pans_at(weighing.gap, large_gap), strict=True):
+            tops.append(pan.y + pile_height(_loads(side, transition), heaviest))
+    lines = 2 + max(len(side.whole) for side in sides)  # a name, the histories, and the utility
+    return Room(large_gap, heaviest, bottom=-STAND_HEIGHT - (lines + 0.5) * LINE_HEIGHT, top=max(tops) + 0.03)
 
-    left, right = temporal_lotteries(transition, prize, nothing, guess)
-    left_utility = u(left)
-    right_utility = u(right)
-    if u.compare(left, right) == 0:
-        gap = Fraction(0)
-        verdict = "right"
+
+def _loads(side: Side, transition: Transition) -> list[Load]:
+    return [
+        Load(side.late_term, f"{_name(side.late)} after {transition}", BLUE),
+        Load(side.prompt_term, f"{_name(side.prompt)} at once", PINK),
+        Load(side.reward_term, f"reward for {transition}", GOLD),
+    ]
+
+
+def _name(option: Lottery) -> str:
+    return str(option) if len(option) == 1 else f"({option})"
+
+
+def _draw(weighing: Weighing, transition: Transition, room: Room) -> Figure:
+    panel = Panel(x=blank(-1.5, 1.5), y=blank(room.bottom, room.top))
+    pans = draw_scales(panel, weighing.gap, room.large_gap)
+    places = places_apart(weighing.left.utility, weighing.right.utility)
+    sides = {"Left lottery": weighing.left, "Right lottery": weighing.right}
+    for (name, side), pan in zip(sides.items(), pans, strict=True):
+        draw_loads(panel, pan, _loads(side, transition), room.heaviest, name)
+        x = 1 if pan.x > 0 else -1
+        on_a_phone = {"at": (0.78 * x, -STAND_HEIGHT), "words": _caption(name, side, places, letters=14)}
+        panel.label((x, -STAND_HEIGHT), _caption(name, side, places, 22), INK, "below", 12, 2, narrow=on_a_phone)
+    largest = max((load.weight for side in sides.values() for load in _loads(side, transition)), key=abs)
+    if largest != 0:
+        panel.key("what a part adds to the expected utility", text_sample=show(largest, 2))
+    height = round(PIXELS_PER_UNIT * (room.top - room.bottom))
+    return figure(panel, height=height, narrow=[height])
+
+
+def _caption(name: str, side: Side, places: int, letters: int) -> Markup:
+    """A lottery's name, its histories with their probabilities, and its expected utility."""
+    lines = [Markup("<b>{}</b>").format(name)]
+    for history, probability in side.whole.items():
+        words = spell_history(history) if history else "nothing"
+        lines.append(escape(f"{percent(probability)} {shortened(words, letters)}"))
+    lines.append(escape(f"expected utility {show(side.utility, places)}"))
+    return Markup("<br>").join(lines)
+
+
+def _sentence(weighing: Weighing, transition: Transition) -> str:
+    if weighing.gap == 0:
+        result = f"the two lotteries are equally good, so the discount γ({transition}) is {show(weighing.discount)}"
     else:
-        gap = left_utility - right_utility
-        # Too low a guess makes delay seem to matter more than it does, so the gap then has the sign of the stake.
-        verdict = "too low" if gap / stake > 0 else "too high"
-    return Trial(a, left, right, left_utility, right_utility, gap, stake, verdict)
-
-
-def _draw_trial(trial: Trial) -> Panel:
-    panel = Panel(f"A = {trial.a}", x=blank(-1.6, 1.6), y=blank(-0.8, 0.85))
-    left_pan, right_pan = draw_scales(panel, trial.gap, abs(trial.stake) / 2)
-    sides = [(left_pan, trial.left, trial.left_utility), (right_pan, trial.right, trial.right_utility)]
-    for pan, whole, utility in sides:
-        panel.box((pan.x - 0.36, pan.x + 0.36), (pan.y, pan.y + 0.36), BLUE, 0.4)
-        number = show(utility, 2)
-        panel.words([pan.x], [pan.y + 0.18], [number], size=12, hover=[f"{whole}: {number}"])
-    panel.label((0, -0.62), "level" if trial.gap == 0 else f"g is {trial.verdict}")
-    return panel
-
-
-def _trials_sentence(trials: Sequence[Trial], guess: Fraction) -> str:
-    level = sum(trial.gap == 0 for trial in trials)
-    verdicts = ", ".join(f"{trial.verdict} for “{trial.a}”" for trial in trials)
-    return f"g = {show(guess)} levels {level} of the {len(trials)} scales. It is {verdicts}."
+        better = "left" if weighing.gap > 0 else "right"
+        fault = "low" if weighing.guess < weighing.discount else "high"
+        result = f"the {better} lottery is better by {show(abs(weighing.gap), 2)}, so your guess is too {fault}"
+    reward_term = show(weighing.left.reward_term, 2)
+    return (
+        f"At g = {show(weighing.guess)} {result}. "
+        f"The reward for {transition} adds {reward_term} to each lottery's utility."
+    )

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from rewardlab.arithmetic import show
 from rewardlab.explorer.controls import Mixture, Slider
 from rewardlab.explorer.core import Explorer, explore
-from rewardlab.explorer.drawing import Panel, axis, figure
+from rewardlab.explorer.drawing import Panel, axis, blank, figure
 from rewardlab.explorer.frames import Figure
-from rewardlab.explorer.theme import BLUE, GREY, ORANGE, PAPER
-from rewardlab.figures.shared.words import percent
+from rewardlab.explorer.theme import BLUE, GREY, INK, ORANGE, PAPER, tint
+from rewardlab.figures.preferences.captions import shortened
 from rewardlab.preferences.lotteries import History, Lottery
 from rewardlab.tasks.analysis.lotteries import histories, utility_of
 from rewardlab.tasks.policies import AnyPolicy
@@ -26,8 +26,15 @@ MAX_HISTORIES = 200
 MAX_LISTED = 6
 """The sentence gives only this many probabilities, the largest."""
 
-LETTERS = 48
-"""About this many letters fit across the picture on a phone. A box's name is left out if it needs more room."""
+LETTERS = 88
+"""About this many letters fit across the picture. A box's name is cut short if it needs more room."""
+
+PHONE_LETTERS = 40
+
+ROW_PIXELS = 34
+
+MAX_DIGITS = 6
+"""A probability that takes more characters than this is rounded."""
 
 
 class HistoryTree(NamedTuple):
@@ -60,38 +67,122 @@ def mixture_tree(lotteries: Sequence[Lottery], weights: Sequence[Fraction], step
     return HistoryTree(levels)
 
 
-def _transition_colours(task: Task) -> dict[Any, str]:
-    """Grey for the commonest reward, blue for more, and orange for less."""
-    rewards = utility_of(task).reward
-    commonest, _ = Counter(rewards.values()).most_common(1)[0]
-    colours = {}
-    for transition, reward in rewards.items():
-        if reward == commonest:
-            colours[transition] = GREY
+class Box(NamedTuple):
+    """A history's place in its row. `transition` is its last, and the box is as wide as its `probability`."""
+
+    transition: Any
+    left: Fraction
+    probability: Fraction
+
+    @property
+    def middle(self) -> Fraction:
+        """Where its name goes."""
+        return self.left + self.probability / 2
+
+
+def _boxes(level: Mapping[History, Fraction]) -> list[Box]:
+    boxes = []
+    left = Fraction(0)
+    for history, probability in level.items():
+        boxes.append(Box(history[-1], left, probability))
+        left += probability
+    return boxes
+
+
+def _number(number: Fraction) -> str:
+    in_full = show(number)
+    return in_full if len(in_full) <= MAX_DIGITS else show(number, 3)
+
+
+def _paint(panel: Panel, rows: Sequence[Sequence[Box]], rewards: Mapping[Any, Fraction]) -> None:
+    """Fill the boxes: grey for the task's commonest reward, blue for more, and orange for less."""
+    usual, _ = Counter(rewards.values()).most_common(1)[0]
+    corners: dict[str, list[tuple[Any, Any]]] = {GREY: [], BLUE: [], ORANGE: []}
+    on_show: dict[str, set[Fraction]] = defaultdict(set)
+    for step, boxes in enumerate(rows, start=1):
+        top = step - 0.45
+        bottom = step + 0.45
+        for box in boxes:
+            reward = rewards[box.transition]
+            colour = GREY
+            if reward != usual:
+                colour = BLUE if reward > usual else ORANGE
+            right = box.left + box.probability
+            corners[colour] += [(box.left, top), (right, top), (right, bottom), (box.left, bottom), (None, None)]
+            on_show[colour].add(reward)
+
+    for colour, shown in on_show.items():
+        words = f"reward {_number(min(shown))}"
+        if len(shown) > 1:
+            words += f" to {_number(max(shown))}"
+        opacity = 0.2 if colour == GREY else 0.4
+        panel.area(corners[colour], colour, opacity)
+        panel.key(words, "area", tint(colour, opacity))
+    for step, boxes in enumerate(rows, start=1):
+        for box in boxes[1:]:
+            panel.line([box.left, box.left], [step - 0.5, step + 0.5], PAPER, 2)
+
+
+def _name_row(panel: Panel, step: int, boxes: Sequence[Box], layout: Layout, rewards: Mapping[Any, Fraction]) -> None:
+    """Write each box's name in it, as far as there is room. Its tooltip says it all."""
+    captions = []
+    hover = []
+    for box in boxes:
+        _, action, next_state = box.transition
+        name = layout.step_name(action, next_state)
+        on_a_phone = shortened(name, PHONE_LETTERS * box.probability)
+        on_a_desktop = shortened(name, LETTERS * box.probability)
+        if on_a_phone == on_a_desktop:
+            captions.append(on_a_phone)
         else:
-            colours[transition] = BLUE if reward > commonest else ORANGE
-    return colours
+            captions.append("")
+            panel.label((box.middle, step), on_a_desktop, size=12, narrow={"words": on_a_phone})
+        hover.append(
+            f"action: {action}\narrives at: {layout.place(next_state)}\nreward: {_number(rewards[box.transition])}\n"
+            f"probability of the history: {_number(box.probability)}"
+        )
+    middles = [box.middle for box in boxes]
+    panel.words(middles, [step] * len(boxes), captions, size=12, name=f"step {step}", hover=hover)
 
 
-def _picture(tree: HistoryTree, layout: Layout, colours: Mapping[Any, str], longest: int) -> Figure:
-    x = axis("probability", 0, 1, showgrid=False)
-    y = axis("step", longest + 0.5, 0.5, showgrid=False, dtick=1)
-    panel = Panel(x=x, y=y)
-    for step, level in enumerate(tree.levels, start=1):
-        left = Fraction(0)
-        for history, probability in level.items():
-            transition: Any = history[-1]
-            _, action, next_state = transition
-            colour = colours[transition]
-            panel.box((left, left + probability), (step - 0.45, step + 0.45), colour, 0.2 if colour == GREY else 0.4)
-            panel.line([left, left], [step - 0.5, step + 0.5], PAPER, 2)
+def _write_probabilities(panel: Panel, step: int, boxes: Sequence[Box]) -> None:
+    """Write each history's probability under its last box, where there is room."""
+    for box in boxes:
+        number = _number(box.probability)
+        if len(number) <= LETTERS * box.probability:
+            on_a_phone = number if len(number) <= PHONE_LETTERS * box.probability else ""
+            panel.label((box.middle, step + 0.45), number, INK, "below", 12, gap=1, narrow={"words": on_a_phone})
 
-            name = layout.step_name(action, next_state)
-            caption = name if len(name) <= LETTERS * probability else ""
-            hover = f"step {step}: {action}, to {layout.place(next_state)}, {percent(probability)}"
-            panel.words([left + probability / 2], [step], [caption], size=12, hover=[hover])
-            left += probability
-    return figure(panel, height=36 * longest)
+
+def _key_names(panel: Panel, rows: Sequence[Sequence[Box]], layout: Layout) -> None:
+    """Say what the names in the boxes are. Most are places, and some stand for an action."""
+    places = []
+    for boxes in rows:
+        for box in boxes:
+            _, action, next_state = box.transition
+            if action in layout.step_names:
+                panel.key(f"the action “{action}”", text_sample=shortened(layout.step_names[action], 12))
+            else:
+                places.append(layout.place(next_state))
+    if places:
+        panel.key("where a step ends", text_sample=shortened(places[0], 12))
+
+
+def _picture(tree: HistoryTree, layout: Layout, rewards: Mapping[Any, Fraction], longest: int) -> Figure:
+    x = blank(0, 1)
+    y = axis("step", longest + 1.1, 0.5, showgrid=False, tickvals=list(range(1, longest + 1)))
+    panel = Panel("Each history is a path\nfrom the top row to the bottom", x=x, y=y)
+    rows = [_boxes(level) for level in tree.levels]
+    _paint(panel, rows, rewards)
+    for step, boxes in enumerate(rows, start=1):
+        _name_row(panel, step, boxes, layout, rewards)
+    _write_probabilities(panel, len(rows), rows[-1])
+
+    _key_names(panel, rows, layout)
+    likeliest = max(tree.levels[-1].values())
+    panel.key("a history's probability (its width)", text_sample=_number(likeliest))
+    height = ROW_PIXELS * (longest + 1)
+    return figure(panel, height=height, narrow=[height])
 
 
 def _sentence(tree: HistoryTree) -> str:
@@ -99,9 +190,9 @@ def _sentence(tree: HistoryTree) -> str:
     probabilities = sorted(tree.levels[-1].values(), reverse=True)
     if len(probabilities) == 1:
         return f"{opening} one history, which is certain."
-    largest = ", ".join(show(probability) for probability in probabilities[:MAX_LISTED])
+    largest = ", ".join(_number(probability) for probability in probabilities[:MAX_LISTED])
     if len(probabilities) > MAX_LISTED:
-        largest += ", …"
+        return f"{opening} {len(probabilities)} histories. The likeliest have probabilities {largest}."
     return f"{opening} {len(probabilities)} histories, with probabilities {largest}."
 
 
@@ -122,6 +213,7 @@ def history_tree(
     Returns
     -------
     Explorer
+        Its controls are `steps`, which a click on a row also sets, and `weights`, the policies' probabilities.
 
     Raises
     ------
@@ -139,7 +231,7 @@ def history_tree(
         raise ValueError(f"longest is {longest}, and must be at least 1.")
     task = task or taxi()
     policies = policies or {route: taxi_policy(route) for route in ("shortcut", "slow road")}
-    colours = _transition_colours(task)
+    rewards = utility_of(task).reward
 
     @cache
     def lotteries(steps: int) -> list[Lottery]:
@@ -151,11 +243,11 @@ def history_tree(
 
     def draw(steps: int, weights: tuple[Fraction, ...]) -> tuple[Figure, str]:
         tree = mixture_tree(lotteries(steps), weights, steps)
-        return _picture(tree, layout_of(task.world), colours, longest), _sentence(tree)
+        return _picture(tree, layout_of(task.world), rewards, longest), _sentence(tree)
 
     first_only = [1] + [0] * (len(policies) - 1)
     return explore(
         draw,
-        steps=Slider(range(1, longest + 1), value=min(3, longest), label="Steps"),
-        weights=Mixture(list(policies), value=first_only, label="Chance of following each policy"),
+        steps=Slider(range(1, longest + 1), value=min(3, longest), label="Steps", play=True, at=lambda n: (None, n)),
+        weights=Mixture(list(policies), value=first_only, label="Probability of following each policy"),
     )

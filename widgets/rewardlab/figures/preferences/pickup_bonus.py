@@ -9,14 +9,16 @@ from rewardlab.explorer.controls import Slider
 from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
-from rewardlab.explorer.theme import BLUE, INK, ORANGE, tint
+from rewardlab.explorer.theme import BLUE, GREEN, INK, ORANGE, tint
+from rewardlab.figures.preferences.captions import shortened
 from rewardlab.figures.shared.axes import ends
 from rewardlab.figures.shared.streets import mark_places, paint_detour, paint_road, street_panel
+from rewardlab.rounding import cancelled
 from rewardlab.tasks.planning.evaluation import evaluate
 from rewardlab.tasks.planning.solver import solve
 from rewardlab.tasks.policies import as_mapping
 from rewardlab.tasks.task import Task
-from rewardlab.worlds.layouts import Itinerary, Pickups, StreetMap, layout_of
+from rewardlab.worlds.layouts import Itinerary, Layout, Pickups, StreetMap, layout_of
 from rewardlab.worlds.small_taxi import taxi
 
 LARGEST = 8
@@ -27,12 +29,11 @@ LANE = 0.12
 
 
 class BonusResponse(NamedTuple):
-    """The optimal policy at one `bonus`: its `value`, its `itinerary`, and whether it ever `undoes` a pickup."""
+    """The optimal policy at one `bonus`: its `value`, and its `itinerary`."""
 
     bonus: float
     value: float
     itinerary: Itinerary
-    undoes: bool
 
 
 class PlanValues(NamedTuple):
@@ -44,10 +45,26 @@ class PlanValues(NamedTuple):
         For the policy that is optimal with no bonus.
     undo : list of two floats
         For the same policy, but undoing every pickup.
+    delivers : bool
+        Whether the first policy goes anywhere. In some tasks it is best not to.
     """
 
     deliver: list[float]
     undo: list[float]
+    delivers: bool
+
+    def at(self, bonus: float) -> tuple[float, float]:
+        """The values of the two policies at a bonus."""
+        deliver = np.interp(bonus, [0, LARGEST], self.deliver)
+        undo = np.interp(bonus, [0, LARGEST], self.undo)
+        return float(deliver), float(undo)
+
+    def are_optimal(self, found: BonusResponse) -> tuple[bool, bool]:
+        """Whether each of the two policies has the optimal value, up to rounding."""
+        shortfalls = found.value - np.array(self.at(found.bonus))
+        size = np.abs([*self.deliver, *self.undo]).sum()
+        deliver, undo = cancelled(shortfalls, size) <= 0
+        return bool(deliver), bool(undo)
 
 
 def _with_bonus(task: Task, pickups: Pickups, bonus: float) -> Task:
@@ -59,7 +76,7 @@ def bonus_response(task: Task, pickups: Pickups, bonus: float) -> BonusResponse:
     """Solve the task with `bonus` added to the reward of each pickup."""
     solution = solve(_with_bonus(task, pickups, bonus))
     policy = as_mapping(task.world, solution.policy)
-    return BonusResponse(bonus, solution.start_value, pickups.itinerary(policy), pickups.undo in policy.values())
+    return BonusResponse(bonus, solution.start_value, pickups.itinerary(policy))
 
 
 def plan_values(task: Task, pickups: Pickups) -> PlanValues:
@@ -67,48 +84,70 @@ def plan_values(task: Task, pickups: Pickups) -> PlanValues:
     deliver = dict(as_mapping(task.world, solve(task).policy))
     undo = deliver | {state: pickups.undo for state in task.states if pickups.undo in task.world.available(state)}
     extremes = [task, _with_bonus(task, pickups, LARGEST)]
+    itinerary = pickups.itinerary(deliver)
     return PlanValues(
         deliver=[evaluate(extreme, deliver).start_value for extreme in extremes],
         undo=[evaluate(extreme, undo).start_value for extreme in extremes],
+        delivers=len(itinerary.places) > 1 and not itinerary.turns_back,
     )
 
 
-def _town_panel(streets: StreetMap, agent: str, itinerary: Itinerary) -> Panel:
-    panel = street_panel(streets, f"What the {agent} does")
+def _town_panel(streets: StreetMap, layout: Layout, pickups: Pickups, itinerary: Itinerary) -> Panel:
+    panel = street_panel(streets, f"What the {layout.agent} does")
     first = np.array(streets.positions[itinerary.places[0]])
     last = np.array(streets.positions[itinerary.places[-1]])
     if len(itinerary.places) == 1:
         panel.points([first], tint(ORANGE, 0.6), 34)
+        panel.key("it stays here", "circle", tint(ORANGE, 0.6))
     elif itinerary.turns_back:
-        lane = np.array([0, LANE])
+        across, up = last - first
+        heading = np.arctan2(up, across)
+        lane = LANE * np.array([-np.sin(heading), np.cos(heading)])
         panel.arrow(first + lane, last + lane, ORANGE, 2.5, 7)
         panel.arrow(last - lane, first - lane, ORANGE, 2.5, 7)
+        panel.key(f"pick up, {pickups.undo}, and repeat", "arrow", ORANGE)
     else:
         paint_road(panel, streets, itinerary.places, BLUE)
+        panel.key("its route", "band", BLUE)
     if itinerary.detour:
         paint_detour(panel, streets, itinerary.detour, BLUE)
-    mark_places(panel, streets)
+        panel.key("a detour, by chance", "dot", BLUE)
+    mark_places(panel, streets, gap=11)
+    panel.points([first], GREEN, 13, "square")
+    panel.key("start" if layout.start_name == "start" else f"start: the {layout.start_name}", "square", GREEN)
     return panel
 
 
 def _value_panel(plans: PlanValues, found: BonusResponse, pickups: Pickups) -> Panel:
-    y = axis("value", *ends([*plans.deliver, *plans.undo]))
-    panel = Panel("What it is paid", x=axis("pickup bonus", 0, LARGEST), y=y)
-    panel.line([0, LARGEST], plans.deliver, BLUE, name="deliver")
-    panel.label((LARGEST, plans.deliver[0]), "deliver", BLUE, "left", gap=0)
-    if found.undoes:  # the loop is a surprise until the optimal policy finds it
+    y = axis("value at the start", *ends([*plans.deliver, *plans.undo], margin=0.12))
+    panel = Panel("Each policy's value", x=axis("bonus for a pickup", 0, LARGEST), y=y)
+    _, shows_the_loop = plans.are_optimal(found)  # the loop is a surprise until it is optimal
+
+    # The first line is named under its last stretch, unless the loop's line runs there.
+    name = "deliver" if plans.delivers else "optimal with no bonus"
+    deliver, undo = plans.at(0.6 * LARGEST)
+    has_room = plans.delivers and (undo > deliver or not shows_the_loop)
+    panel.line([0, LARGEST], plans.deliver, BLUE, name=name, legend=not has_room)
+    if has_room:
+        panel.label((LARGEST, deliver), name, BLUE, "below left", gap=2)
+
+    if shows_the_loop:
         name = f"pick up, {pickups.undo}"
         panel.line([0, LARGEST], plans.undo, ORANGE, name=name)
-        panel.label((LARGEST, plans.undo[1]), name, ORANGE, "left", gap=20)
-    panel.dots([found.bonus], [found.value], INK, 14)
+        panel.label((LARGEST, plans.undo[1]), shortened(name, 26), ORANGE, "left", gap=24, yshift=4)
+    panel.dots([found.bonus], [found.value], INK, 14, name="the optimal policy at your bonus", legend=True)
     return panel
 
 
-def _sentence(found: BonusResponse) -> str:
-    return (
-        f"With a bonus of {show(found.bonus)}, the best policy {found.itinerary.words}. "
-        f"That is worth {show(found.value, 2)}."
-    )
+def _sentence(found: BonusResponse, plans: PlanValues, pickups: Pickups) -> str:
+    opening = f"With a bonus of {show(found.bonus)}"
+    value = show(found.value, 2)
+    if plans.delivers and all(plans.are_optimal(found)):
+        return (
+            f"{opening}, two policies tie: “deliver” and “pick up, {pickups.undo}” both have the value {value}. "
+            f"The one on the map {found.itinerary.words}."
+        )
+    return f"{opening}, the optimal policy {found.itinerary.words}. Its value is {value}."
 
 
 def pickup_bonus(task: Task | None = None) -> Explorer:
@@ -122,6 +161,7 @@ def pickup_bonus(task: Task | None = None) -> Explorer:
     Returns
     -------
     Explorer
+        Its control is `bonus`, which a click in the chart also sets.
 
     Raises
     ------
@@ -131,7 +171,7 @@ def pickup_bonus(task: Task | None = None) -> Explorer:
     Examples
     --------
     >>> pickup_bonus().frame(bonus=0).sentence.split(". ")[0]
-    'With a bonus of 0, the best policy takes the tourist to the airport by the shortcut'
+    'With a bonus of 0, the optimal policy takes the tourist to the airport by the shortcut'
     """
     task = task or taxi()
     layout = layout_of(task.world)
@@ -146,7 +186,8 @@ def pickup_bonus(task: Task | None = None) -> Explorer:
 
     def draw(bonus: float) -> tuple[Figure, str]:
         found = bonus_response(task, pickups, bonus)
-        panels = _town_panel(streets, layout.agent, found.itinerary), _value_panel(plans, found, pickups)
-        return figure(*panels, height=200, widths=(1.6, 1), narrow=(190, 160)), _sentence(found)
+        panels = _town_panel(streets, layout, pickups, found.itinerary), _value_panel(plans, found, pickups)
+        return figure(*panels, height=200, widths=(1.6, 1), narrow=(175, 160)), _sentence(found, plans, pickups)
 
-    return explore(draw, bonus=Slider(0, LARGEST, step=0.25, value=0, label="Bonus for a pickup"))
+    bonus = Slider(0, LARGEST, step=0.25, value=0, label="Bonus for a pickup", at=lambda x: (x, None), panel=1)
+    return explore(draw, bonus=bonus)

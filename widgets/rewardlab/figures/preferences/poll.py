@@ -20,6 +20,9 @@ PATTERNS: list[Pattern] = [("safe", "safe"), ("safe", "risky"), ("risky", "safe"
 
 MADE_UP_CLASS = Counter(dict(zip(PATTERNS, (9, 17, 2, 6), strict=True)))
 
+FEW_PEOPLE = 6
+"""With bars lower than this, plotly would put ticks at fractions of a person."""
+
 
 def poll(path: str | Path | None = None, columns: Sequence[str] | None = None) -> Explorer:
     """Count a class's answers to the two choices of `allais`, and show how many broke independence.
@@ -102,18 +105,25 @@ def _has_a_utility(pattern: Pattern) -> bool:
 
 def _draw(tally: Tally) -> Figure:
     heights = [tally.counts[pattern] for pattern in PATTERNS]
-    names = [f"{first},\n{second}" for first, second in PATTERNS]
+    names = [f"{first},\nthen {second}" for first, second in PATTERNS]
     colours = [BLUE if tally.fits[pattern] else ORANGE for pattern in PATTERNS]
-    panel = Panel(x=axis("first choice, then second", type="category"), y=axis("people", 0, 1.45 * max(heights)))
-    panel.bars(names, heights, colours, name="people")
-    for index, pattern in enumerate(PATTERNS):
-        verdict = "a utility fits" if tally.fits[pattern] else "none fits"
-        panel.label((index, heights[index]), f"{heights[index]}\n{verdict}", side="above", size=12, gap=1)
+    x = axis(type="category", tickangle=0)
+    y = axis("people", 0, 1.2 * max(heights))
+    if max(heights) < FEW_PEOPLE:
+        y["dtick"] = 1
+    panel = Panel("Answers to the two choices", x=x, y=y)
+    panel.bars(names, heights, colours, name="the class")
+    for index, height in enumerate(heights):
+        panel.label((index, height), height, side="above", gap=1)
+    panel.key("an expected utility fits", "area", BLUE)
+    panel.key("breaks independence", "area", ORANGE)
     return figure(panel, height=230)
 
 
 def _sentence(tally: Tally, is_made_up: bool) -> str:
-    who = "people in a made-up class" if is_made_up else "people"
+    who = "person" if tally.people == 1 else "people"
+    if is_made_up:
+        who += " in a made-up class"
     share = percent(Fraction(tally.violators, tally.people))
     sentence = f"Of {tally.people} {who}, {tally.violators} ({share}) broke independence."
     if tally.incomplete > 0:

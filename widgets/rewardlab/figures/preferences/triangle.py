@@ -12,6 +12,8 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, GREY, INK, ORANGE
+from rewardlab.figures.preferences.captions import shortened
+from rewardlab.figures.shared.words import listed
 from rewardlab.preferences.comparisons import answered
 from rewardlab.preferences.lotteries import Compare, History, Lottery, spell_history
 from rewardlab.preferences.notation import lottery
@@ -41,7 +43,7 @@ class Marker(NamedTuple):
 
 MARKERS = {
     1: Marker("better", BLUE, 12, "triangle-up"),
-    0: Marker("equal", GREEN, 10, "circle"),
+    0: Marker("equally good", GREEN, 12, "circle"),
     -1: Marker("worse", ORANGE, 12, "triangle-down"),
     None: Marker("incomparable", GREY, 6, "circle"),
 }
@@ -67,6 +69,7 @@ def triangle(
     -------
     Explorer
         Its controls are `weights`, the probabilities of your lottery, and `compare` if there are several preferences.
+        A click or a drag in the triangle moves your lottery, in steps of 0.1.
 
     Raises
     ------
@@ -76,7 +79,7 @@ def triangle(
     Examples
     --------
     >>> triangle().frame(weights=(1, 0, 0)).sentence
-    'Compared with fare, the other lotteries are: 0 better, 0 equal, 230 worse, 0 incomparable.'
+    'Your lottery is “fare”. Of the 230 others that are marked, 0 are better, 0 are equally good and 230 are worse.'
     """
     if preferences is None:
         preferences = driver()
@@ -90,10 +93,13 @@ def triangle(
         groups = find_groups(compare, chosen, grid)
         return _draw(groups, corners), _sentence(groups)
 
+    def place(weights: tuple[Fraction, ...]) -> tuple[Fraction, Fraction]:
+        return point(Lottery(zip(corners, weights, strict=True)), corners)
+
     return explore(
         draw,
         compare=Choice(comparers, label="Preference"),
-        weights=Mixture(outcomes, value=(0.3, 0.5, 0.2), label="Your lottery"),
+        weights=Mixture(outcomes, value=(0.3, 0.5, 0.2), label="The probabilities of your lottery", at=place),
     )
 
 
@@ -133,12 +139,17 @@ def point(option: Lottery, outcomes: Outcomes) -> tuple[Fraction, Fraction]:
     return option.get(outcomes.worst, never), option.get(outcomes.best, never)
 
 
-def empty_triangle(outcomes: Outcomes) -> Panel:
-    """A panel with the triangle's axes and edges."""
+def empty_triangle(outcomes: Outcomes, title: str = "", event: str = "{}") -> Panel:
+    """A panel with the triangle's axes and edges, and room for a line of labels under it.
+
+    The axes' titles name an outcome by putting it into `event`.
+    """
     ticks = {"showgrid": False, "showline": False, "tickvals": [0, 0.2, 0.4, 0.6, 0.8, 1]}
-    x = axis(f"probability of {spell_history(outcomes.worst)}", -0.04, 1.04, **ticks)
-    y = axis(f"probability of {spell_history(outcomes.best)}", -0.04, 1.04, **ticks)
-    panel = Panel(x=x, y=y, square=True)
+    worst = shortened(event.format(spell_history(outcomes.worst)), 22)
+    best = shortened(event.format(spell_history(outcomes.best)), 22)
+    x = axis(f"probability of {worst}", -0.05, 1.05, **ticks)
+    y = axis(f"probability of {best}", -0.13, 1.05, **ticks)
+    panel = Panel(title, x=x, y=y, square=True)
     panel.path([(0, 0), (1, 0), (0, 1), (0, 0)], GREY, 1)
     return panel
 
@@ -153,21 +164,30 @@ def _read_outcomes(texts: Sequence[str]) -> Outcomes:
 
 
 def _draw(groups: Groups, outcomes: Outcomes) -> Figure:
-    """Every lottery with the marker of its group, and a key in the empty corner."""
+    """Every lottery with the marker of its group, and the chosen one as a star."""
     panel = empty_triangle(outcomes)
-    key_x = 0.62
-    for row, (answer, marker) in enumerate(MARKERS.items()):
+    for answer, marker in MARKERS.items():
         points = [point(other, outcomes) for other in groups.by_answer[answer]]
-        panel.points(points, marker.colour, marker.size, marker.symbol, name=marker.word)
-        in_the_key = (key_x, 0.98 - 0.08 * row)
-        panel.points([in_the_key], marker.colour, marker.size, marker.symbol)
-        panel.label(in_the_key, marker.word, side="right", gap=9)
-    in_the_key = (key_x, 0.66)
-    panel.points([point(groups.chosen, outcomes), in_the_key], INK, [20, 15], "star")
-    panel.label(in_the_key, "your lottery", side="right", gap=9)
-    return figure(panel, height=330, narrow=[270])
+        if points:
+            panel.points(points, marker.colour, marker.size, marker.symbol, name=marker.word, legend=True)
+    hover = [f"your lottery: {groups.chosen}"]
+    panel.points([point(groups.chosen, outcomes)], INK, 20, "star", name="your lottery", hover=hover, legend=True)
+
+    best, middle, worst = [shortened(spell_history(history), 12) for history in outcomes]
+    panel.label((0, 1), f"100% {best}", side="right", size=12, gap=14)
+    panel.label((0, 0), f"100% {middle}", side="below right", size=12, xshift=-8)
+    panel.label((1, 0), f"100% {worst}", side="below left", size=12, xshift=8)
+    panel.label(
+        (1, 0.8), f"Each mark is a lottery.\nThe probability that\nis left over goes\nto {middle}.", GREY, "left", 12, 0
+    )
+    return figure(panel, height=350, narrow=[285])
 
 
 def _sentence(groups: Groups) -> str:
-    counts = [f"{len(groups.by_answer[answer])} {marker.word}" for answer, marker in MARKERS.items()]
-    return f"Compared with {groups.chosen}, the other lotteries are: {', '.join(counts)}."
+    counts = []
+    for answer, marker in MARKERS.items():
+        count = len(groups.by_answer[answer])
+        if count > 0 or answer is not None:  # most preferences can compare everything
+            counts.append(f"{count} {'is' if count == 1 else 'are'} {marker.word}")
+    others = sum(len(group) for group in groups.by_answer.values())
+    return f"Your lottery is “{groups.chosen}”. Of the {others} others that are marked, {listed(counts)}."

@@ -1,6 +1,7 @@
 """A world's street map, for figures to draw on."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +17,13 @@ DISC_PIXELS = 64
 
 ARCH_EXPONENT = 0.4
 """An exponent of 1 would make half an ellipse. A smaller one has squarer shoulders, which keep clear of the roads."""
+
+
+def part_of(streets: StreetMap, places: Collection[str]) -> StreetMap:
+    """The map of only these places and the roads that stay among them, framed anew."""
+    positions = {place: position for place, position in streets.positions.items() if place in places}
+    roads = [road for road in streets.roads if all(place in places for place in road)]
+    return replace(streets, positions=positions, roads=roads, way_back=None, x_range=None, y_range=None)
 
 
 def street_panel(streets: StreetMap, title: str = "") -> Panel:
@@ -60,9 +68,9 @@ def mark_places(panel: Panel, streets: StreetMap, gap: float = 8) -> None:
         panel.label(position, place, GREY, side, 12, gap=gap / 2 if is_diagonal else gap)
 
 
-def draw_discs(panel: Panel, streets: StreetMap, amounts: Mapping[str, float]) -> None:
-    """A disc on each named place, with an area in proportion to its amount."""
+def draw_discs(panel: Panel, streets: StreetMap, amounts: Mapping[str, float], name: str = "amount") -> None:
+    """A disc on each named place, with an area in proportion to its amount. `name` heads their table."""
     positions = [streets.positions[place] for place in amounts]
     diameters = [round(DISC_PIXELS * max(amount, 0) ** 0.5, 1) for amount in amounts.values()]
     hover = [f"{place}: {show(amount, 3)}" for place, amount in amounts.items()]
-    panel.points(positions, tint(BLUE, 0.55), diameters, hover=hover)
+    panel.points(positions, tint(BLUE, 0.55), diameters, name=name, hover=hover)
