@@ -6,9 +6,12 @@ import numpy as np
 import pytest
 
 import rewardlab as rl
-from rewardlab.figures.discounting.discount_map import TWO_EXITS, chosen_rows, optimal_episode
-from rewardlab.figures.discounting.options import find_predictions, find_sweeps, option_episodes, stopping_chances
-from rewardlab.figures.discounting.routes import find_route, sweep_discount
+from rewardlab.figures.discounting.chosen_steps import chosen_rows
+from rewardlab.figures.discounting.discount_map import TWO_EXITS, optimal_episode
+from rewardlab.figures.discounting.options import find_predictions, option_episodes, stopping_chances
+from rewardlab.figures.discounting.route_pictures import find_route
+from rewardlab.figures.discounting.routes import sweep_discount
+from rewardlab.figures.discounting.sweeps import find_sweeps
 from rewardlab.figures.practice.policy_map import find_mistakes
 from rewardlab.figures.shared.journeys import flow_by_cell, journey
 from rewardlab.worlds.heading_taxi import Cab
@@ -93,14 +96,14 @@ def test_an_endless_loop_matters_only_if_the_option_can_enter_it(start, chance, 
     assert stopping_chances(*option_episodes(task, option)[:3]) == pytest.approx({"exit": chance})
     explorer = rl.figures.option_predictions(task, {"go": option})
     assert explorer.controls["gamma"].values[-1] == largest_gamma
-    assert explorer.frame(gamma=largest_gamma).sentence.endswith(f"at exit as {chance * largest_gamma**steps:.3f}.")
+    assert explorer.frame(gamma=largest_gamma).sentence.endswith(f"at exit is {chance * largest_gamma**steps:.3f}.")
 
 
 def test_an_option_that_very_rarely_stops_has_no_undiscounted_duration():
     task, option = corridor(3, right=0.5)
     explorer = rl.figures.option_predictions(task, {"slow": option._replace(termination=lambda s: 1e-12 * (s == 3))})
     assert explorer.controls["gamma"].values[-1] == 0.99
-    assert "10.00 steps and the arrival at 3 " in explorer.frame(gamma=0.9).sentence
+    assert "10.00 steps, and the discounted probability of stopping at 3 " in explorer.frame(gamma=0.9).sentence
 
 
 def test_an_options_policy_may_be_an_array():
@@ -162,7 +165,8 @@ def test_waiting_is_a_mistake_where_the_prize_is_discounted_below_the_offer(gamm
     )
     mistakes = sum(4 * gamma**s < 1 for s in range(1, 6))
     sentence = rl.figures.policy_map(task).frame(gamma=gamma).sentence
-    assert f"is worth {max(1, 4 * gamma**5):.3f}. In {mistakes} of the 6 states" in sentence
+    assert f"the start is {max(1, 4 * gamma**5):.3f}. " in sentence
+    assert sentence.endswith(f"a mistake in {mistakes or 'none'} of the 6 states.")
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -221,7 +225,7 @@ def test_the_taxis_job_takes_the_shortest_ways():
 
 def test_the_taxis_job_is_drawn_from_any_start():
     loaded = Cab(2, 0, "east", "aboard", "Y")  # one turn to the right, at twice 0.05
-    assert rl.figures.routes(TAXI, loaded).frame().sentence.endswith("with the passenger, and its turns cost 0.10.")
+    assert "with the passenger, and its turns cost 0.10." in rl.figures.routes(TAXI, loaded).frame().sentence
     moved = rl.Task(TAXI.world.starting({loaded: 1}), reward=TAXI.reward, discount=TAXI.discount)
     assert rl.figures.routes(moved).frame() == rl.figures.routes(TAXI).frame()
 
@@ -239,6 +243,7 @@ def test_a_state_with_no_value_is_left_out(make):
     rows = [("start", "leave", "start", 1), ("start", "fall", "trap", 1), ("trap", "stay", "trap", 1)]
     task = rl.Task(rl.Dynamics(rows, {"start": 1}), reward=[1, 0, -1], discount=[0, 1, 1])
     picture = make(task).frame().figure
-    assert picture["data"][0]["x"] == ["start"]
-    low, high = picture["layout"]["yaxis"]["range"]
-    assert low < 0 < picture["data"][0]["y"][0] < high
+    start, trap = picture["data"][0]["x"]
+    low, high = picture["layout"]["xaxis"]["range"]
+    assert trap is None
+    assert low <= 0 < start < high

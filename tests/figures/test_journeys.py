@@ -17,7 +17,7 @@ FIGURES = [lambda task: rl.figures.routes({"mine": task}), rl.figures.soft_termi
 @pytest.mark.parametrize("make", FIGURES)
 def test_random_moves_give_the_chance_of_each_ending(make):
     figure, sentence = make(SLIPPERY).frame()
-    assert sentence.endswith("ends at G (82%) or at H (18%).")  # 14/17, as the best policy with no discount
+    assert "ends at G (82%) or at H (18%)." in sentence  # 14/17, as the best policy with no discount
     assert "82%" in [note["text"] for note in figure["layout"]["annotations"]]
     go.Figure(figure)
 
@@ -25,10 +25,13 @@ def test_random_moves_give_the_chance_of_each_ending(make):
 @pytest.mark.parametrize("make", FIGURES)
 def test_a_certain_route_reaches_the_goal(make):
     figure, sentence = make(FIRM).frame()
-    assert sentence.endswith(("through 7 cells, to G.", "leads to G."))
+    assert "through 7 cells, to G." in sentence or "leads to G." in sentence
     heads = [(note["x"], note["y"]) for note in figure["layout"]["annotations"] if "ax" in note]
-    ends = [(trace["x"][-1], trace["y"][-1]) for trace in figure["data"] if trace.get("line", {}).get("width") == 12]
-    assert [(round(x), round(y)) for x, y in heads + ends] == [(3, 3)]
+    if heads:
+        assert [(round(x), round(y)) for x, y in heads] == [(3, 3)]
+    else:  # each of the six steps is a bold arrow, which is a shaft and a head
+        (bold,) = [trace for trace in figure["data"] if trace.get("line", {}).get("width") == 3.5]
+        assert bold["x"].count(None) == 2 * 6
 
 
 @pytest.mark.parametrize("start", [1, 2, 5])
@@ -84,7 +87,8 @@ def test_arguments_at_the_edges(name):
 
 def test_options_and_machines_see_the_goal():
     sentence = rl.figures.option_predictions(FIRM, BEST).frame().sentence
-    assert sentence.endswith(f"{(1 - 0.9**6) / 0.1:.2f} steps and the arrival at 15 as {0.9**6:.3f}.")
+    assert f"is {(1 - 0.9**6) / 0.1:.2f} steps" in sentence
+    assert sentence.endswith(f"stopping at G is {0.9**6:.3f}.")
     assert "After step 6 the memory is “True”" in rl.figures.machine_run(FIRM, GOAL).frame(step=6).sentence
 
 

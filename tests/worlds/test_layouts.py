@@ -110,9 +110,10 @@ def test_a_readers_job_is_drawn_if_its_moves_are_certain(slip, story):
         score=len,
     )
     mine = rl.Task(with_layout(task.world, Layout(job=job)), reward=task.reward, discount=task.discount)
-    explorer = rl.figures.soft_termination(mine)
+    assert rl.figures.soft_termination(mine).controls["gamma"].label == "Discount on an episode's last step"
+    explorer = rl.figures.soft_termination(mine, lambda cell, action, next_cell: cell[1] < next_cell[1] == 2)
     assert explorer.controls["gamma"].label == "Discount at the corner"
-    assert explorer.frame().sentence.endswith(story)
+    assert story in explorer.frame(gamma=0.9).sentence
 
 
 @pytest.mark.parametrize(

@@ -22,12 +22,12 @@ from rewardlab.figures.discounting.chosen_steps import (
 )
 from rewardlab.figures.shared.axes import ends
 from rewardlab.figures.shared.flows import draw_flow
-from rewardlab.figures.shared.journeys import Journey, episode_ends, how_it_ends, journey, place_name
+from rewardlab.figures.shared.journeys import Journey, Move, episode_ends, how_it_ends, journey, place_name
 from rewardlab.figures.shared.map_labels import add_meanings, label_meanings
 from rewardlab.figures.shared.maps import board, grid_of, phone_height, whole
 from rewardlab.figures.shared.optimal import optimal_actions, optimal_arrows
 from rewardlab.figures.shared.quantities import tied
-from rewardlab.figures.shared.value_maps import Arrows, Shading, cut, value_picture
+from rewardlab.figures.shared.value_maps import Arrows, Shading, bar_ends, cut, highlight, value_picture
 from rewardlab.figures.shared.words import listed, short
 from rewardlab.tasks.dynamics import Action, Flags, State
 from rewardlab.tasks.endings import EndlessLoopError
@@ -42,6 +42,9 @@ a . S . # b
 . . . . # .
 . # # . . .
 """
+
+NEAR_THE_TIE = (0.71, 0.72)
+"""In that maze the two routes tie between these discounts, so the slider offers them too."""
 
 ARCH = 0.35
 """How far above the map, in cells, the step from an exit back to the start rises."""
@@ -121,54 +124,72 @@ def _value_panel(task: Task, chosen: Flags, found: OptimalEpisode, limits: tuple
     if grid and found.episode.route:
         policy = found.solution.policy
         on_route = {state: policy[state] for state in found.episode.route if state in policy}
-        arrows.append(Arrows("an optimal route from the start", on_route, ORANGE, width=3.5))
+        arrows.append(Arrows("an optimal route", on_route, highlight(limits), width=3.5))
     shading = Shading("optimal value", found.solution.values, limits)
-    return value_picture(task.world, shading, arrows, chosen_marks(task, chosen), "Optimal values and actions")
+    ways_back = _ways_back(grid, task, chosen) if grid else {}
+    has_an_arch = ways_back and episode_ends(task)[chosen].all()
+    marks = [] if has_an_arch else chosen_marks(task, chosen)
+    panel = value_picture(task.world, shading, arrows, marks, "Optimal values and actions")
+    if grid:
+        add_meanings(panel, label_meanings(task))
+    if grid and ways_back:
+        _draw_ways_back(panel, grid, task, chosen, ways_back, found.gamma)
+    return panel
 
 
-def _draw_ways_back(panel: Panel, grid: GridWorld, task: Task, chosen: Flags, gamma: float) -> None:
-    """Arches from the exits to the start, with their discounts. They have room only in the top row's two corners."""
-    rows = np.flatnonzero(episode_ends(task))
-    steps = {(grid.states[grid.state[row]], grid.states[grid.next_state[row]]): row for row in rows}
+def _ways_back(grid: GridWorld, task: Task, chosen: Flags) -> dict[Move, int]:
+    """A row for each step from an exit to the start, if all can be drawn as arches that do not cross.
+
+    For that, the start must be in the top row, and the exits in its corners.
+    """
+    rows = np.flatnonzero(episode_ends(task)).tolist()
+    steps = {}
+    for row in rows:
+        steps[grid.cell(grid.states[grid.state[row]]), grid.cell(grid.states[grid.next_state[row]])] = row
+    exits = {exit_cell for exit_cell, _ in steps}
+    starts = {start for _, start in steps}
     corners = {(0, 0), (0, grid.map.width - 1)}
-    starts = {grid.cell(start) for _, start in steps}
-    is_in_the_top_row = len(starts) == 1 and all(row == 0 for row, _ in starts)
-    if not is_in_the_top_row or not {grid.cell(exit_) for exit_, _ in steps} <= corners - starts:
-        return
-    if chosen[rows].any() and len({(grid.state[row], chosen[row]) for row in rows}) > len(steps):
-        return  # an exit's actions have different discounts, so one arch cannot stand for them
+    has_room = len(starts) == 1 and all(row == 0 for row, _ in starts) and exits <= corners - starts
+    has_one_discount_each = len({(grid.state[row], chosen[row]) for row in rows}) == len(steps)
+    return steps if has_room and has_one_discount_each else {}
 
-    panel.y = blank(grid.map.height - 0.45, -0.5 - ARCH - 0.07 * grid.map.width)
-    for (exit_, start), row in steps.items():
+
+def _draw_ways_back(
+    panel: Panel, grid: GridWorld, task: Task, chosen: Flags, ways_back: dict[Move, int], gamma: float
+) -> None:
+    """An arch above the map for each step back to the start, under its discount."""
+    room_for_words = 0.07 * grid.map.width
+    panel.y = blank(grid.map.height - 0.45, -0.5 - ARCH - room_for_words)
+    angles = np.linspace(0, 0.72 * np.pi, 16)  # the arrow draws the rest of the half turn
+    for ((_, tail), (_, start)), row in ways_back.items():
         colour = PINK if chosen[row] else GREY
-        tail = grid.cell(exit_)[1]
-        head = grid.cell(start)[1] + math.copysign(0.15, tail - grid.cell(start)[1])
-        angles = np.linspace(0, 0.85 * np.pi, 18)
+        head = start + math.copysign(0.15, tail - start)
         xs = tail + (head - tail) * (1 - np.cos(angles)) / 2
         ys = -0.5 - ARCH * np.sin(angles)
         panel.line(xs.round(3), ys.round(3), colour, 2)
-        panel.arrow((xs[-2], ys[-2]), (head, -0.5), colour)
+        panel.arrow((xs[-1], ys[-1]), (head, -0.5), colour)
         discount = gamma if chosen[row] else task.discount[row]
         panel.label(((tail + head) / 2, -0.5 - ARCH), f"γ = {short(discount, 2)}", side="above", gap=1)
-    panel.key("step back to the start, with its discount", "arrow", PINK if chosen[rows].any() else GREY)
+        panel.key("the slider's step" if chosen[row] else "step back to the start", "arrow", colour)
 
 
-def _rival_panel(rivals: list[Rival], limits: tuple[float, float]) -> Panel:
+def _rival_panel(rivals: list[Rival], limits: tuple[float, float], colour: str) -> Panel:
     """A bar for each rival, under its name and value."""
-    low, high = ends([0, *limits], margin=0.03)
-    panel = Panel("Two policies", x=axis("value of the start", low, high, zeroline=True), y=blank(1.5, -0.7))
+    low, high = bar_ends(limits)
+    x = axis("value of the start", low, high, zeroline=True, showgrid=False)
+    panel = Panel("Two policies", x=x, y=blank(1.5, -0.7))
     for place, rival in enumerate(rivals):
         has_value = not math.isnan(rival.value)
         value = show(rival.value, 2) if has_value else "no value"
         panel.label((low, place - 0.15), f"{cut(rival.name, 20)}: {value}", INK, "above right", size=12, gap=1)
-    colours = [ORANGE if rival.is_optimal else tint(GREY, 0.6) for rival in rivals]
+    colours = [colour if rival.is_optimal else tint(colour, 0.3) for rival in rivals]
     values = [None if math.isnan(rival.value) else rival.value for rival in rivals]
     hover = [rival.name for rival in rivals]
     panel.bars(values, range(len(rivals)), colours, orientation="h", width=0.3, name="value", hover=hover)
     if any(rival.is_optimal for rival in rivals):
-        panel.key("optimal", "area", ORANGE)
+        panel.key("optimal", "area", colour)
     if not all(rival.is_optimal for rival in rivals):
-        panel.key("not optimal", "area", tint(GREY, 0.6))
+        panel.key("not optimal", "area", tint(colour, 0.3))
     return panel
 
 
@@ -183,17 +204,14 @@ def _picture(
     """The values, beside the flow if the route is random, and otherwise beside the two rivals."""
     grid = grid_of(task.world)
     values = _value_panel(task, chosen, found, limits)
-    height = 260
-    if grid:
-        add_meanings(values, label_meanings(task))
-        _draw_ways_back(values, grid, task, chosen, found.gamma)
-        height = phone_height(whole(grid.map), most=250) + 35
+    height = phone_height(whole(grid.map), most=250) + 35 if grid else 260
     if grid and found.episode.route is None:
         flow = board(grid.map, "Where an episode goes", busy=True)
         draw_flow(flow, grid, found.episode, ORANGE)
         return figure(values, flow, height=290, narrow=(height, height))
     if rivals:
-        return figure(values, _rival_panel(rivals, start_limits), height=270, widths=(2.2, 1), narrow=(height, 100))
+        bars = _rival_panel(rivals, start_limits, highlight(limits))
+        return figure(values, bars, height=270, widths=(2.2, 1), narrow=(height, 100))
     return figure(values, height=290, narrow=[height])
 
 
@@ -239,7 +257,9 @@ def discount_map(task: Task | None = None, where: Where | None = None) -> Explor
     >>> discount_map().frame(gamma=0).sentence
     'With γ = 0 on leaving a, the value of the start is 1.91, and an optimal route leads to b.'
     """
+    gammas = [twentieths / 20 for twentieths in range(20)]
     if task is None:
+        gammas = sorted([*gammas, *NEAR_THE_TIE])
         task = maze(TWO_EXITS, exits={"a": 1, "b": 4})
         chosen = chosen_rows(task, lambda state, action, next_state: state == (0, 0))
         steps = "leaving a"
@@ -247,7 +267,6 @@ def discount_map(task: Task | None = None, where: Where | None = None) -> Explor
         chosen = chosen_rows(task, where)
         steps = chosen_steps(task, chosen)
 
-    gammas = [twentieths / 20 for twentieths in range(20)]
     if not can_loop(with_discount(task, chosen, 1)):
         gammas.append(1.0)
 

@@ -97,16 +97,16 @@ def option_predictions(
     starts = [state for state in task.states if any(state in option.initiation for option in named.values())]
     targets = [each.target for each in episodes.values()]
     window = around(grid.map, map(grid.cell, starts + targets)) if grid else None
-    meanings = label_meanings(task) if grid else {}
 
     @cache
     def finding(name: str, gamma: float) -> Predictions:
         return find_predictions(episodes[name], gamma)
 
     @cache
-    def maps(name: str, gamma: float) -> tuple[Panel, Panel]:
+    def maps(name: str, gamma: float) -> list[Panel]:
         """The panels before the start is marked, which is all that a click changes."""
-        return _prediction_panels(episodes[name], finding(name, gamma), longest[name], window, meanings)
+        shadings = _shadings(finding(name, gamma), longest[name])
+        return _prediction_maps(task, episodes[name], shadings, grid, window) if grid and window else []
 
     def draw(name: str, gamma: float, start: State | None = None) -> tuple[Figure, str]:
         found = finding(name, gamma)
@@ -115,8 +115,8 @@ def option_predictions(
             panels = [_with_start(panel, grid, state) for panel in maps(name, gamma)]
             picture = figure(*panels, height=320, narrow=[phone_height(window, most=290)] * 2)
         else:
-            bars = _prediction_panels(episodes[name], found, longest[name], None, {}, [state])
-            picture = figure(*bars, height=260, narrow=(220, 220))
+            panels = _prediction_bars(episodes[name], _shadings(found, longest[name]), state)
+            picture = figure(*panels, height=260, narrow=(220, 220))
         return picture, _describe_predictions(task, episodes[name], found, start)
 
     can_choose_start = len(named) * len(gammas) * (len(starts) + 1) <= MAX_FRAMES and len(starts) > 1
@@ -254,38 +254,42 @@ def _longest_durations(episodes: Mapping[str, OptionEpisodes], gamma: float) -> 
     return {name: float(np.nanmax(find_predictions(each, gamma).duration)) for name, each in episodes.items()}
 
 
-def _prediction_panels(
-    episodes: OptionEpisodes,
-    found: Predictions,
-    longest: float,
-    window: Window | None,
-    meanings: dict[str, str],
-    starts: list[State] | None = None,
-) -> tuple[Panel, Panel]:
-    """The two predictions, with the option's policy. A map outlines the target, and bars mark the `starts`."""
-    world = episodes.world
-    policy = [Arrows("the option's action", as_mapping(world, episodes.option.policy))]
-    marks = [Marked("start", starts, ORANGE)] if starts else [Marked("target", [found.target], GREEN)]
-    if found.gamma == 1:
-        names = "expected steps", "probability of stopping at the target"
-    else:
-        names = "discounted steps", "discounted probability of stopping at the target"
-    steps = Shading(names[0], found.duration, (0, longest), places=1)
-    arrivals = Shading(
-        names[1] if window else names[1].removesuffix(" of stopping at the target"), found.arrival, (0, 1)
-    )
-    panels = (
-        value_picture(world, steps, policy, marks, "Duration", window),
-        value_picture(world, arrivals, policy, marks, "Arrival", window),
-    )
-    grid = grid_of(world)
-    if grid and window:
-        on_show = {label for cell, label in grid.map.labels.items() if window.holds(cell)}
-        explained = {labels: words for labels, words in meanings.items() if on_show.intersection(labels.split())}
-        for panel in panels:
-            add_meanings(panel, explained)
-            panel.key("blank: the option cannot start there", "square-open", GREY)
+def _shadings(found: Predictions, longest: float) -> dict[str, Shading]:
+    """The two predictions, by the titles of their panels."""
+    steps = "expected steps" if found.gamma == 1 else "discounted steps"
+    probability = "probability" if found.gamma == 1 else "discounted probability"
+    return {
+        "Duration": Shading(steps, found.duration, (0, longest), places=1),
+        "Arrival": Shading(f"{probability} of arriving", found.arrival, (0, 1)),
+    }
+
+
+def _policy_arrows(episodes: OptionEpisodes) -> list[Arrows]:
+    return [Arrows("the option's action", as_mapping(episodes.world, episodes.option.policy))]
+
+
+def _prediction_maps(
+    task: Task, episodes: OptionEpisodes, shadings: dict[str, Shading], grid: GridWorld, window: Window
+) -> list[Panel]:
+    """The predictions on the map, with the option's policy and its target."""
+    target = Marked(f"target: {place_name(task, episodes.target)}", [episodes.target], GREEN)
+    on_show = {label for cell, label in grid.map.labels.items() if window.holds(cell)}
+    meanings = {labels: words for labels, words in label_meanings(task).items() if on_show & set(labels.split())}
+    panels = []
+    for title, shading in shadings.items():
+        panel = value_picture(grid, shading, _policy_arrows(episodes), [target], title, window)
+        add_meanings(panel, meanings)
+        if np.isnan(shading.values).any():
+            panel.key("it cannot start there", colour=GREY, text_sample="blank")
+        panels.append(panel)
     return panels
+
+
+def _prediction_bars(episodes: OptionEpisodes, shadings: dict[str, Shading], start: State) -> list[Panel]:
+    """The predictions for a world with no map."""
+    arrows = _policy_arrows(episodes)
+    marks = [Marked("start", [start], ORANGE)]
+    return [value_picture(episodes.world, shading, arrows, marks, title) for title, shading in shadings.items()]
 
 
 def _with_start(panel: Panel, grid: GridWorld, start: State) -> Panel:
@@ -293,7 +297,7 @@ def _with_start(panel: Panel, grid: GridWorld, start: State) -> Panel:
     marked = copy(panel)
     marked.traces = [dict(trace) for trace in panel.traces]
     marked.key_entries = list(panel.key_entries)
-    outline(marked, [grid.cell(start)], ORANGE, "the option starts here")
+    outline(marked, [grid.cell(start)], ORANGE, "the option's start")
     return marked
 
 

@@ -155,7 +155,7 @@ def _episode_panel(world: GridWorld, route: EpisodeRoute) -> Panel:
     panel = board(world.map, "An optimal route", busy=True)
     trail(panel, [world.cell(state) for state in states])
     row, column = world.cell(states[0])
-    name = "where it begins"
+    name = "start of the route"
     panel.dots([column], [row], BLUE, 11, name=name, legend=True, hover=[_at(name, (row, column))])
     return panel
 
@@ -164,14 +164,17 @@ def _job_panel(task: Task, route: JobRoute) -> Panel:
     grid = route.grid
     panel = board(grid.map, "An optimal route")
     legs = zip((route.first_leg, route.second_leg), route.job.legs, (BLUE, ORANGE), (-1, 1), strict=True)
+    has_costs = False
     for leg, name, colour, side in legs:
         trail(panel, [grid.cell(state) for state in leg], colour, side * LEG_OFFSET, name)
         costs = turn_costs(task, route, leg)
         if costs:
-            xs = [column + 0.29 for _, column in costs]
+            xs = [column + 0.27 for _, column in costs]
             ys = [row + side * 0.3 for row, _ in costs]
             panel.words(xs, ys, [short(cost, 2) for cost in costs.values()], colour, size=11)
-            panel.key("cost of turning there", text_sample="0.1")
+            has_costs = True
+    if has_costs:
+        panel.key("cost of turning there", text_sample="0.1")
 
     start = (route.first_leg or route.second_leg)[0]
     offset = -LEG_OFFSET if route.first_leg else LEG_OFFSET

@@ -71,9 +71,9 @@ def _score_panel(sweep: DiscountSweep, gamma: float, steps: str) -> Panel:
     x = axis(f"discount {steps}", -0.03, 1.03)
     panel = Panel("At each discount", x=x, y=axis(sweep.measure, *limits))
     panel.line(scores.keys(), scores.values(), GREY, 1, "dot")
-    panel.dots(scores.keys(), scores.values(), GREY, 8, name="optimal policy", legend=True)
+    panel.dots(scores.keys(), scores.values(), GREY, 8, name="an optimal policy", legend=True)
     panel.dots([gamma], [scores[gamma]], INK, 15)
-    panel.key("the one on show", "circle", INK)
+    panel.key("the present discount", "circle", INK)
     return panel
 
 

@@ -120,8 +120,8 @@ def _draw_sweep(world: Dynamics, found: Sweep, limits: tuple[float, float], mean
         panel = value_picture(world, Shading("value so far", shown, limits, never_pale=True), title=title)
         if grid:
             add_meanings(panel, meanings)
-        if grid and not values.all():
-            panel.key("blank: the value is 0", "square-open", GREY)
+        if grid and not (found.with_actions.all() and found.with_options.all()):
+            panel.key("the value is 0", colour=GREY, text_sample="blank")
         panels.append(panel)
     height = phone_height(whole(grid.map), most=250) if grid else 220
     return figure(*panels, height=290, narrow=(height, height))

@@ -10,12 +10,11 @@ from rewardlab.explorer.controls import Slider
 from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import figure
 from rewardlab.explorer.frames import Figure
-from rewardlab.explorer.theme import ORANGE
 from rewardlab.figures.shared.map_labels import add_meanings, label_meanings
 from rewardlab.figures.shared.maps import grid_of, phone_height, whole
 from rewardlab.figures.shared.optimal import is_optimal, optimal_actions, optimal_arrows
 from rewardlab.figures.shared.quantities import discount_shape
-from rewardlab.figures.shared.value_maps import Arrows, Marked, Shading, value_picture
+from rewardlab.figures.shared.value_maps import Arrows, Marked, Shading, highlight, value_picture
 from rewardlab.tasks.dynamics import Flags
 from rewardlab.tasks.planning.evaluation import Solution
 from rewardlab.tasks.planning.solver import solve
@@ -96,17 +95,19 @@ def find_mistakes(task: Task, optimal: Solution, policy: Policy) -> Mistakes:
 def _draw(task: Task, found: Mistakes, patient_policy: Policy, meanings: dict[str, str]) -> Figure:
     """The values, the optimal actions, and the patient policy's action wherever it is a mistake."""
     values = found.optimal.values
+    limits = np.nanmin(values), np.nanmax(values)
+    colour = highlight(limits)
     mistaken = [task.states[s] for s in np.flatnonzero(found.is_mistake)]
     patient = as_mapping(task.world, patient_policy)
     mistakes = {state: patient[state] for state in mistaken}
     arrows = [
         optimal_arrows(optimal_actions(task, values)),
-        Arrows(f"optimal action at γ = {PATIENT_GAMMA}", mistakes, ORANGE, width=2.5),
+        Arrows(f"optimal action at γ = {PATIENT_GAMMA}", mistakes, colour, width=3),
     ]
     grid = grid_of(task.world)
-    meaning = "here that action is a mistake" if grid else f"the action for γ = {PATIENT_GAMMA} is a mistake"
-    shading = Shading("optimal value", values, (np.nanmin(values), np.nanmax(values)))
-    panel = value_picture(task.world, shading, arrows, [Marked(meaning, mistaken, ORANGE)])
+    meaning = "where it is a mistake" if grid else f"the action for γ = {PATIENT_GAMMA} is a mistake"
+    shading = Shading("optimal value", values, limits)
+    panel = value_picture(task.world, shading, arrows, [Marked(meaning, mistaken, colour)])
     if grid is None:
         return figure(panel, height=300, narrow=[280])
     add_meanings(panel, meanings)

@@ -7,7 +7,7 @@ import numpy as np
 
 from rewardlab.arithmetic import as_float, show
 from rewardlab.explorer.drawing import Panel, Point, axis, blank, text
-from rewardlab.explorer.theme import BLUE, DIVERGING, INK, ORANGE, SEQUENTIAL, tint
+from rewardlab.explorer.theme import BLUE, DIVERGING, GREEN, INK, ORANGE, SEQUENTIAL, tint
 from rewardlab.figures.shared.axes import ends
 from rewardlab.figures.shared.maps import LIFT, SMALL_MAP, Window, board, grid_of, outline, whole
 from rewardlab.figures.shared.words import percent
@@ -120,6 +120,11 @@ def value_picture(
     return panel
 
 
+def highlight(limits: tuple[float, float]) -> str:
+    """A colour that stands out on the shading of values within `limits`. Negative values are orange already."""
+    return GREEN if limits[0] < 0 else ORANGE
+
+
 def _scale(shading: Shading) -> tuple[float, float, list[Any]]:
     """The two ends of the colour scale, and its colours. Blue is positive, and orange is negative."""
     low, high = shading.limits
@@ -140,7 +145,10 @@ def _shade(panel: Panel, grid: GridWorld, shading: Shading, known: dict[State, f
 def _add_colour_bar(panel: Panel, shading: Shading, words: str) -> None:
     low, high, colours = _scale(shading)
     ticks = (low, 0, high) if low < 0 else (low, high)
-    panel.colour_bar(words, colours, [show(float(f"{tick:.3g}")) for tick in ticks])
+    texts = [str(show(float(f"{tick:.3g}"))) for tick in ticks]
+    if shading.never_pale and low == 0:
+        texts[0] = "> 0"
+    panel.colour_bar(words, colours, texts)
 
 
 def _numbers_that_fit(values: list[float], places: int, window: Window) -> list[str]:
@@ -175,7 +183,7 @@ def _draw_arrows(
     for each, points, several in zip(arrows, paths, has_several, strict=True):
         if points:
             panel.path(points, each.colour, each.width)
-            note = " (several: a tie)" if each.are_ties else " (longer: likelier)"
+            note = " (all, if tied)" if each.are_ties else " (longer is likelier)"
             panel.key(each.name + note if several else each.name, "arrow", each.colour)
 
 
@@ -213,7 +221,7 @@ def _arrow_points(middle: complex, move: str, length: float, is_alone: bool) -> 
     down, across = MOVES[move]
     reach = complex(across, down) * length
     tail = middle - reach if is_alone else middle
-    tip = middle + reach if is_alone else middle + 1.3 * reach
+    tip = middle + reach if is_alone else middle + 1.15 * reach
     head = [tip - reach * (0.55 + 0.45j), tip, tip - reach * (0.55 - 0.45j)]
     return [_xy(tail), _xy(tip), LIFT, *map(_xy, head), LIFT]
 
@@ -247,6 +255,16 @@ def cut(words: str, most: int) -> str:
     return words if len(words) <= most else words[: most - 1] + "…"
 
 
+def bar_ends(limits: tuple[float, float]) -> tuple[float, float]:
+    """The ends of an axis for bars that grow from 0 to values within `limits`.
+
+    >>> bar_ends((2, 10)), bar_ends((-10, 0))
+    ((0, 10.8), (-10.8, 0.8))
+    """
+    low, high = ends([0, *limits])
+    return (low if limits[0] < 0 else 0), high
+
+
 def _value_bars(
     world: Dynamics,
     shading: Shading,
@@ -270,13 +288,13 @@ def _value_bars(
         colours |= {state: mark.colour for state in mark.states if state in colours}
 
     places = range(len(states))
-    value_axis = axis(shading.name, *ends([0, *shading.limits]), zeroline=True)
+    value_axis = axis(shading.name, *bar_ends(shading.limits), zeroline=True)
     style = {"colour": list(colours.values()), "name": shading.name, "hover": hover}
     if len(states) > MAX_LABELLED_BARS:
         panel = Panel(title, x=_state_axis(names, len(world.states)), y=value_axis)
         panel.bars(places, values, **style)
     else:
-        panel = Panel(title, x=value_axis, y=blank(len(states) - 0.6, -0.8))
+        panel = Panel(title, x=value_axis | {"showgrid": False}, y=blank(len(states) - 0.6, -0.8))
         panel.bars(values, places, orientation="h", width=0.3, **style)
         for place, name, action in zip(places, names, actions, strict=True):
             words = f"{cut(name, 18)} → {cut(action, 16)}" if action else cut(name, 36)
