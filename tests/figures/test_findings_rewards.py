@@ -13,7 +13,8 @@ from rewardlab.figures.practice.diagnosis import HOLE, find_runs, inequalities_b
 from rewardlab.figures.preferences.axiom_gallery import as_preference, find_table
 from rewardlab.figures.preferences.interview import find_progress
 from rewardlab.figures.preferences.markov_line import find_dots, find_fit, short_histories
-from rewardlab.figures.preferences.patience import find_offer, find_prefixed
+from rewardlab.figures.preferences.patience import find_offer
+from rewardlab.figures.preferences.prefix_map import find_prefixed
 from rewardlab.figures.preferences.reward_changes import find_ranking, reward_additions
 from rewardlab.figures.preferences.two_estimates import find_estimates
 from rewardlab.preferences.comparisons import read_comparisons
@@ -116,7 +117,7 @@ def test_policies_are_ranked_in_any_form():
     policies = {"mapping": stay, "array": as_array, "mixture": [("1/4", stay), ("3/4", leave)]}
     assert find_ranking(task, policies).values == pytest.approx({"mapping": 2, "array": 3, "mixture": 2.75})
     sentence = rl.figures.reward_changes(task, policies, ["1/3", Decimal(2)]).frame().sentence
-    assert sentence == "At c = 0 the ranking is array ≻ mixture ≻ mapping, as it was."
+    assert sentence == "At c = 0 the reward is unchanged. The policies rank by value as array ≻ mixture ≻ mapping."
 
 
 @pytest.mark.parametrize("discount", [Fraction(0), Fraction(1, 3), Fraction(9, 10), Fraction(1)])

@@ -10,8 +10,9 @@ from rewardlab.explorer.controls import Choice
 from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, blank, figure
 from rewardlab.explorer.frames import Figure
-from rewardlab.explorer.theme import BLUE, GREY, ORANGE
+from rewardlab.explorer.theme import BLUE, GREY, INK, ORANGE, tint
 from rewardlab.explorer.typed import Typed
+from rewardlab.figures.shared.comparison_lists import LINE_HEIGHT, comparison_lines, key_notation
 from rewardlab.figures.shared.words import listed
 from rewardlab.preferences.comparisons import Comparison, read_comparisons, transitions_in
 from rewardlab.preferences.diagnosis.linear import reward_rows
@@ -24,8 +25,11 @@ MAX_LINES = 6
 STEPS = 40
 """The strip tries the discounts 0, 1/40, …, 1. Each then has a few pixels of its own, even on a phone."""
 
-LINE_WIDTH = 44
-"""A comparison with this many characters would not fit across a phone, so it is written on two lines."""
+LINE_WIDTH = 36
+"""How many characters of a comparison fit across a phone, beside its number."""
+
+ITEM_GAP = 8
+"""The pixels between one comparison and the next."""
 
 HOLE = """fare > ()
 wait ~ ()
@@ -62,8 +66,9 @@ def discount_strip(text: str = HOLE, on: int = 2) -> Explorer:
 
     Examples
     --------
-    >>> discount_strip().frame(line3=True).sentence
-    'With 3 of the 4 lines on, and trying 41 discounts, a reward fits at 0 to 0.225 and 0.775 to 1.'
+    >>> print(discount_strip().frame(line3=True).sentence)  # doctest: +NORMALIZE_WHITESPACE
+    Some reward satisfies lines 1, 2 and 3 for γ from 0 to 0.225 and from 0.775 to 1.
+    Only multiples of 0.025 were tried.
     """
     comparisons = read_comparisons(text)
     if len(comparisons) > MAX_LINES:
@@ -79,9 +84,11 @@ def discount_strip(text: str = HOLE, on: int = 2) -> Explorer:
     def draw(**is_on: bool) -> tuple[Figure, str]:
         chosen = [index for index, name in enumerate(switches) if is_on[name]]
         runs = find_runs(inequalities, chosen)
-        panels = [_draw_comparisons(comparisons, chosen), _draw_runs(runs)]
-        drawn = figure(*panels, stacked=True, narrow=(34 * len(comparisons), 50))
-        return drawn, _sentence(runs, len(chosen), len(comparisons))
+        written = [comparison_lines(comparison, comparison.relation, LINE_WIDTH) for comparison in comparisons]
+        list_height = sum(LINE_HEIGHT * len(lines) + ITEM_GAP for lines in written)
+        panels = [_draw_comparisons(comparisons, written, chosen, list_height), _draw_runs(runs)]
+        drawn = figure(*panels, stacked=True, narrow=(list_height, 46), barmode="overlay")
+        return drawn, _sentence(runs, [comparisons[index].line for index in chosen])
 
     return explore(draw, presets=None, **switches)
 
@@ -119,45 +126,49 @@ def find_runs(inequalities: Mapping[Fraction, Sequence[Row]], chosen: Sequence[i
     return [Run(list(discounts), verdict) for verdict, discounts in groupby(inequalities, key=fits)]
 
 
-def _draw_comparisons(comparisons: Sequence[Comparison], chosen: Sequence[int]) -> Panel:
-    panel = Panel(x=blank(0, 1), y=blank(-len(comparisons) - 0.3, 0))
+def _draw_comparisons(
+    comparisons: Sequence[Comparison], written: Sequence[list[str]], chosen: Sequence[int], height: int
+) -> Panel:
+    """The comparisons, each `written` in some lines. The vertical axis counts pixels."""
+    panel = Panel("Comparisons", x=blank(0, 1), y=blank(-height, 0))
+    top = 0
     for index, comparison in enumerate(comparisons):
-        written = str(comparison)
-        if len(written) >= LINE_WIDTH:
-            written = f"{comparison.left}\n      {comparison.relation} {comparison.right}"
-        colour = BLUE if index in chosen else GREY
-        opacity = 1 if index in chosen else 0.6
-        panel.label((0, -index - 0.6), f"{comparison.line}.  {written}", colour, side="right", gap=0, opacity=opacity)
+        is_on = index in chosen
+        colour = INK if is_on else GREY
+        panel.label((0, top), "on" if is_on else "off", BLUE if is_on else GREY, side="below right", gap=0)
+        panel.label((0, top), f"{comparison.line}.", colour, side="below right", gap=0, xshift=28)
+        panel.label((0, top), "\n".join(written[index]), colour, side="below right", gap=0, xshift=52)
+        top -= LINE_HEIGHT * len(written[index]) + ITEM_GAP
+    key_notation(panel, comparisons, [comparison.relation for comparison in comparisons])
     return panel
 
 
 def _draw_runs(runs: Sequence[Run]) -> Panel:
-    panel = Panel(x=axis("constant discount γ", -0.02, 1.02, showgrid=False), y=blank(0, 1))
-    half_a_step = Fraction(1, 2 * STEPS)
-    for run in runs:
-        low = run.discounts[0]
-        high = run.discounts[-1]
-        colour = BLUE if run.fits else ORANGE
-        opacity = 0.55 if run.fits else 0.15
-        panel.box((low - half_a_step, high + half_a_step), (0, 1), colour, opacity)
-
-        verdict = "fits" if run.fits else "no reward"
-        has_room_for_words = len(run.discounts) > 5
-        hover = f"{show(low)} to {show(high)}: {verdict}"
-        panel.words([(low + high) / 2], [0.5], [verdict if has_room_for_words else ""], hover=[hover])
+    """A cell for each discount that was tried."""
+    x = axis("constant discount γ", -0.03, 1.03, showgrid=False, tickvals=[0, 0.25, 0.5, 0.75, 1])
+    panel = Panel("Discounts tried", x=x, y=blank(0, 1))
+    for fits, name, colour in [(True, "some reward fits", BLUE), (False, "no reward fits", tint(ORANGE, 0.3))]:
+        discounts = [discount for run in runs if run.fits == fits for discount in run.discounts]
+        if discounts:
+            panel.bars(discounts, [1 for _ in discounts], colour, width=0.82 / STEPS, name=name, legend=True)
     return panel
 
 
 def _span(run: Run) -> str:
     if len(run.discounts) == 1:
-        return show(run.discounts[0])
-    return f"{show(run.discounts[0])} to {show(run.discounts[-1])}"
+        return f"equal to {show(run.discounts[0])}"
+    return f"from {show(run.discounts[0])} to {show(run.discounts[-1])}"
 
 
-def _sentence(runs: Sequence[Run], lines_on: int, lines: int) -> str:
+def _sentence(runs: Sequence[Run], lines_on: Sequence[int | None]) -> str:
+    if not lines_on:
+        return "No line is on, so every reward fits, with any discount."
+    lines = f"line {lines_on[0]}" if len(lines_on) == 1 else f"lines {listed(lines_on)}"
+    tried = f"Only multiples of {show(Fraction(1, STEPS))} were tried"
     spans = [_span(run) for run in runs if run.fits]
-    found = f"a reward fits at {listed(spans)}" if spans else "none was found to fit, though one between them might"
-    return f"With {lines_on} of the {lines} lines on, and trying {STEPS + 1} discounts, {found}."
+    if not spans:
+        return f"No reward satisfies {lines} for any γ in the strip. {tried}, so a discount between two might fit."
+    return f"Some reward satisfies {lines} for γ {listed(spans)}. {tried}."
 
 
 def diagnosis_box(text: str = ALLAIS, discount: Number = "transition") -> Typed:

@@ -9,17 +9,26 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, blank, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GOLD, GREY, INK, ORANGE
+from rewardlab.figures.shared.comparison_lists import LINE_HEIGHT, comparison_lines, key_notation
 from rewardlab.preferences.axioms.checking import check_axioms
 from rewardlab.preferences.axioms.findings import AXIOMS, Finding, Report
-from rewardlab.preferences.comparisons import Comparison
 from rewardlab.preferences.lotteries import Compare, Transition, distinct
 from rewardlab.preferences.utilities import MarkovUtility, Utility, utility_behind
 from rewardlab.worlds.gallery import Preference, everything
 
 AnyPreference: TypeAlias = Preference | Utility | Compare
 
-CARD_WIDTH = 40
+CARD_WIDTH = 39
 """How many characters fit on a line of the card that lists a witness, even on a phone."""
+
+NAME_WIDTH = 14
+"""How many characters of a preference's name fit on a line beside its row."""
+
+ROW_HEIGHT = 27
+"""In pixels. It is enough for a name on two lines."""
+
+HEADING_ROWS = 5.6
+"""The axioms' names stand upright over their columns, and take the height of this many rows."""
 
 
 class Shading(NamedTuple):
@@ -28,12 +37,13 @@ class Shading(NamedTuple):
     mark: str
     colour: str
     opacity: float
+    meaning: str
 
 
 SHADINGS = {
-    "violated": Shading("✗", ORANGE, 0.4),
-    "inconclusive": Shading("?", GOLD, 0.35),
-    "not_found": Shading("·", GREY, 0.08),
+    "violated": Shading("✗", ORANGE, 0.4, "violated"),
+    "inconclusive": Shading("?", GOLD, 0.35, "inconclusive"),
+    "not_found": Shading("·", GREY, 0.08, "no violation found"),
 }
 
 
@@ -44,6 +54,7 @@ def axiom_gallery(
     """Check some preferences against the eight axioms, and show the witness for any one violation.
 
     The table has a row for each preference and a column for each axiom. Its cells come from `rl.check_axioms`.
+    Clicking a cell chooses its preference and its axiom.
 
     Parameters
     ----------
@@ -67,21 +78,22 @@ def axiom_gallery(
     --------
     >>> undecided = axiom_gallery(lambda a, b: None, ["wait"])
     >>> undecided.frame(axiom="completeness").sentence.split(".")[0]
-    'Yours: Axiom 1 (completeness): violated'
+    'The preference “yours” violates Axiom 1 (completeness), as this comparison shows'
     """
     preferences = preferences or everything()
     named = preferences if isinstance(preferences, Mapping) else {"yours": preferences}
     members = {str(name): as_preference(str(name), given, transitions) for name, given in named.items()}
     table = find_table(members)
-    axioms = {f"{number}. {axiom.replace('_', ' ')}": axiom for number, axiom in enumerate(AXIOMS, start=1)}
+    names = list(members)
+    axioms = {_heading(axiom): axiom for axiom in AXIOMS}
 
     def draw(name: str, axiom: str) -> tuple[Figure, str]:
         return _draw(table, name, axiom), _sentence(table.reports[name][axiom], name, members[name].description)
 
     return explore(
         draw,
-        name=Choice(list(members), label="Preference"),
-        axiom=Choice(axioms, value="memorylessness", label="Axiom"),
+        name=Choice(names, label="Preference", at=lambda name: (None, -1 - names.index(name))),
+        axiom=Choice(axioms, value="memorylessness", label="Axiom", at=lambda axiom: (1 + AXIOMS.index(axiom), None)),
     )
 
 
@@ -137,27 +149,38 @@ def find_table(preferences: Mapping[str, Preference]) -> AxiomTable:
     return AxiomTable(reports, cells)
 
 
+def _heading(axiom: str) -> str:
+    return f"{AXIOMS.index(axiom) + 1}. {axiom.replace('_', ' ')}"
+
+
 def _draw(table: AxiomTable, name: str, axiom: str) -> Figure:
     names = list(table.reports)
     chosen = Cell(name, row=names.index(name) + 1, axiom=AXIOMS.index(axiom) + 1)
+    finding = table.reports[name][axiom]
+    grid_height = round(ROW_HEIGHT * (len(names) + HEADING_ROWS))
+    card_height = LINE_HEIGHT * (len(_witness_lines(finding)) + 1)
+    height = max(grid_height, card_height)
     grid = _draw_grid(table, chosen)
-    card = _draw_witness(table.reports[name][axiom])
-    return figure(grid, card, height=26 * len(names) + 50, widths=(1.1, 1), narrow=(24 * len(names) + 50, 230))
+    grid.y["narrow"] = {"range": grid.y["range"]}
+    grid.y["range"] = [HEADING_ROWS - 0.5 - height / ROW_HEIGHT, HEADING_ROWS - 0.5]  # a long card moves no row
+    return figure(grid, _draw_witness(finding), height=height, narrow=(grid_height, card_height))
 
 
 def _draw_grid(table: AxiomTable, chosen: Cell) -> Panel:
     """The table, with a frame round the chosen cell. A cell's centre is at (axiom, −row)."""
-    rows = len(table.reports)
-    panel = Panel(x=blank(-4, 8.6), y=blank(-rows - 1.9, 0.5))
-    numbers = range(1, len(AXIOMS) + 1)
-    panel.words(numbers, [0 for _ in numbers], numbers)
+    panel = Panel("Preferences and axioms", x=blank(-4, 8.6), y=blank(-len(table.reports) - 0.55, HEADING_ROWS - 0.5))
+    for number, axiom in enumerate(AXIOMS, start=1):
+        colour = BLUE if number == chosen.axiom else INK
+        panel.label((number, -0.5), _heading(axiom), colour, side="above", size=11.5, gap=2, textangle=-90)
+    for row, name in enumerate(table.reports, start=1):
+        lines = textwrap.wrap(name, NAME_WIDTH, max_lines=2, placeholder="…")
+        colour = BLUE if row == chosen.row else INK
+        panel.label((0.5, -row), "\n".join(lines), colour, side="left", size=13 if len(lines) == 1 else 10.5, gap=3)
     for status, cells in table.cells.items():
         if cells:
             _draw_cells(panel, cells, status)
-    for row, name in enumerate(table.reports, start=1):
-        panel.label((0.5, -row), name, INK if row == chosen.row else GREY, side="left", gap=3)
     panel.path(_outline(chosen), BLUE, 3)
-    panel.label((8.5, -rows - 1.2), "✗ violated    ? inconclusive    · none found", GREY, side="left", size=12, gap=0)
+    panel.key("chosen", "square-open", BLUE)
     return panel
 
 
@@ -172,8 +195,9 @@ def _draw_cells(panel: Panel, cells: Sequence[Cell], status: str) -> None:
 
     x = [cell.axiom for cell in cells]
     y = [-cell.row for cell in cells]
-    hover = [f"{cell.name}, axiom {cell.axiom}: {status.replace('_', ' ')}" for cell in cells]
-    panel.words(x, y, [shading.mark for _ in cells], hover=hover)
+    hover = [f"{cell.name}\nAxiom {_heading(AXIOMS[cell.axiom - 1])}\n{shading.meaning}" for cell in cells]
+    panel.words(x, y, [shading.mark for _ in cells], name=shading.meaning, hover=hover)
+    panel.key(shading.meaning, colour=shading.colour, text_sample=shading.mark)
 
 
 def _outline(cell: Cell) -> list[tuple[float, float]]:
@@ -186,27 +210,40 @@ def _outline(cell: Cell) -> list[tuple[float, float]]:
 
 def _draw_witness(finding: Finding) -> Panel:
     """A card that lists the comparisons of a witness."""
-    comparisons = finding.witness.comparisons if finding.witness else ()
-    items = [_list_item(number, comparison) for number, comparison in enumerate(comparisons, start=1)]
-    panel = Panel("The comparisons", x=blank(0, 1), y=blank(0, 1))
-    panel.label((0, 1), "\n\n".join(items) or "No witness was found.", side="below right", size=12.5)
+    panel = Panel("The evidence", x=blank(0, 1), y=blank(0, 1))
+    panel.label((0, 1), "\n".join(_witness_lines(finding)), side="below right", size=12.5)
+    if finding.witness:
+        comparisons = finding.witness.comparisons
+        key_notation(panel, comparisons, [comparison.sign for comparison in comparisons])
     return panel
 
 
-def _list_item(number: int, comparison: Comparison) -> str:
-    """A numbered comparison. It is on one line if that fits, and otherwise each side begins a line."""
-    left = str(comparison.left)
-    right = f"{comparison.sign}  {comparison.right}"
-    on_one_line = f"{left}  {right}"
-    if len(on_one_line) < CARD_WIDTH - 1:
-        lines = [on_one_line]
-    else:
-        lines = textwrap.wrap(left, CARD_WIDTH) + textwrap.wrap(right, CARD_WIDTH)
-    return f"{number}.  " + "\n     ".join(lines)
+def _witness_lines(finding: Finding) -> list[str]:
+    """The comparisons of a witness, numbered, with a blank line between each and the next."""
+    if not finding.witness:
+        return ["No comparisons were found", "that tell against this axiom."]
+    lines = []
+    for number, comparison in enumerate(finding.witness.comparisons, start=1):
+        first, *others = comparison_lines(comparison, comparison.sign, CARD_WIDTH)
+        lines += [f"{number}.  {first}", *(f"     {line}" for line in others), ""]
+    return lines[:-1]
 
 
 def _sentence(finding: Finding, name: str, description: str) -> str:
-    capitalised = name[:1].upper() + name[1:]
-    subject = f"{description} {finding.title}".lstrip()
-    reason = finding.witness.reason if finding.witness else "That is not a proof."
-    return f"{capitalised}: {subject}: {finding.summary}. {reason}"
+    subject = f"the preference “{name}”"
+    introduction = ""
+    if description:
+        subject = "this preference"
+        introduction = f"{name[:1].upper()}{name[1:]}: {description} "
+
+    if not finding.witness:
+        tried = f"In {finding.tried:,} cases, {subject} never violated {finding.title}."
+        return f"{introduction}{tried} That does not prove that it obeys the axiom."
+    is_single = len(finding.witness.comparisons) == 1
+    if finding.status == "violated":
+        evidence = "this comparison shows" if is_single else "these comparisons show"
+        verdict = f"{subject[0].upper()}{subject[1:]} violates {finding.title}, as {evidence}."
+    else:
+        evidence = "This comparison suggests" if is_single else "These comparisons suggest"
+        verdict = f"{evidence}, without proof, that {subject} violates {finding.title}."
+    return f"{introduction}{verdict} {finding.witness.reason}"

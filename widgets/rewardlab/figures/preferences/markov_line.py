@@ -20,6 +20,12 @@ from rewardlab.worlds.small_taxi import driver, twice_shy
 MAX_LENGTH = 3
 """The longest history that gets a dot. It is long enough for a transition to come twice with another between."""
 
+BRIEF_LETTERS = 7
+"""A number that takes more characters than this is rounded. Those of a utility in floats take dozens."""
+
+TITLE_LETTERS = 14
+"""A transition with a longer name than this is called t in the title of an axis, where it would not fit."""
+
 MAX_DOTS = 400
 """Histories of some length are left out if there are more than this many, since their dots would hide each other."""
 
@@ -32,7 +38,7 @@ def markov_line(
     """Fit a reward and a discount for one transition, as the intercept and the slope of a line.
 
     Each history h is a dot at (u(h), u(t·h)), where the empty history has utility 0. For a Markov utility, every dot is
-    on the line u(t·h) = r(t) + γ(t) u(h).
+    on the line u(t·h) = r(t) + γ(t) u(h). Dragging up or down in the figure moves the intercept.
 
     Parameters
     ----------
@@ -51,9 +57,10 @@ def markov_line(
     Examples
     --------
     >>> print(markov_line().frame(reward=-6, gamma=0.9).sentence)  # doctest: +NORMALIZE_WHITESPACE
-    The line with r = −6 and γ = 0.9 passes through 40 of the 40 histories,
-    and so these are the reward and discount of dent.
+    The line with r = −6 and γ = 0.9 passes through 40 of the 40 histories.
+    So “dent” has the reward −6 and the discount 0.9.
     """
+    label = "Utility" if utilities else "Driver"
     utilities = utilities or {"the usual driver": driver(), "a twice-shy driver": twice_shy()}
     named = utilities if isinstance(utilities, Mapping) else {"": utilities}
     histories = short_histories(transitions)
@@ -62,19 +69,25 @@ def markov_line(
     every_dot: list[Dot] = []
     for dots in dots_of.values():
         every_dot += dots
-    x_ends = ends(dot.before.value for dot in every_dot)
-    y_ends = ends(dot.after.value for dot in every_dot)
+    dot_sets = list(dots_of.values())
+    intercepts = _intercepts_to_offer(dot_sets)
+    slopes = _slopes_to_offer(dot_sets)
+
+    # The axes hold every dot, and every line on offer as far as the dots go.
+    span = (min(dot.before.value for dot in every_dot), max(dot.before.value for dot in every_dot))
+    heights = [dot.after.value for dot in every_dot]
+    heights += [intercepts[0] + span[0], intercepts[-1] + span[1]]
+    y_ends = ends(heights, margin=0.03)
 
     def draw(name: str, reward: Fraction, gamma: Fraction) -> tuple[Figure, str]:
         fit = find_fit(dots_of[name], reward, gamma)
-        return _draw(fit, transition, x_ends, y_ends), _sentence(fit, transition)
+        return _draw(fit, transition, span, y_ends), _sentence(fit, transition)
 
-    dot_sets = list(dots_of.values())
     return explore(
         draw,
-        reward=Slider(_intercepts_to_offer(dot_sets), value=0, label="Intercept r"),
-        gamma=Slider(_slopes_to_offer(dot_sets), value=0.5, label="Slope γ"),
-        name=Choice(list(named), label="Driver"),
+        reward=Slider(intercepts, value=0, label="Intercept r", text=_brief, at=lambda reward: (None, reward)),
+        gamma=Slider(slopes, value=0.5, label="Slope γ", text=_brief),
+        name=Choice(list(named), label=label),
     )
 
 
@@ -172,42 +185,74 @@ def _slopes_to_offer(dot_sets: Sequence[Sequence[Dot]]) -> list[Fraction]:
     return sorted(slopes)
 
 
-def _draw(fit: Fit, transition: Transition, x_ends: tuple[float, float], y_ends: tuple[float, float]) -> Figure:
-    panel = Panel(x=axis("u(h)", *x_ends, zeroline=True), y=axis(f"u({transition} · h)", *y_ends, zeroline=True))
-    _draw_residuals(panel, fit)
-    panel.line(x_ends, [fit.reward + fit.discount * exact(x) for x in x_ends], INK, 2)
+def _draw(fit: Fit, transition: Transition, span: tuple[Fraction, Fraction], y_ends: tuple[float, float]) -> Figure:
+    t = transition if len(str(transition)) <= TITLE_LETTERS else "t"
+    panel = Panel(
+        x=axis("u(h): utility of a history h", *ends(span, margin=0.04), zeroline=True),
+        y=axis(f"u({t} · h): with {t} in front", *y_ends, zeroline=True),
+    )
+    line = [(x, fit.reward + fit.discount * x) for x in span]
+    panel.path(line, INK, 2, name="your line, r + γ u(h)", legend=True)
+    panel.points([(0, fit.reward)], INK, 17, "circle-open", name="its intercept r", legend=True)
+    _draw_misses(panel, fit)
 
-    points = []
+    on_the_line = [dot for dot, residual in zip(fit.dots, fit.residuals, strict=True) if residual == 0]
+    off_the_line = [dot for dot, residual in zip(fit.dots, fit.residuals, strict=True) if residual != 0]
+    _draw_dots(panel, off_the_line, t, "histories off the line", BLUE, "circle")
+    _draw_dots(panel, on_the_line, t, "histories on the line", GREEN, "diamond")
+    return figure(panel, height=320, narrow=[300])
+
+
+def _draw_dots(panel: Panel, dots: Sequence[Dot], t: Transition, name: str, colour: str, symbol: str) -> None:
+    """Draw some dots. Histories with the same utilities share one, whose tooltip names the shortest."""
+    histories_at: dict[tuple[Fraction, Fraction], list[History]] = {}
+    for history, before, after in dots:
+        histories_at.setdefault((before.value, after.value), []).append(history)
+
     hover = []
-    for history, before, after in fit.dots:
-        points.append((before.value, after.value))
-        hover.append(f"h = {spell_history(history)}: {show(before.value, 2)} becomes {show(after.value, 2)}")
-    colours = [GREEN if residual == 0 else BLUE for residual in fit.residuals]
-    symbols = ["diamond" if residual == 0 else "circle" for residual in fit.residuals]
-    panel.points(points, colours, 11, symbols, hover=hover)
-
-    top_left = (x_ends[0], y_ends[1])
-    panel.label(top_left, f"the line: {show(fit.reward)} + {show(fit.discount)} u(h)", side="below right")
-    return figure(panel, height=260)
+    for (x, y), (shortest, *others) in histories_at.items():
+        written = spell_history(shortest) if shortest else "the empty history"
+        if others:
+            written += f" (and {len(others)} more)"
+        hover.append(f"h = {written}\nu(h) = {show(x, 2)}\nu({t} · h) = {show(y, 2)}")
+    if histories_at:
+        panel.points(histories_at, colour, 10, symbol, name=name, hover=hover, legend=True)
 
 
-def _draw_residuals(panel: Panel, fit: Fit) -> None:
-    """Draw a vertical stroke to the line from each dot that is off it."""
-    x: list[Fraction] = []
-    y: list[Fraction | None] = []
-    for dot, residual in zip(fit.dots, fit.residuals, strict=True):
-        if residual != 0:
-            x += [dot.before.value, dot.before.value, dot.before.value]
-            y += [dot.after.value, dot.after.value - residual, None]  # None ends the stroke
-    panel.line(x, y, tint(ORANGE, 0.5), 1)
+def _draw_misses(panel: Panel, fit: Fit) -> None:
+    """Draw a vertical stroke to the line from each dot that is off it. The longest are thick."""
+    largest_miss = fit.largest_miss
+    longest: list[tuple[Fraction | None, Fraction | None]] = []
+    others: list[tuple[Fraction | None, Fraction | None]] = []
+    misses = {(dot.before.value, dot.after.value): miss for dot, miss in zip(fit.dots, fit.residuals, strict=True)}
+    for (x, y), miss in misses.items():
+        if miss != 0:
+            strokes = longest if abs(miss) == largest_miss else others
+            strokes += [(x, y), (x, y - miss), (None, None)]  # None ends the stroke
+    if others:
+        panel.path(others, tint(ORANGE, 0.4), 1)
+        panel.key("miss", "line", tint(ORANGE, 0.4))
+    if longest:
+        panel.path(longest, ORANGE, 3)
+        panel.key("largest miss", "band", ORANGE)
+
+
+def _brief(number: Fraction) -> str:
+    """A number in full if that is short, and otherwise to four significant digits."""
+    in_full = show(number)
+    return in_full if len(in_full) <= BRIEF_LETTERS else show(float(f"{float(number):.4g}"))
 
 
 def _sentence(fit: Fit, transition: Transition) -> str:
-    if fit.hits == len(fit.dots):
-        conclusion = f"so these are the reward and discount of {transition}"
+    reward = _brief(fit.reward)
+    discount = _brief(fit.discount)
+    if fit.hits < len(fit.dots):
+        conclusion = f"Its largest miss is {show(fit.largest_miss, 2)}."
+    elif all(dot.before.sign == 0 for dot in fit.dots):
+        conclusion = f"So “{transition}” has the reward {reward}. Every u(h) is 0, so any discount fits."
     else:
-        conclusion = f"misses by as much as {show(fit.largest_miss, 2)}"
+        conclusion = f"So “{transition}” has the reward {reward} and the discount {discount}."
     return (
-        f"The line with r = {show(fit.reward)} and γ = {show(fit.discount)} passes through {fit.hits} of the "
-        f"{len(fit.dots)} histories, and {conclusion}."
+        f"The line with r = {reward} and γ = {discount} passes through {fit.hits} of the "
+        f"{len(fit.dots)} histories. {conclusion}"
     )

@@ -9,7 +9,7 @@ from rewardlab.explorer.controls import Slider
 from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, blank, figure
 from rewardlab.explorer.frames import Figure
-from rewardlab.explorer.theme import BLUE, GREEN, INK, ORANGE
+from rewardlab.explorer.theme import BLUE, GREY, INK, ORANGE, tint
 from rewardlab.preferences.elicitation import elicit
 from rewardlab.preferences.ranking import Interval
 from rewardlab.preferences.utilities import MarkovUtility
@@ -17,11 +17,8 @@ from rewardlab.preferences.utilities import MarkovUtility
 RESOLUTION = Fraction(1, 2**10)
 """The width of the interval that is left after ten bisections of [0, 1]."""
 
-OFF_THE_PICTURE = Fraction(3)
-"""A range that goes further than this is drawn only to here, which is past the end of the axis."""
-
-BAR_MARGIN = Fraction(1, 150)
-"""Each range is drawn this much longer at both ends, so that a very narrow one can still be seen."""
+AXIS_ENDS = (-1.1, 2.2)
+"""These hold every range that has an upper limit, at each reward on offer."""
 
 
 def two_estimates(discount: Number = 0.9) -> Explorer:
@@ -47,8 +44,9 @@ def two_estimates(discount: Number = 0.9) -> Explorer:
 
     Examples
     --------
-    >>> two_estimates("3/4").frame(reward=0.01).sentence
-    'With a reward of 0.01, the ratio puts the discount from 0.545 to 0.800. The scales give 0.750.'
+    >>> print(two_estimates("3/4").frame(reward=0.01).sentence)  # doctest: +NORMALIZE_WHITESPACE
+    The transition t has the reward 0.01 and the discount 0.75. Dividing utilities finds a discount from 0.545 to 0.800.
+    Bisecting with Axiom 5 finds a discount of exactly 0.75.
     """
     true_discount = in_unit_interval(discount, "The discount")
 
@@ -56,7 +54,7 @@ def two_estimates(discount: Number = 0.9) -> Explorer:
         estimates = find_estimates(exact(reward), true_discount)
         return _draw(estimates), _sentence(estimates)
 
-    return explore(draw, reward=Slider([0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001, 0], label="The reward"))
+    return explore(draw, reward=Slider([0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001, 0], label="Reward r(t)"))
 
 
 class Estimates(NamedTuple):
@@ -80,6 +78,13 @@ class Estimates(NamedTuple):
     ratio_high: Fraction | None
     by_axiom_5: Fraction
 
+    @property
+    def axiom_5_range(self) -> Interval:
+        """The discounts that fit the answers about Axiom 5. If one answer was a tie, only that guess fits."""
+        interval = _after_bisection(self.by_axiom_5)
+        was_a_guess = self.by_axiom_5 == interval.low  # otherwise it is the middle of the last interval
+        return Interval(self.by_axiom_5, self.by_axiom_5) if was_a_guess else interval
+
 
 def find_estimates(reward: Fraction, discount: Fraction) -> Estimates:
     """Measure, in both ways, the discount of a transition t with this `reward` and `discount`."""
@@ -99,30 +104,41 @@ def _after_bisection(value: Fraction) -> Interval:
 
 
 def _draw(estimates: Estimates) -> Figure:
-    panel = Panel(x=axis("discounts that fit the answers", -1.1, 2.1, showgrid=False), y=blank(0, 2.3))
-    panel.box((0, 1), (0, 2.3), INK, 0.05)  # the discounts that are allowed
+    left, right = AXIS_ENDS
+    x = axis("discount γ(t)", left, right, showgrid=False, tickvals=[-1, 0, 1, 2])
+    panel = Panel("Discounts that fit the answers", x=x, y=blank(-0.35, 1.85))
 
-    def draw_range(name: str, interval: Interval, colour: str, bottom: float) -> None:
-        top = bottom + 0.45
-        panel.box((interval.low - BAR_MARGIN, interval.high + BAR_MARGIN), (bottom, top), colour, 0.85)
-        panel.label((-1.1, top), name, side="above right", gap=2)
+    def draw_range(name: str, low: Fraction, high: Fraction | None, colour: str, y: int) -> None:
+        panel.box((0, 1), (y - 0.25, y + 0.25), GREY, 0.16)
+        end = right - 0.05 if high is None else high
+        symbols = ["line-ns", "triangle-right" if high is None else "line-ns"]
+        marker = {"symbol": symbols, "size": 14, "color": colour, "line": {"color": colour, "width": 4}}
+        found = _range_in_words(low, high)
+        panel.line([low, end], [y, y], colour, 9)
+        hover = [f"lower limit {show(low, 4)}", "no upper limit" if high is None else f"upper limit {show(high, 4)}"]
+        panel.dots([low, end], [y, y], marker=marker, name=name, hover=hover)
+        panel.line([estimates.discount, estimates.discount], [y - 0.28, y + 0.28], INK, 1.5, "dot")
+        panel.label((left, y + 0.28), f"{name}\na discount {found}", colour, side="above right", gap=1)
 
-    high = OFF_THE_PICTURE if estimates.ratio_high is None else min(estimates.ratio_high, OFF_THE_PICTURE)
-    draw_range("by the ratio u(t·t)/u(t) − 1", Interval(estimates.ratio_low, high), ORANGE, bottom=1.2)
-    draw_range("by the scales", _after_bisection(estimates.by_axiom_5), BLUE, bottom=0.2)
-    panel.line([estimates.discount, estimates.discount], [0, 2], GREEN, 1.5, "dot")
-    panel.label((estimates.discount, 2), "true", side="above", gap=0)
-    return figure(panel, height=150)
+    draw_range("Dividing utilities: u(t·t)/u(t) − 1", estimates.ratio_low, estimates.ratio_high, ORANGE, y=1)
+    draw_range("Bisecting with Axiom 5", *estimates.axiom_5_range, BLUE, y=0)
+    panel.key(f"the true discount, {show(estimates.discount)}", "dot", INK)
+    panel.key("valid discounts, 0 to 1", "area", tint(GREY, 0.16))
+    return figure(panel, height=190)
+
+
+def _range_in_words(low: Fraction, high: Fraction | None) -> str:
+    if low == high:
+        return f"of exactly {show(low)}"
+    rounded_low, rounded_high = rounded_outward(low, low if high is None else high, 3)
+    if high is None:
+        return f"from {show(rounded_low, 3)} up, with no limit"
+    return f"from {show(rounded_low, 3)} to {show(rounded_high, 3)}"
 
 
 def _sentence(estimates: Estimates) -> str:
-    if estimates.ratio_high is None:
-        low, _ = rounded_outward(estimates.ratio_low, estimates.ratio_low, 3)
-        where = f"anywhere above {show(low, 3)}"
-    else:
-        low, high = rounded_outward(estimates.ratio_low, estimates.ratio_high, 3)
-        where = f"from {show(low, 3)} to {show(high, 3)}"
     return (
-        f"With a reward of {show(estimates.reward)}, the ratio puts the discount {where}. "
-        f"The scales give {show(estimates.by_axiom_5, 3)}."
+        f"The transition t has the reward {show(estimates.reward)} and the discount {show(estimates.discount)}. "
+        f"Dividing utilities finds a discount {_range_in_words(estimates.ratio_low, estimates.ratio_high)}. "
+        f"Bisecting with Axiom 5 finds a discount {_range_in_words(*estimates.axiom_5_range)}."
     )
