@@ -9,11 +9,14 @@ import numpy as np
 import pytest
 
 import rewardlab as rl
-from rewardlab.figures.objectives.duels import find_margins, find_progress
-from rewardlab.figures.objectives.fronts import CHEBYSHEV, WEIGHTED_SUM, find_cover, find_dominated, find_winner
+from rewardlab.figures.objectives.bandit import find_progress
+from rewardlab.figures.objectives.covers import find_cover
+from rewardlab.figures.objectives.duels import find_margins
+from rewardlab.figures.objectives.fronts import find_dominated
 from rewardlab.figures.objectives.middle_level import find_candidates, find_optimal
 from rewardlab.figures.objectives.questions import Question, find_next
-from rewardlab.figures.objectives.regret import WEIGHTS, find_regret, policy_regrets
+from rewardlab.figures.objectives.regret import find_regret, policy_regrets, weights_to_draw
+from rewardlab.figures.objectives.weights import CHEBYSHEV, WEIGHTED_SUM, aiming_weights, find_optima
 
 # The published front of deep-sea treasure, as (treasure, time).
 TREASURE = [(1, -1), (2, -3), (3, -5), (5, -7), (8, -8), (16, -9), (24, -13), (50, -14), (74, -17), (124, -19)]
@@ -47,6 +50,8 @@ def dominates(u, v):
         (TREASURE, 0.2, (25.6, -4.6)),
         (TREASURE, 0.5, (62.5, -10)),
         (TREASURE, 1, (124, -19)),
+        (TREASURE, 23 / 123, (24, -1 - 18 * 23 / 123)),
+        (TREASURE, 2 / 3, (83, -13)),
         (BENT, 1 / 3, (4, 7)),
         (BENT, 0.75, (7.5, 3)),
     ],
@@ -55,6 +60,37 @@ def test_a_mixture_dominates_the_points_below_it_and_not_one_that_it_equals(poin
     found = find_dominated(*fronts(points), along)
     assert found.value == pytest.approx(value)
     assert found.dominated.tolist() == [dominates(value, point) for point in points]
+    assert np.array([1 - found.chance, found.chance]) @ found.vertices == pytest.approx(value)
+
+
+def traces(frame, name):
+    return [trace for trace in frame.figure["data"] if trace["name"] == name]
+
+
+def points_of(frame, name):
+    return [point for trace in traces(frame, name) for point in zip(trace["x"], trace["y"], strict=True)]
+
+
+def key_of(frame):
+    return [entry["label"] for panel in frame.figure["layout"]["meta"]["panels"] for entry in panel["key"]]
+
+
+def test_the_coins_that_the_reader_can_set_dominate_all_but_the_two_ends():
+    explorer = rl.figures.front_and_mixture()
+    name = "policy that it dominates"
+    dominated = {point for values in explorer.grid() for point in points_of(explorer.frame(**values), name)}
+    assert np.array(sorted(dominated)) == pytest.approx(np.array(TREASURE[1:-1]))
+    assert name not in key_of(explorer.frame(along=0))
+    for along in ("23/123", "2/3"):
+        assert pytest.approx((24, -13)) in points_of(explorer.frame(along=along), name)
+
+
+def test_all_that_a_cover_shades_is_inside_the_axes():
+    explorer = rl.figures.cover()
+    for values in explorer.grid():
+        figure = explorer.frame(**values).figure
+        for trace, letter in product(figure["data"], "xy"):
+            assert max(filter(None, trace[letter])) <= figure["layout"][f"{letter}axis"]["range"][1]
 
 
 @pytest.mark.parametrize(("points", "offsets"), [(TREASURE, (0, 20)), (BENT, (0, 0))])
@@ -83,22 +119,48 @@ def exact_scores(points, rule, w):
 
 @pytest.mark.parametrize("rule", [WEIGHTED_SUM, CHEBYSHEV])
 @pytest.mark.parametrize("points", [TREASURE, BENT, NARROW], ids=["treasure", "bent", "narrow"])
-def test_the_winner_has_the_lowest_score_and_all_weights_are_counted(points, rule):
+def test_the_optima_have_the_lowest_score_and_all_lower_weights_are_counted(points, rule):
     deterministic, mixed = fronts(points)
     sole_winners = set()
-    for w in (Fraction(k, 997) for k in [*range(0, 997, 23), 332, 997]):
+    for w in sorted([*(Fraction(k, 997) for k in [*range(0, 997, 23), 332, 997]), Fraction(1, 3), Fraction(1, 2)]):
         scores = exact_scores(points, rule, w)
-        found = find_winner(deterministic, mixed, rule, float(w))
-        assert scores[found.position] == min(scores)
+        found = find_optima(deterministic, mixed, rule, float(w))
+        assert found.positions == [i for i, score in enumerate(scores) if score == min(scores)]
         assert found.score == pytest.approx(min(scores))
         if scores.count(min(scores)) == 1:
             sole_winners.add(scores.index(min(scores)))
-    assert set(np.flatnonzero(found.can_win)) == sole_winners
+        assert set(np.flatnonzero(found.picked_so_far)) >= sole_winners
+        assert not found.picked_so_far[found.positions[0] + 1 :].any()
+    assert set(np.flatnonzero(found.picked_so_far)) == sole_winners
 
 
 def test_a_point_that_wins_only_between_two_notches_is_counted():
-    sentence = rl.figures.weights_on_a_front(choice_among(NARROW)).frame().sentence
-    assert sentence.endswith("4 of the 4 points ever win.")
+    sentence = rl.figures.weights_on_a_front(choice_among(NARROW)).frame(w=0.34).sentence
+    assert sentence.endswith("pick 3 of the 4 points outright.")
+
+
+@pytest.mark.parametrize("unit", [1, 1e-9, 0.1, 1e9])
+def test_a_tie_for_the_optimum_is_called_a_tie_in_any_unit(unit):
+    explorer = rl.figures.weights_on_a_front(choice_among([(x * unit, y * unit) for x, y in [(0, 3), (1, 2), (3, 0)]]))
+    frame = explorer.frame(w=0.5)
+    assert "3 policies tie" in frame.sentence
+    assert len(points_of(frame, "optimal, tied")) == 3
+    assert len(points_of(explorer.frame(w=0.51), "optimal")) == 1
+
+
+def test_the_submarines_tie_shows_both_routes_and_the_ideal_point():
+    frame = rl.figures.weights_on_a_front().frame(rule="a weighted sum", w=0.5)
+    assert "two policies tie" in frame.sentence
+    assert len(traces(frame, "route")) == 2
+    assert points_of(frame, "ideal point") == [pytest.approx((124, -1))]
+
+
+def test_a_click_on_any_treasure_makes_it_the_only_chebyshev_optimum():
+    places = aiming_weights(fronts(TREASURE)[0])
+    assert np.array(list(places.values())) == pytest.approx(np.array(TREASURE))
+    for position, w in enumerate(places):
+        scores = exact_scores(TREASURE, CHEBYSHEV, rl.exact(w))
+        assert [i for i, score in enumerate(scores) if score == min(scores)] == [position]
 
 
 def contest_of(dice):
@@ -123,16 +185,37 @@ def test_a_mixtures_margins_are_those_of_all_the_rolls(dice, sevenths):
     found = find_margins(contest_of(dice), weights)
     assert found.over == expected
     assert found.loses_to == [name for name in dice if expected[name] < 0]
-    assert found.exploitability == -min(expected.values())
+
+
+@pytest.mark.parametrize(
+    ("weights", "words"),
+    [
+        (("1/3", "1/3", "1/3"), "ties with hotel, beats station by 0.074 and loses to airport by 0.074."),  # 2/27
+        (("1/7", "3/7", "3/7"), "so it is optimal."),
+        (("1/14", "1/2", "3/7"), "loses to hotel by 0.024, loses to station by 0.024 and beats airport by 0.032."),
+    ],
+)
+def test_equal_shares_and_the_optimal_mixture_can_both_be_set(weights, words):
+    assert words in rl.figures.duel_mixture().frame(weights=weights).sentence
+
+
+def test_a_contest_of_equals_is_all_ties():
+    contest = contest_of({"a": [1], "b": [1], "c": [1]})
+    frame = rl.figures.duel_mixture(contest).frame()
+    assert frame.sentence.startswith("This mixture ties with a, b and c.")
+    assert [note["text"] for note in frame.figure["layout"]["annotations"]].count("tie") == 3
 
 
 @pytest.mark.parametrize("dice", [RANKS, DICE])
 def test_the_learners_exploitability_is_that_of_its_latest_average(dice):
-    averages = np.random.default_rng(0).dirichlet([1, 1, 1], size=20)
+    mixtures = np.random.default_rng(0).dirichlet([1, 1, 1], size=20)
+    averages = np.array([mixtures[:n].mean(axis=0) for n in range(1, 21)])
     for rounds in (1, 7, 20):
         found = find_progress(contest_of(dice), averages, rounds)
         assert len(found.averages) == rounds
-        assert found.exploitability == pytest.approx(-min(margins_by_rolling(dice, averages[rounds - 1]).values()))
+        assert found.mixtures == pytest.approx(mixtures[:rounds])
+        margins = margins_by_rolling(dice, averages[rounds - 1])
+        assert found.exploitabilities[-1] == pytest.approx(-min(margins.values()))
 
 
 @pytest.mark.parametrize(
@@ -158,7 +241,11 @@ def test_the_counts_of_the_levels_are_discounted():
 
 def test_a_policy_is_not_ruled_out_by_its_equal():
     task = rl.worlds.one_choice({"a": [0, 2], "b": [2, 0], "c": [1], "d": [0, 1]})
-    assert rl.figures.middle_level(task).frame().sentence.endswith("is a and b. The order alone rules out d.")
+    frame = rl.figures.middle_level(task).frame()
+    assert "a and b tie as optimal, with the value 0.5." in frame.sentence
+    assert frame.sentence.endswith("rules out d.")
+    assert "1, 2" in [note["text"] for note in frame.figure["layout"]["annotations"]]  # equal points share a label
+    assert set("abcd") <= set(key_of(frame))
 
 
 @pytest.mark.parametrize("tenths", [(10, 0, 0), (5, 5, 0), (2, 3, 5), (0, 0, 10)])
@@ -170,10 +257,13 @@ def test_regret_is_measured_from_the_best_of_all_policies(points, tenths):
     mixed = np.array(points[1:4], dtype=float)
     mixture = [Fraction(k, 10) for k in tenths]
     x, y = np.array(tenths) @ mixed / 10
-    expected = [regret_of(x, y, w) for w in WEIGHTS]
+    front = rl.pareto_front(choice_among(points))
+    weights = weights_to_draw(front)
+    expected = [regret_of(x, y, w) for w in weights]
     finely = np.linspace(0, 1, 301)
 
-    found = find_regret(policy_regrets(choice_among(points), mixed), mixture)
+    found = find_regret(policy_regrets(front, mixed, weights), mixture)
+    assert np.interp(finely, weights, found.of_mixture) == pytest.approx([regret_of(x, y, w) for w in finely])
     assert found.of_mixture == pytest.approx(expected)
     assert found.is_worst.tolist() == np.isclose(expected, max(expected)).tolist()
     assert found.max_regret == pytest.approx(max(regret_of(x, y, w) for w in finely))
@@ -188,7 +278,15 @@ def test_a_candidate_may_be_an_array_or_a_mixture():
 
 def test_the_readers_policies_are_used_with_the_books_task():
     explorer = rl.figures.regret(policies={"jerky": {"here": "jerky"}, "sleepy": {"here": "sleepy"}})
-    assert explorer.frame().sentence.endswith("is 0.6. The least for any one of these policies is 0.5.")
+    assert "is 0.6. That is higher than the 0.5 of sleepy" in explorer.frame().sentence
+
+
+def test_ties_in_regret_are_called_ties():
+    assert "is 0.3. That ties with the 0.3 of brisk" in rl.figures.regret().frame(mixture=(0.6, 0.4, 0)).sentence
+    explorer = rl.figures.regret(policies={style: {"here": style} for style in ("fast", "steady")})
+    frame = explorer.frame(mixture=(0.5, 0.5))
+    assert "lower than the 0.5 of fast and steady, which tie" in frame.sentence
+    assert points_of(frame, "your mixture&#39;s maximum") == [(0, 0.25), (1, 0.25)]
 
 
 @pytest.mark.parametrize("knock_out", [True, False])
@@ -198,19 +296,30 @@ def test_truthful_answers_lead_to_the_best_point(weights, knock_out):
     task = choice_among(points)
     candidates = rl.pareto_front(task) if knock_out else None
     answers = []
-    found = find_next(task, candidates, answers)
+    found, _ = find_next(task, candidates, answers)
     while isinstance(found, Question):
         assert found.number == len(answers) + 1
         answers.append(bool(found.a @ weights >= found.b @ weights))
-        found = find_next(task, candidates, answers)
+        found, _ = find_next(task, candidates, answers)
     assert found.values == pytest.approx(max(points, key=lambda point: np.dot(point, weights)))
     assert found.queries == len(answers) > 0
+
+
+def test_the_weights_that_fit_are_cut_where_the_two_vectors_tie():
+    dialogue = rl.figures.questions()
+    first_tie = 2 / (2 + 7.5)  # between (0.7, −1) and (8.2, −3)
+    second_tie = 2 / (2 + 3.3)  # between (8.2, −3) and (11.5, −5)
+    frame = dialogue.frame("B is better")
+    assert traces(frame, "A is better")[0]["x"] == pytest.approx([first_tie, second_tie])
+    assert traces(frame, "B is better")[0]["x"] == pytest.approx([second_tie, 1])
+    assert points_of(frame, "ruled out") == [pytest.approx((0.7, -1))]
+    assert max(len(answers) for answers in dialogue.turns()) == 8
 
 
 @pytest.mark.parametrize("epsilon", [0.5, "1/2", Fraction(1, 2), Decimal("0.5")])
 def test_the_tolerance_is_any_kind_of_number(epsilon):
     dialogue = rl.figures.questions(choice_among([(9, 1), (7, 7), (1, 9)]), epsilon)
-    assert dialogue.frame().sentence == "Your best policy has x 7 and y 7. Questions asked: 0."
+    assert dialogue.frame().sentence == "Your choice from the cover has x 7 and y 7. Questions asked: 0."
 
 
 def test_a_finding_survives_pickling():

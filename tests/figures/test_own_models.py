@@ -14,6 +14,7 @@ WORLD = rl.Dynamics(
 PLAIN = rl.Task(WORLD, reward=[1, 0, 2, -1, 0], discount=[0.8, 0.8, 0.8, 0, 0.8])
 MAZE = rl.worlds.maze("S.#\n..G", step=-1, slip=0.1)
 PAIR = PLAIN.replace(objectives={ODD: [1, 0, 2, 0, 0], "other": [0, 1, 0, 1, 0]})
+NO_CONFLICT = PLAIN.replace(objectives={ODD: 0, "other": 0})
 POLICIES = {ODD: {ODD: "x", "b": "x"}, "two": {ODD: "y", "b": "x"}, "three": {ODD: "y", "b": "y"}}
 TWO = dict(list(POLICIES.items())[:2])
 OPTION = {ODD: rl.Option(POLICIES["two"], lambda state: state == "b", [ODD])}
@@ -50,6 +51,11 @@ CASES = [
     ("duel_mixture", rl.duels(PAIR, POLICIES, 3)),
     ("middle_level", PLAIN.replace(reward=[1, 0, 2, 0, 0])),
     ("regret", PAIR, POLICIES),
+    ("front_and_mixture", NO_CONFLICT),
+    ("cover", NO_CONFLICT),
+    ("weights_on_a_front", NO_CONFLICT),
+    ("weights_on_a_front", MAZE.replace(objectives={ODD: -1, "other": lambda cell, move, _: -cell[0]})),
+    ("regret", NO_CONFLICT, POLICIES),
     ("policy_map", PLAIN),
 ]
 

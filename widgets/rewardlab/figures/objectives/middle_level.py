@@ -1,6 +1,7 @@
 """Choosing when only the order of three rewards is known: which policies can be optimal, and which cannot."""
 
 from collections.abc import Mapping
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -8,26 +9,33 @@ import numpy as np
 from rewardlab.arithmetic import show
 from rewardlab.explorer.controls import Slider
 from rewardlab.explorer.core import Explorer, explore
-from rewardlab.explorer.drawing import Panel, axis, figure
+from rewardlab.explorer.drawing import Panel, axis
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, GREY, INK, ORANGE
 from rewardlab.figures.objectives.candidates import candidate_values
+from rewardlab.figures.objectives.layout import roomy_figure
 from rewardlab.figures.shared.axes import apart, ends
 from rewardlab.figures.shared.quantities import tied
-from rewardlab.figures.shared.words import listed
+from rewardlab.figures.shared.words import listed, short
 from rewardlab.objectives.ordinal import ordered_rewards
 from rewardlab.tasks.dynamics import Flags, Floats
 from rewardlab.tasks.policies import Policy
 from rewardlab.tasks.task import Task
 from rewardlab.worlds.counterexamples import ratings
 
+MAX_LETTERS = 7
+"""If any name is longer than this, the policies are drawn with numbers, and the key gives their names."""
+
+LETTER_SIZE = np.array([0.03, 0.07])
+"""The width and height of a letter on a phone, as shares of a panel's."""
+
 
 def middle_level(task: Task | None = None, policies: Mapping[str, Policy] | None = None) -> Explorer:
-    """Put the lowest of three rewards at 0 and the highest at 1, and slide the middle one.
+    r"""Put the lowest of three rewards at 0 and the highest at 1, and slide the middle one.
 
-    Let N₂ be a policy's discounted count of the steps that earn the middle level or better, and N₃ its count of those
-    that earn the top level. With the middle level at m, its value is m N₂ + (1 − m) N₃. So a policy that is dominated
-    in (N₂, N₃) is not optimal for any m between 0 and 1.
+    Let D₂ be a policy's discounted count of the steps that earn the middle level or better, and D₃ its count of those
+    that earn the top level. With the middle level at m, its value is m D₂ + (1 − m) D₃. So a policy that is dominated
+    in (D₂, D₃) is not optimal for any m between 0 and 1.
 
     Parameters
     ----------
@@ -39,7 +47,7 @@ def middle_level(task: Task | None = None, policies: Mapping[str, Policy] | None
     Returns
     -------
     Explorer
-        With the control `middle`.
+        With the control `middle`, which a click in the panel of values also sets.
 
     Raises
     ------
@@ -48,20 +56,35 @@ def middle_level(task: Task | None = None, policies: Mapping[str, Policy] | None
 
     Examples
     --------
-    >>> middle_level().frame(middle=0.8).sentence
-    'With the middle level at 0.8, the best is steady. The order alone rules out jerky and sleepy.'
+    >>> print(middle_level().frame(middle=0.5).sentence.replace(". ", ".\n"))
+    With the reward for fair at 0.5, fast and steady tie as optimal, with the value 0.5.
+    The order of the rewards alone rules out jerky and sleepy.
     """
     counting_task = ordered_rewards(task or ratings())
     levels = len(counting_task.objectives)
     if levels != 3:
         raise ValueError(f"This figure needs three different rewards, and the task has {levels}.")
     candidates = find_candidates(counting_task, policies)
+    wording = RATINGS if task is None else ANY_LEVELS
 
     def draw(middle: float) -> tuple[Figure, str]:
         found = find_optimal(candidates, middle)
-        return _draw(candidates, found), _describe(candidates, found)
+        return _draw(candidates, found, wording), _describe(candidates, found, wording)
 
-    return explore(draw, middle=Slider(0.05, 0.95, step=0.05, value=0.2, label="The middle level"))
+    label = wording.middle.capitalize()
+    return explore(draw, middle=Slider(0.05, 0.95, step=0.05, value=0.2, label=label, at=lambda m: (m, None), panel=1))
+
+
+class Wording(NamedTuple):
+    """What the figure calls the `middle` reward, and the counts of the `middle_or_better` level and the `top` one."""
+
+    middle: str
+    middle_or_better: str
+    top: str
+
+
+RATINGS = Wording("reward for fair", "chance of fair or better", "chance of good")
+ANY_LEVELS = Wording("middle reward", "count of middle or top rewards", "count of top rewards")
 
 
 class Candidates(NamedTuple):
@@ -72,7 +95,7 @@ class Candidates(NamedTuple):
     names : list of str
         The policies' names.
     counts : array of shape (policies, 2)
-        N₂ and N₃, the discounted counts of the middle level or better, and of the top level.
+        D₂ and D₃, the discounted counts of the middle level or better, and of the top level.
     is_ruled_out : array of shape (policies,)
         Whether another policy is at least as good in both counts, and better in one.
     """
@@ -121,65 +144,118 @@ def find_optimal(candidates: Candidates, middle: float) -> Optimal:
 
 
 class _Style(NamedTuple):
-    """How one policy is drawn."""
+    """How one kind of policy is drawn, and what the key calls it."""
 
+    name: str
     colour: str
     size: int
     symbol: str
+    dash: str
 
 
-def _style(is_optimal: bool, is_ruled_out: bool) -> _Style:
-    if is_optimal:
-        return _Style(ORANGE, 20, "star")
-    if is_ruled_out:
-        return _Style(GREY, 11, "x")
-    return _Style(BLUE, 11, "circle")
+OPTIMAL = _Style("optimal", ORANGE, 20, "star", "solid")
+UNDOMINATED = _Style("not dominated", BLUE, 11, "circle", "solid")
+RULED_OUT = _Style("dominated, so ruled out", GREY, 11, "x", "dot")
 
 
-def _draw(candidates: Candidates, found: Optimal) -> Figure:
-    return figure(_counts_panel(candidates, found), _values_panel(candidates, found), height=230, narrow=(200, 190))
+def _styles(candidates: Candidates, found: Optimal) -> list[_Style]:
+    styles = [RULED_OUT if is_ruled_out else UNDOMINATED for is_ruled_out in candidates.is_ruled_out]
+    for i in np.flatnonzero(found.is_optimal):
+        styles[i] = OPTIMAL
+    return styles
 
 
-def _counts_panel(candidates: Candidates, found: Optimal) -> Panel:
-    """Each policy as the point (N₂, N₃), with the line of equal value through an optimal one."""
-    counts = candidates.counts
-    panel = Panel(
+def _draw(candidates: Candidates, found: Optimal, wording: Wording) -> Figure:
+    counts = Panel(
         "What the order alone shows",
-        x=axis("middle level or better", *ends(counts[:, 0], 0.2)),
-        y=axis("top level", *ends(counts[:, 1], 0.25)),
+        x=axis(wording.middle_or_better, ends(candidates.counts[:, 0], 0.4)[0], ends(candidates.counts[:, 0], 0.1)[1]),
+        y=axis(wording.top, *ends(candidates.counts[:, 1], 0.25)),
     )
+    shares = candidates.counts / [np.ptp(counts.x["range"]), np.ptp(counts.y["range"])]
+    tags = _tags(candidates.names, shares)
+    _draw_counts(counts, candidates, found)
+    for i, words in _point_labels(tags, shares).items():
+        # The line of equal value slopes down, and no point is beyond it, so it never crosses this side.
+        counts.label(candidates.counts[i], words, side="below left", size=12, gap=4)
+    if tags != candidates.names:
+        for tag, name in zip(tags, candidates.names, strict=True):
+            counts.key(name, text_sample=tag)
+
+    values = _values_panel(candidates, found, wording, tags)
+    return roomy_figure(counts, values, height=240, narrow=(200, max(190, 17 * len(tags))))
+
+
+def _tags(names: list[str], shares: Floats) -> list[str]:
+    """What the policies are called in the picture: their names if those fit at the `shares`, and otherwise numbers."""
+    letters = max(len(name) for name in names)
+    label_size = LETTER_SIZE * [letters, 1]
+    is_crowded = any(np.all(abs(first - second) < label_size) for first, second in combinations(shares, 2))
+    if letters > MAX_LETTERS or is_crowded:
+        return [str(number) for number in range(1, len(names) + 1)]
+    return names
+
+
+def _point_labels(tags: list[str], shares: Floats) -> dict[int, str]:
+    """The label of each point, by position. Points that are too close for a label each share the first one's."""
+    labels: dict[int, str] = {}
+    for i, tag in enumerate(tags):
+        close = [j for j in labels if np.all(abs(shares[i] - shares[j]) < LETTER_SIZE * [2, 1])]
+        if close:
+            labels[close[0]] += f", {tag}"
+        else:
+            labels[i] = tag
+    return labels
+
+
+def _draw_counts(panel: Panel, candidates: Candidates, found: Optimal) -> None:
+    """Each policy as the point (D₂, D₃), with the line of equal value through an optimal one."""
+    counts = candidates.counts
     _, largest_count = ends(counts.ravel())
     half_line = 3 * largest_count * np.array([1 - found.middle, -found.middle])  # long enough to leave the plot
     optimum = counts[found.is_optimal][0]
     panel.path([optimum - half_line, optimum + half_line], GREEN, 2)
 
-    for i, name in enumerate(candidates.names):
-        style = _style(found.is_optimal[i], candidates.is_ruled_out[i])
-        panel.points([counts[i]], style.colour, style.size, style.symbol, name=name)
-        panel.label(counts[i], name, side="above", size=12, gap=8)
-    return panel
+    styles = _styles(candidates, found)
+    for style in (OPTIMAL, UNDOMINATED, RULED_OUT):
+        members = [i for i, each in enumerate(styles) if each == style]
+        if members:
+            hover = [f"{candidates.names[i]}: value {short(found.values[i], 3)}" for i in members]
+            marker = style.colour, style.size, style.symbol
+            panel.points(counts[members], *marker, name=style.name, legend=True, hover=hover)
+    panel.key("same value as the optimum", "line", GREEN)
 
 
-def _values_panel(candidates: Candidates, found: Optimal) -> Panel:
-    """Each policy's value as a line, which goes from N₃ at m = 0 to N₂ at m = 1."""
+def _values_panel(candidates: Candidates, found: Optimal, wording: Wording, tags: list[str]) -> Panel:
+    """Each policy's value as a line, which goes from D₃ at m = 0 to D₂ at m = 1."""
     low, high = ends(candidates.counts.ravel())
-    panel = Panel("Value", x=axis("the middle level", 0, 1.35, tickvals=[0, 0.5, 1]), y=axis("", low, high))
-    panel.line([found.middle, found.middle], [low, high], GREEN, 2)
+    label_heights = apart(candidates.counts[:, 0].tolist(), gap=(high - low) / 12)
+    low, high = ends([*candidates.counts.ravel(), *label_heights])
+    panel = Panel(
+        "Each policy's value",
+        x=axis(wording.middle, 0, 1.3, tickvals=[0, 0.5, 1], showgrid=False),
+        y=axis("value", low, high, showgrid=False),
+    )
+    panel.line([found.middle, found.middle], [low, high], INK, 1, "dash")
+    panel.key(f"your {wording.middle}", "dash", INK)
+    if candidates.is_ruled_out.any():
+        panel.key("ruled out", RULED_OUT.dash, RULED_OUT.colour)
 
-    label_heights = apart(candidates.counts[:, 0].tolist(), gap=(high - low) / 13)
-    for i, name in enumerate(candidates.names):
+    for i, style in enumerate(_styles(candidates, found)):
         middle_or_better, top = candidates.counts[i]
-        colour = _style(found.is_optimal[i], candidates.is_ruled_out[i]).colour
-        dash = "dot" if candidates.is_ruled_out[i] else "solid"
-        panel.line([0, 1], [top, middle_or_better], colour, 2, dash)
-        panel.label((1, label_heights[i]), name, INK, "right", 12, gap=3)
+        panel.line([0, 1], [top, middle_or_better], style.colour, 2, style.dash, name=candidates.names[i])
+        panel.label((1, label_heights[i]), tags[i], style.colour, "right", 12, gap=3)
+    panel.dots([found.middle], [found.values.max()], OPTIMAL.colour, OPTIMAL.size, OPTIMAL.symbol)
     return panel
 
 
-def _describe(candidates: Candidates, found: Optimal) -> str:
+def _describe(candidates: Candidates, found: Optimal, wording: Wording) -> str:
     optimal = [candidates.names[i] for i in np.flatnonzero(found.is_optimal)]
     ruled_out = [candidates.names[i] for i in np.flatnonzero(candidates.is_ruled_out)]
-    sentence = f"With the middle level at {show(found.middle)}, the best is {listed(optimal)}."
+    verdict = "is optimal" if len(optimal) == 1 else "tie as optimal"
+    sentence = (
+        f"With the {wording.middle} at {show(found.middle)}, {listed(optimal)} {verdict}, "
+        f"with the value {short(found.values.max(), 3)}."
+    )
     if ruled_out:
-        sentence += f" The order alone rules out {listed(ruled_out)}."
+        sentence += f" The order of the rewards alone rules out {listed(ruled_out)}."
     return sentence

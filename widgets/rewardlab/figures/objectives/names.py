@@ -1,0 +1,54 @@
+"""The reader's own names for policies and objectives, made to fit in a figure and in its sentence."""
+
+import textwrap
+from collections.abc import Iterable, Sequence
+
+from rewardlab.explorer.drawing import Options, axis, text
+from rewardlab.figures.shared.words import listed, short
+
+TITLE_LETTERS = 26
+"""The most letters that fit along an axis on a phone."""
+
+ROW_LETTERS = 33
+"""The most letters that fit in a row of names under some bars."""
+
+
+def cut(name: object, letters: int = TITLE_LETTERS) -> str:
+    """A name on one line, which ends in "…" if it has more than this many `letters`.
+
+    >>> cut("time"), cut("the passenger's comfort", 10)
+    ('time', 'the passe…')
+    """
+    words = str(name)
+    return words if len(words) <= letters else words[: letters - 1].rstrip() + "…"
+
+
+def wrapped(name: object, letters: int) -> str:
+    r"""A name on one line or two, each of at most this many `letters`.
+
+    >>> wrapped("wait at the railway station", 12)
+    'wait at the\nrailway sta…'
+    """
+    first, *rest = textwrap.wrap(str(name), letters) or [""]
+    if not rest:
+        return first
+    return f"{first}\n{cut(' '.join(rest), letters)}"
+
+
+def axis_of_names(title: str, names: Sequence[object]) -> Options:
+    """An axis with the `names` at 0, 1, 2 and so on. Its title shows only if every name fits on one line."""
+    letters = max(ROW_LETTERS // len(names) - 1, 3)
+    ticks = [wrapped(name, letters) for name in names]
+    if any("\n" in tick for tick in ticks):
+        title = ""
+    places = list(range(len(names)))
+    return axis(title, -0.5, len(names) - 0.5, tickvals=places, ticktext=[text(tick) for tick in ticks], tickangle=0)
+
+
+def in_words(objectives: Sequence[str], vector: Iterable[float]) -> str:
+    """A vector of values, with each objective's name.
+
+    >>> in_words(["treasure", "time"], [62.5, -10])
+    'treasure 62.5 and time −10'
+    """
+    return listed(f"{name} {short(value, 2)}" for name, value in zip(objectives, vector, strict=True))
