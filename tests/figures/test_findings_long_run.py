@@ -7,10 +7,13 @@ import numpy as np
 import pytest
 
 import rewardlab as rl
-from rewardlab.figures.discounting.contraction import contraction_by_trace, fixed_point_fit
+from rewardlab.figures.discounting.contraction import contraction_by_trace
+from rewardlab.figures.discounting.error_bound import fixed_point_fit
+from rewardlab.figures.discounting.lead_limit import find_limit
 from rewardlab.figures.discounting.race import SHIFTS, find_lead
+from rewardlab.figures.discounting.sampled_paths import find_sampled_paths
 from rewardlab.figures.discounting.varying_traces import find_contraction
-from rewardlab.figures.discounting.weight_paths import find_expected_path, find_sampled_paths, find_weightings
+from rewardlab.figures.discounting.weight_paths import find_expected_path, find_weightings
 
 STREAMS = rl.worlds.streams(SHIFTS)
 HALVES = [0.5, "1/2", Fraction(1, 2), Decimal("0.5")]
@@ -50,14 +53,14 @@ def test_a_lead_that_is_only_rounding_is_none():
 @pytest.mark.parametrize("half", HALVES)
 def test_a_race_takes_the_readers_policies_and_any_kind_of_number(half):
     explorer = rl.figures.race(policies={"wage": {"start": "a wage"}, "home": {"start": "stay home"}}, gamma=half)
-    assert explorer.frame().sentence.endswith("is 2.00. In the long run, “wage” is better.")
+    assert explorer.frame().sentence.endswith("tends to 2.00. In the long run, “wage” is better.")
 
 
 def test_a_race_takes_policies_as_arrays():
     task = rl.worlds.one_choice({"low": [1], "high": [5]}, discount=0.9)
     policies = {"coin": np.array([[0.75, 0.25]]), "low": np.array([0])}
     sentence = rl.figures.race(task, policies, steps=2, gamma=0.5).frame().sentence
-    assert sentence.endswith("is 1.50. In the long run, “coin” is better.")
+    assert "“coin” is ahead by 1.50 after 2 steps. The lead of “coin” tends to 2.00." in sentence
 
 
 def off_policy_pair():
@@ -94,6 +97,8 @@ def test_the_factor_is_the_size_of_the_largest_updated_error(model, weighting, t
     assert found.growth == pytest.approx(projected_weight.item())
     assert found.errors**2 @ d == pytest.approx(1)
     assert found.updated_errors == pytest.approx(found.errors @ update.T)
+    assert found.worst**2 @ d == pytest.approx([1, found.factor**2])
+    assert found.worst[1] == pytest.approx(update @ found.worst[0])
 
 
 @pytest.mark.parametrize("chance", [0.1, 0.3, 0.5])
@@ -103,7 +108,7 @@ def test_a_factor_of_exactly_one_does_not_leave_the_ring(chance):
     explorer = rl.figures.varying_traces(rl.Prediction(task, {}, [1, 2]))
     for tenths in range(10):
         sentence = explorer.frame(first=tenths / 10, second=tenths / 10).sentence
-        assert "the factor is 1.000: errors stay inside the ring" in sentence
+        assert "factor is 1.000, so no error leaves the ring, but the worst keeps its size" in sentence
 
 
 @pytest.mark.parametrize("shift", [0, 0.02, 0.05, 1])
@@ -138,11 +143,11 @@ def test_bairds_star_follows_the_sum_of_its_states_updates(shift, is_stable):
 @pytest.mark.parametrize("half", HALVES)
 def test_the_start_and_the_step_size_are_any_kind_of_number(half):
     explorer = rl.figures.weight_paths(rl.worlds.theta_to_two_theta(), [half], step_size=half, steps=30)
-    assert explorer.frame().sentence.endswith(f"the largest weight is {0.5 * 1.1**30:.1f} in size.")
+    assert explorer.frame().sentence.endswith(f"is w₁ = {0.5 * 1.1**30:.2f}.")
 
 
 def test_bairds_star_starts_where_the_reader_says():
-    assert rl.figures.weight_paths(start=[0] * 8, steps=5).frame().sentence.endswith("is 0.0 in size.")
+    assert rl.figures.weight_paths(start=[0] * 8, steps=5).frame().sentence.endswith("are w₁…w₈ = 0.")
 
 
 @pytest.mark.parametrize(("emphatic", "a"), [(False, -0.2), (True, 3.4)])
@@ -194,10 +199,111 @@ def test_the_fixed_points_error_in_any_unit(unit, trace):
     assert (found.factor, found.best_error / unit) == pytest.approx((factor, best))
     assert found.actual == pytest.approx(np.sqrt(np.mean((estimates - values) ** 2)) / best)
     assert (found.sharper_bound, found.looser_bound) == pytest.approx(((1 - factor**2) ** -0.5, 1 / (1 - factor)))
-    assert fixed_point_fit(task, {}, np.eye(2), trace)[3:] == (1, 1, 1)
+    assert fixed_point_fit(task, {}, np.eye(2), trace)[3:] == (1, 1, 1, True)
 
 
 def test_a_policy_may_be_an_array():
     task = rl.worlds.alternation().replace(reward=[1, 0, 0, 3])
     for make in (rl.figures.contraction, lambda task, policy: rl.figures.error_bound(task, policy, [1, 2])):
         assert make(task, np.array([0, 3])).frame() == make(task, {0: "a", 1: "d"}).frame()
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "gamma", "kind", "value"),
+    [
+        (([1], [-2, 2]), ([], [0]), 0.9, "finite", 0.1 / 1.9),
+        (([1], [-2, 2]), ([], [0]), 1, "none", 0),
+        (([2], [0]), ([], [1]), 0.5, "finite", 0),
+        (([2], [0]), ([], [1]), 1, "infinite", -1),
+        (([], [1, 0]), ([], [0, 1]), 1, "none", 0),
+        (([], [1, 0]), ([], [1, 0, 0]), 1, "infinite", 1 / 6),
+        (([], [2, 0]), ([], [3, 0, 0]), 1, "none", 0),
+        (([5, 0], [1, 0]), ([], [1, 0, 1, 0]), 1, "finite", 4),  # the swings cancel
+        (([0.1, 0.2], [0.3]), ([0.3, 0], [0.3]), 1, "finite", 0),
+    ],
+)
+@pytest.mark.parametrize("unit", [1e-12, 1])
+def test_the_limit_of_the_lead(first, second, gamma, kind, value, unit):
+    task = rl.worlds.streams({"a": first, "b": second}, gamma)
+    limit = find_limit(task.replace(reward=unit * task.reward), {"start": "a"}, {"start": "b"})
+    assert (limit.kind, limit.value / unit) == (kind, pytest.approx(value, rel=1e-9, abs=0))
+
+
+def test_the_limit_of_a_mixture_with_a_discount_on_the_way_to_an_endless_loop():
+    rows = [("start", "a", "x", 1), ("start", "b", "y", 1), ("x", "go", "x", 0.5), ("x", "go", "y", 0.5)]
+    world = rl.Dynamics([*rows, ("y", "go", "y", 1)], {"start": 1})
+    task = rl.Task(world, reward=[0, 1, 7, 2, 1], discount=[0.5, 0.5, 1, 1, 1])
+    mixture, plain = [(0.25, {"start": "a"}), (0.75, {"start": "b"})], {"start": "b"}
+    far_ahead = rl.n_step_values(task, mixture, 100)[-1] - rl.n_step_values(task, plain, 100)[-1]
+    assert find_limit(task, mixture, plain) == ("finite", pytest.approx(far_ahead))
+
+
+def traces_named(frame, start):
+    return [trace for trace in frame.figure["data"] if trace["name"].startswith(start)]
+
+
+def test_the_race_marks_a_limit_that_its_last_step_contradicts():
+    explorer = rl.figures.race()
+    frame = explorer.frame(gamma=0.9)
+    assert traces_named(frame, "lead")[0]["y"][-1] < 0
+    assert traces_named(frame, "limit")[0]["y"] == [pytest.approx(0.1 / 1.9)]
+    assert "“stay home” is ahead by 0.08 after 20 steps. The lead of “borrow” tends to 0.05." in frame.sentence
+    assert "has no limit" in explorer.frame(gamma=1).sentence
+    assert "tends to 0, but from positive values" in explorer.frame(pair="one tip, or a wage", gamma=0.5).sentence
+    assert "incomparable" in explorer.frame(pair="swing, or nothing", gamma=0.5).sentence
+
+
+def assert_on_its_axes(frame):
+    figure = frame.figure
+    for trace in figure["data"]:
+        for letter in "xy":
+            limits = figure["layout"][trace[f"{letter}axis"].replace(letter, f"{letter}axis")].get("range")
+            numbers = [value for value in trace[letter] if isinstance(value, float)]
+            if limits and numbers:
+                slack = 1e-6 * (limits[1] - limits[0])
+                assert limits[0] - slack <= min(numbers) <= max(numbers) <= limits[1] + slack
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("race", [{"pair": "one tip, or a wage", "gamma": 0.95}]),
+        ("varying_traces", [{"first": 1, "second": 0}, {"first": 0, "second": 1, "weighting": "emphasis"}]),
+        ("weight_paths", [{"shift": 0}, {"shift": 0.01}]),
+        ("sampled_paths", [{"step_size": 0.2}, {"step_size": 0.2, "emphatic": True}]),
+    ],
+)
+def test_no_mark_runs_off_its_axes(name, settings):
+    explorer = getattr(rl.figures, name)()
+    for values in settings:
+        assert_on_its_axes(explorer.frame(**values))
+
+
+def test_a_state_with_no_weight_gives_a_strip_and_an_infinite_factor():
+    problem = off_policy_pair()[0]._replace(behaviour={1: "to 1", 2: "to 1"})
+    found = find_contraction(problem, (0, 0), "stationary")
+    assert found.factor == np.inf
+    assert abs(found.errors[:, 0]).tolist() == [1] * 5
+    frame = rl.figures.varying_traces(problem).frame()
+    assert "infinite: the update bootstraps from state 2, which has no weight" in frame.sentence
+    assert_on_its_axes(frame)
+
+
+def test_a_return_with_no_end_is_said_to_have_no_update():
+    problem = rl.worlds.two_states(1)
+    assert "there is no update" in rl.figures.varying_traces(problem).frame(first=1, second=1).sentence
+
+
+def test_a_factor_of_one_is_no_contraction_and_gives_no_bound():
+    assert "not a contraction" in rl.figures.contraction().frame(gamma=1, trace=0).sentence
+    ring = rl.Dynamics([(state, "go", (state + 1) % 3, 1) for state in range(3)], {0: 1})
+    task = rl.Task(ring, reward=1, discount=[1, 1, 0])
+    assert rl.figures.error_bound(task, {}, [1, 1, 1]).frame(trace=0).sentence.endswith("so there is no bound.")
+    assert rl.figures.error_bound(task, {}, np.eye(3)).frame().sentence.endswith("has no error.")
+
+
+def test_too_large_a_step_is_named_and_stops_before_it_overflows():
+    """With the emphasis A = 3.4, so a step of 1 multiplies the weight by −2.4, which overflows after 810 updates."""
+    sentence = rl.figures.weight_paths(rl.worlds.theta_to_two_theta(), step_size=1).frame(shift=1).sentence
+    assert "this step size is too large. After 750 expected updates" in sentence
+    assert sentence.endswith(f"{2.4**750 / 1e285:.1f} × 10²⁸⁵.")

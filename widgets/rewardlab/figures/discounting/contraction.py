@@ -1,27 +1,22 @@
-"""The contraction factor of a task over γ and λ, and what it promises about a linear estimate."""
+"""The contraction factor of a task over γ and λ, and the states from which its start bootstraps."""
 
-from collections import defaultdict
 from functools import cache
+from textwrap import fill
 from typing import NamedTuple
 
-import numpy as np
+from markupsafe import Markup
 
 from rewardlab.arithmetic import show
 from rewardlab.explorer.controls import Slider
 from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
-from rewardlab.explorer.theme import BLUE, GREEN, GREY, INK, ORANGE, tint
-from rewardlab.figures.shared.axes import ends
+from rewardlab.explorer.theme import BLUE, GREY, INK, tint
 from rewardlab.figures.shared.quantities import discount_shape
-from rewardlab.figures.shared.streets import draw_discs, mark_places, street_panel
-from rewardlab.figures.shared.words import percent
-from rewardlab.tasks.analysis import approximation
-from rewardlab.tasks.analysis.approximation import Features
+from rewardlab.figures.shared.streets import street_panel
 from rewardlab.tasks.analysis.long_run import stationary_distribution
-from rewardlab.tasks.analysis.operators import LambdaOperator
-from rewardlab.tasks.dynamics import Floats, Indices
-from rewardlab.tasks.planning.evaluation import TOLERANCE, evaluate
+from rewardlab.tasks.analysis.operators import NORM_TOLERANCE, LambdaOperator
+from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.policies import Chain, Policy, uniform_policy
 from rewardlab.tasks.task import Task
 from rewardlab.worlds.layouts import StreetMap, layout_of
@@ -30,14 +25,23 @@ from rewardlab.worlds.small_taxi import taxi, taxi_policy
 TRACES = [0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1]
 GAMMAS = [0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1]
 
-MAX_DOTS = 200
-"""Only this many states, the most visited, get a dot. More would hide one another."""
+FACTOR = Markup("s<sub>D</sub>")
+"""The symbol of the contraction factor, for labels and keys."""
 
-TALLEST_BAR = 10.4
-"""A bound may be infinite, so its bar is cut off here. That leaves room above it for its number."""
+LEAST_PRINTED = 0.005
+"""A smaller bootstrap weight would round to 0.00, so its number is left to the tooltip."""
+
+DISC_PIXELS = 44
+"""The diameter of the disc for a bootstrap weight of 1."""
+
+TITLE_LETTERS = 32
+"""How many letters of a title fit on one line of a phone."""
+
+OPPOSITE = {"above": "below", "below": "above", "left": "right", "right": "left"}
 
 
-def _task_and_policy(task: Task | None, policy: Policy | None) -> tuple[Task, Policy]:
+def task_and_policy(task: Task | None, policy: Policy | None) -> tuple[Task, Policy]:
+    """The reader's task and policy, or else the small taxi that tosses a coin between its routes."""
     if task is not None:
         return task, uniform_policy(task.world) if policy is None else policy
     either_route = taxi_policy() | {("rank", "commuter"): {"shortcut": 0.5, "slow road": 0.5}}
@@ -50,7 +54,7 @@ class Contraction(NamedTuple):
     Attributes
     ----------
     factor : float
-        s_D, the most that an update leaves of any error.
+        s_D, the most that an update can multiply the size of an error by.
     constant_factor : float
         What s_D would be if every discount were the largest: γ(1 − λ) / (1 − γλ).
     bootstrap_weights : array of shape (states,)
@@ -77,37 +81,72 @@ def contraction_by_trace(task: Task, policy: Policy, gamma: float, state_weights
     return found
 
 
-def _contraction_picture(task: Task, by_trace: dict[float, Contraction], trace: float) -> Figure:
-    constant_factors = [found.constant_factor for found in by_trace.values()]
-    factors = [found.factor for found in by_trace.values()]
-    curves = Panel("Worst shrinkage of an error", x=axis("trace λ", 0, 1), y=axis("contraction factor", 0, 1.05))
-    curves.line(by_trace.keys(), constant_factors, GREY, 2, "dash", name="a constant discount", legend=True)
-    curves.line(by_trace.keys(), factors, BLUE, name="this task", legend=True)
-    curves.dots([trace], [by_trace[trace].factor], BLUE, 14)
-
+def _contraction_picture(task: Task, by_trace: dict[float, Contraction], gamma: float, trace: float) -> Figure:
+    curves = _factor_panel(by_trace, gamma, trace)
     streets = layout_of(task.world).streets
     if streets is None:
         return figure(curves, height=240)
     town = _bootstrap_panel(task, streets, by_trace[trace].bootstrap_weights)
-    return figure(town, curves, height=200, widths=(1.5, 1), narrow=(190, 160))
+    return figure(town, curves, height=210, widths=(1.5, 1), narrow=(190, 170))
 
 
-def _bootstrap_panel(task: Task, streets: StreetMap, weights: Floats) -> Panel:
-    by_place: dict[str, float] = defaultdict(float)
-    for state, weight in zip(task.states, weights, strict=True):
-        by_place[streets.place(state)] += weight
-    panel = street_panel(streets, f"Where the {layout_of(task.world).start_name} borrows")
-    draw_discs(panel, streets, by_place)
-    mark_places(panel, streets, gap=15)
+def _factor_panel(by_trace: dict[float, Contraction], gamma: float, trace: float) -> Panel:
+    constant_factors = [found.constant_factor for found in by_trace.values()]
+    factors = [found.factor for found in by_trace.values()]
+    factor = by_trace[trace].factor
+    panel = Panel(
+        "The contraction factor", x=axis("trace parameter λ", 0, 1), y=axis("contraction factor " + FACTOR, 0, 1.05)
+    )
+    panel.line(by_trace.keys(), factors, BLUE, name="this task", legend=True)
+    constant = f"if every discount were {show(gamma)}"
+    panel.line(by_trace.keys(), constant_factors, GREY, 2, "dash", name=constant, legend=True)
+    panel.line([0, trace, trace], [factor, factor, 0], BLUE, 1, "dot")
+    panel.dots([trace], [factor], BLUE, 14)
+    panel.key(FACTOR + f" = {show(factor, 3)} at λ = {show(trace)}", "circle", BLUE)
     return panel
 
 
-def _contraction_sentence(found: Contraction, gamma: float, trace: float) -> str:
-    share = percent(round(found.bootstrap_weights.sum(), 3))
-    return (
-        f"At γ = {show(gamma)} and λ = {show(trace)}, the start borrows {share} of its "
-        f"target's weight from estimates, and an update leaves at most {show(found.factor, 3)} of any error."
-    )
+def _bootstrap_panel(task: Task, streets: StreetMap, weights: Floats) -> Panel:
+    """Each place has a disc whose area is its weight, with its name on one side and the number on the other."""
+    by_place = dict.fromkeys(streets.positions, 0.0)
+    for state, weight in zip(task.states, weights, strict=True):
+        by_place[streets.place(state)] += max(float(weight), 0)
+    diameters = [round(DISC_PIXELS * weight**0.5, 1) for weight in by_place.values()]
+    hover = [f"{place}: bootstrap weight {show(weight, 3)}" for place, weight in by_place.items()]
+
+    title = fill(f"Where the {layout_of(task.world).start_name} bootstraps", TITLE_LETTERS)
+    panel = street_panel(streets, title)
+    panel.points(streets.positions.values(), GREY, 7)
+    panel.points(streets.positions.values(), tint(BLUE, 0.55), diameters, name="bootstrap weight", hover=hover)
+    panel.key("an estimate's weight in the target", "circle", tint(BLUE, 0.55))
+    for (place, weight), diameter in zip(by_place.items(), diameters, strict=True):
+        side = streets.label_sides.get(place, "below")
+        gap = max(diameter / 2, 5) * (0.7 if " " in side else 1)
+        panel.label(streets.positions[place], place, GREY, side, 12, gap)
+        if weight >= LEAST_PRINTED:
+            panel.label(streets.positions[place], show(weight, 2), INK, _number_side(side), 11, max(diameter / 2, 4))
+    return panel
+
+
+def _number_side(name_side: str) -> str:
+    """Where a place's number goes, so that it keeps clear of the name."""
+    vertical, _, horizontal = name_side.partition(" ")
+    if not horizontal:
+        return OPPOSITE.get(name_side, "above")
+    return f"{OPPOSITE[vertical]} {horizontal}" if horizontal == "right" else OPPOSITE[horizontal]
+
+
+def _contraction_sentence(task: Task, found: Contraction, gamma: float, trace: float) -> str:
+    if found.factor < 1 - NORM_TOLERANCE:
+        meaning = "so one update multiplies the size of any error by at most that"
+    else:
+        meaning = "so the update is not a contraction: some error keeps its whole size"
+    setting = f"At γ = {show(gamma)} and λ = {show(trace)}"
+    sentence = f"{setting}, the contraction factor is {show(found.factor, 3)}, {meaning}."
+    if layout_of(task.world).streets is None:
+        return sentence
+    total = show(float(found.bootstrap_weights.sum()), 2)
+    return f"{sentence} The bootstrap weights on the map add up to {total}."
 
 
 def _gamma_slider(task: Task, policy: Policy, state_weights: Floats) -> Slider:
@@ -124,7 +163,7 @@ def contraction(task: Task | None = None, policy: Policy | None = None) -> Explo
     """The contraction factor s_D of a policy's λ-operator, over the discount γ and the trace parameter λ.
 
     The γ slider scales all the task's discounts, so that the largest is γ. If the world's layout has streets, they show
-    where the λ-return from the start bootstraps.
+    where the λ-return from the start bootstraps. A click along the curve sets λ.
 
     Parameters
     ----------
@@ -136,14 +175,15 @@ def contraction(task: Task | None = None, policy: Policy | None = None) -> Explo
     Returns
     -------
     Explorer
+        With the controls `gamma` and `trace`.
 
     Examples
     --------
     >>> from rewardlab.worlds import alternation
-    >>> contraction(alternation()).frame(gamma=0.5, trace=0).sentence.split(", ")[-1]
-    'and an update leaves at most 0.500 of any error.'
+    >>> contraction(alternation()).frame(gamma=0.5, trace=0).sentence.split(", ")[1]
+    'the contraction factor is 0.500'
     """
-    task, policy = _task_and_policy(task, policy)
+    task, policy = task_and_policy(task, policy)
     state_weights = stationary_distribution(task.world, policy)
 
     @cache
@@ -152,133 +192,11 @@ def contraction(task: Task | None = None, policy: Policy | None = None) -> Explo
 
     def draw(gamma: float, trace: float) -> tuple[Figure, str]:
         found = by_trace(gamma)
-        return _contraction_picture(task, found, trace), _contraction_sentence(found[trace], gamma, trace)
+        return _contraction_picture(task, found, gamma, trace), _contraction_sentence(task, found[trace], gamma, trace)
 
-    gamma = _gamma_slider(task, policy, state_weights)
-    return explore(draw, gamma=gamma, trace=Slider(TRACES, value=0.6, label="Trace λ"))
-
-
-class FixedPointFit(NamedTuple):
-    """How good the TD fixed point is at one trace parameter.
-
-    Attributes
-    ----------
-    estimates : array of shape (states,)
-        The fixed point's values.
-    factor : float
-        The contraction factor s_D.
-    best_error : float
-        The least weighted error that the features allow.
-    actual, sharper_bound, looser_bound : float
-        The fixed point's error and its two bounds, each as a multiple of `best_error`.
-    """
-
-    estimates: Floats
-    factor: float
-    best_error: float
-    actual: float
-    sharper_bound: float
-    looser_bound: float
-
-
-def fixed_point_fit(task: Task, policy: Policy, features: Features, trace: float) -> FixedPointFit:
-    """The TD fixed point's error against its bounds. If the features fit the values exactly, every multiple is 1."""
-    estimates = approximation.td_fixed_point(task, policy, features, trace=trace).values
-    errors = approximation.error_bound(task, policy, features, trace=trace)
-    fits_exactly = errors.best <= TOLERANCE * abs(estimates).max()
-    if fits_exactly:
-        return FixedPointFit(estimates, errors.contraction, errors.best, 1, 1, 1)
-    multiples = [error / errors.best for error in (errors.actual, errors.sharper, errors.bound)]
-    return FixedPointFit(estimates, errors.contraction, errors.best, *multiples)
-
-
-def _most_visited(task: Task, policy: Policy) -> Indices:
-    state_weights = stationary_distribution(task.world, policy)
-    count = min(int(np.count_nonzero(state_weights)), MAX_DOTS)
-    return np.argsort(-state_weights, kind="stable")[:count]
-
-
-def _fit_panel(names: list[str], values: Floats, estimates: Floats) -> Panel:
-    limits = ends(values, 0.2)
-    hover = []
-    for name, value, estimate in zip(names, values, estimates, strict=True):
-        hover.append(f"{name}: {show(estimate, 2)} for {show(value, 2)}")
-    panel = Panel("One dot a state", x=axis("true value", *limits), y=axis("estimate", *limits), square=True)
-    panel.line(limits, limits, GREY, 1, "dot")
-    panel.dots(values, estimates, tint(BLUE, 0.8), 12, hover=hover)
-    return panel
-
-
-def _multiples_panel(found: FixedPointFit) -> Panel:
-    multiples = {
-        "best": 1,
-        "actual": found.actual,
-        "sharper\nbound": found.sharper_bound,
-        "looser\nbound": found.looser_bound,
-    }
-    heights = [min(multiple, TALLEST_BAR) for multiple in multiples.values()]
-    panel = Panel("Error, as a multiple of the best", x=axis(showgrid=False), y=axis("", 0, 11.5))
-    panel.bars(multiples.keys(), heights, [GREEN, BLUE, tint(ORANGE, 0.5), ORANGE], name="multiple")
-    for bar, multiple in enumerate(multiples.values()):
-        panel.label((bar, heights[bar]), show(multiple, 2) if multiple < np.inf else "∞", INK, "above", gap=1)
-    return panel
-
-
-def _error_sentence(found: FixedPointFit, trace: float) -> str:
-    promise = f"at most {show(found.sharper_bound, 2)} times" if found.sharper_bound < np.inf else "nothing"
-    return (
-        f"At λ = {show(trace)} the factor is {show(found.factor, 3)}, and the theorem promises {promise}. "
-        f"The fixed point's error is {show(found.actual, 2)} times the best, which is {show(found.best_error, 2)}."
+    curve_panel = 0 if layout_of(task.world).streets is None else 1
+    return explore(
+        draw,
+        gamma=_gamma_slider(task, policy, state_weights),
+        trace=Slider(TRACES, value=0.6, label="Trace parameter λ", at=lambda trace: (trace, None), panel=curve_panel),
     )
-
-
-def _features_from_layout(task: Task) -> Features:
-    """A constant, and how far to the right each state is drawn."""
-    streets = layout_of(task.world).streets
-    if streets is None:
-        raise ValueError("With your own task, also give features: one row a state, or a function of the state.")
-    return [[1, streets.position(state)[0]] for state in task.states]
-
-
-def error_bound(task: Task | None = None, policy: Policy | None = None, features: Features | None = None) -> Explorer:
-    """The TD fixed point's estimates against the true values, and its error against the bounds, over λ.
-
-    With the contraction factor s, the error is at most 1/√(1 − s²) times the least that the features allow. The looser
-    bound is 1/(1 − s) times.
-
-    Parameters
-    ----------
-    task : Task, optional
-        By default, the small taxi.
-    policy : mapping, or array of shape (states,) or (states, actions), optional
-        By default, the uniform policy. The default taxi takes the commuter by either route, equally often.
-    features : array of shape (states, features), or function of a state, optional
-        If the world's layout has streets, the default is a constant and how far to the right the state is drawn.
-
-    Returns
-    -------
-    Explorer
-
-    Raises
-    ------
-    ValueError
-        If there are no features, and no streets to take them from.
-
-    Examples
-    --------
-    >>> error_bound().frame(trace=1).sentence.split(". ")[0]
-    'At λ = 1 the factor is 0.000, and the theorem promises at most 1.00 times'
-    """
-    task, policy = _task_and_policy(task, policy)
-    if features is None:
-        features = _features_from_layout(task)
-    values = evaluate(task, policy).values
-    shown = _most_visited(task, policy)
-    names = [layout_of(task.world).place(task.states[index]) for index in shown]
-
-    def draw(trace: float) -> tuple[Figure, str]:
-        found = fixed_point_fit(task, policy, features, trace)
-        panels = _fit_panel(names, values[shown], found.estimates[shown]), _multiples_panel(found)
-        return figure(*panels, height=220, narrow=(200, 160)), _error_sentence(found, trace)
-
-    return explore(draw, trace=Slider(TRACES, value=0.9, label="Trace λ"))

@@ -1,0 +1,52 @@
+"""Following and printing weights that may grow without bound."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from rewardlab.arithmetic import show
+from rewardlab.explorer.frames import Figure
+
+Result = TypeVar("Result")
+
+SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+LARGEST_IN_FULL = 1e6
+"""A larger weight is written with a power of ten."""
+
+TICK_MARGIN = 66
+"""The pixels that an axis needs for its title and a tick such as "−500k"."""
+
+
+def before_overflow(run: Callable[[int], Result], steps: int) -> Result:
+    """`run(steps)`, with the steps halved until the weights do not overflow."""
+    while steps > 1:
+        try:
+            return run(steps)
+        except OverflowError:
+            steps //= 2
+    return run(steps)
+
+
+def weight_text(weight: float) -> str:
+    """A weight of any size, to at most two decimals.
+
+    >>> [weight_text(weight) for weight in (6.7692, 44680.9, -3.2e15, 1e-30)]
+    ['6.77', '44,681', '−3.2 × 10¹⁵', '0']
+    """
+    if abs(weight) >= LARGEST_IN_FULL:
+        digits, power = f"{weight:.1e}".split("e")
+        return f"{show(digits, 1)} × 10{str(int(power)).translate(SUPERSCRIPTS)}"
+    return str(show(round(float(weight), 2 if abs(weight) < 100 else 0)))
+
+
+def with_room_for_ticks(figure: Figure) -> Figure:
+    """The `figure`, with a margin that holds long ticks on a phone."""
+    on_a_phone = figure["layout"]["meta"]["narrow"]
+    on_a_phone["margin"] = on_a_phone["margin"] | {"l": TICK_MARGIN}
+    return figure
+
+
+def require_at_least_one(count: int, name: str) -> None:
+    """Raise a ValueError unless the argument called `name` is at least 1."""
+    if count < 1:
+        raise ValueError(f"{name} is {count}, and must be at least 1.")
