@@ -101,7 +101,8 @@ def test_a_chapter_is_live_again_after_it_is_saved_closed_and_reopened(browser, 
     chapter = "preferences/03-temporal-indifference.ipynb"
     page = open_notebook(browser, server(chapter))
     expect(page.get_by_text("Run the cell to see it").first).to_be_visible(timeout=PATIENCE)
-    expect(page.get_by_text("The shortcut is better than doing nothing by 4.976")).to_be_attached(timeout=PATIENCE)
+    filled_in = page.locator("p", has_text="The shortcut is better than doing nothing by 4.976")
+    expect(filled_in).to_be_attached(timeout=PATIENCE)
     assert not re.search(r":::|\{eval\}", page.locator(".jp-Notebook").inner_text())
 
     # Only the first figure is run, as a reader often leaves it.
