@@ -125,6 +125,8 @@ def test_the_loads_stay_inside_the_picture(reward):
 def test_the_opening_driver_is_level_at_the_discount_that_the_chapter_gives():
     frame = rl.figures.balance().frame(guess=0.7, reward=5)
     assert "equally good, so the discount γ(wait) is 0.7." in frame.sentence
+    assert "adds 2.94 to each" in frame.sentence  # 5 / 1.7
+    assert "reward" not in rl.figures.balance().frame().sentence
 
 
 def in_floats(history):

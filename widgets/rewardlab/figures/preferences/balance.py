@@ -70,9 +70,8 @@ def balance(
     Examples
     --------
     >>> u = MarkovUtility({"win": 3, "rest": 1}, {"win": 1, "rest": "1/2"})
-    >>> print(balance(u, "rest", a="win").frame(guess=0).sentence)  # doctest: +NORMALIZE_WHITESPACE
-    At g = 0 the left lottery is better by 1.50, so your guess is too low.
-    The reward for rest adds 1.00 to each lottery's utility.
+    >>> balance(u, "rest", a="win").frame(guess=0).sentence
+    'At g = 0 the left lottery is better by 1.50, so your guess is too low.'
     """
     u = utility or MarkovUtility(driver().reward, {**driver().discount, "wait": 0.7})
     if not isinstance(u, MarkovUtility):
@@ -97,7 +96,10 @@ def balance(
 
     def draw(guess: Fraction, reward: Fraction) -> tuple[Figure, str]:
         weighing = weigh(guess, reward)
-        return _draw(weighing, transition, room), _sentence(weighing, transition)
+        sentence = _sentence(weighing, transition)
+        if reward != u.reward[transition]:  # not before, since the reader is asked to predict this
+            sentence += _reward_sentence(weighing, transition)
+        return _draw(weighing, transition, room), sentence
 
     return explore(
         draw,
@@ -249,8 +251,8 @@ def _sentence(weighing: Weighing, transition: Transition) -> str:
         better = "left" if weighing.gap > 0 else "right"
         fault = "low" if weighing.guess < weighing.discount else "high"
         result = f"the {better} lottery is better by {show(abs(weighing.gap), 2)}, so your guess is too {fault}"
-    reward_term = show(weighing.left.reward_term, 2)
-    return (
-        f"At g = {show(weighing.guess)} {result}. "
-        f"The reward for {transition} adds {reward_term} to each lottery's utility."
-    )
+    return f"At g = {show(weighing.guess)} {result}."
+
+
+def _reward_sentence(weighing: Weighing, transition: Transition) -> str:
+    return f" The reward for {transition} adds {show(weighing.left.reward_term, 2)} to each lottery's utility."

@@ -1,12 +1,14 @@
 """Names and numbers for the small spaces of a figure."""
 
+from fractions import Fraction
+
 from rewardlab.arithmetic import Number, exact, show
 
 LEAST_LETTERS = 4
 """A name that is cut shorter than this says nothing, and is left out."""
 
 
-def shortened(name: object, letters: float) -> str:
+def shortened(name: object, letters: float | Fraction) -> str:
     """`name` in at most so many letters. If it is cut, it ends in an ellipsis.
 
     >>> shortened("airport", 7), shortened("airport", 5), shortened("airport", 2)

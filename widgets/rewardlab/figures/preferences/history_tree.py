@@ -33,8 +33,8 @@ PHONE_LETTERS = 40
 
 ROW_PIXELS = 34
 
-MAX_DIGITS = 6
-"""A probability that takes more characters than this is rounded."""
+MAX_DIGITS = 4
+"""A fraction that takes more characters than this is rounded."""
 
 
 class HistoryTree(NamedTuple):
@@ -91,7 +91,8 @@ def _boxes(level: Mapping[History, Fraction]) -> list[Box]:
 
 def _number(number: Fraction) -> str:
     in_full = show(number)
-    return in_full if len(in_full) <= MAX_DIGITS else show(number, 3)
+    is_short = len(in_full) <= MAX_DIGITS or number == round(number, 3)
+    return in_full if is_short else show(number, 3)
 
 
 def _paint(panel: Panel, rows: Sequence[Sequence[Box]], rewards: Mapping[Any, Fraction]) -> None:

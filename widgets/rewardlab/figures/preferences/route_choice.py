@@ -98,13 +98,13 @@ def _town_panel(found: RouteValues, risk: Number, streets: StreetMap, itinerarie
     panel = street_panel(streets, "The two routes")
     for route in found.best:
         paint_road(panel, streets, itineraries[route].places, COLOURS[route])
-        panel.key("the preferred route" if len(found.best) == 1 else "equally good", "band", COLOURS[route])
+        panel.key("the preferred route" if len(found.best) == 1 else f"{route} (tied)", "band", COLOURS[route])
     for route, side in [("shortcut", "below"), ("slow road", "above")]:
         itinerary = itineraries[route]
         halfway = itinerary.places[len(itinerary.places) // 2]
         words = f"{route}: {found.texts[route]}"
         panel.label(streets.positions[halfway], words, COLOURS[route], side, narrow={"size": 12, "gap": 4})
-        if itinerary.detour and risk > 0:
+        if itinerary.detour and exact(risk) > 0:
             paint_detour(panel, streets, itinerary.detour, COLOURS[route])
             panel.key(f"detour after a dent ({percent(risk)} of trips)", "dot", COLOURS[route])
     panel.key("value of a route", text_sample=found.texts[found.best[0]], colour=COLOURS[found.best[0]])
@@ -118,7 +118,7 @@ def _chart_panel(found: RouteValues, border: Mapping[Fraction, Fraction]) -> Pan
         "Which route is preferred", x=axis("discount γ", LEAST_DISCOUNT, 1), y=axis("cost of a dent", 0, COSTLIEST)
     )
     for route, edge in [("shortcut", 0), ("slow road", COSTLIEST)]:
-        inner_edge = {gamma: min(cost, COSTLIEST) for gamma, cost in border.items()}
+        inner_edge = {gamma: min(cost, Fraction(COSTLIEST)) for gamma, cost in border.items()}
         if all(cost == edge for cost in inner_edge.values()):
             continue
         panel.area([*inner_edge.items(), (1, edge), (LEAST_DISCOUNT, edge)], COLOURS[route], 0.22)
@@ -129,14 +129,14 @@ def _chart_panel(found: RouteValues, border: Mapping[Fraction, Fraction]) -> Pan
     return panel
 
 
-def _name_region(panel: Panel, route: str, found: RouteValues, outer_edge: int, inner_edge: Fraction | int) -> None:
+def _name_region(panel: Panel, route: str, found: RouteValues, outer_edge: int, inner_edge: Fraction) -> None:
     """Write the route's name in its region, clear of the reader's dot. If the region is thin, the key names it."""
     if abs(outer_edge - inner_edge) < 3 * LABEL_HEIGHT:
         panel.key(route, "area", tint(COLOURS[route], 0.22))
         return
     height = Fraction(outer_edge + inner_edge, 2)
     cost = exact(found.cost)
-    is_under_the_dot = abs(cost - height) < LABEL_HEIGHT and abs(exact(found.gamma) - LABEL_DISCOUNT) < 0.2
+    is_under_the_dot = abs(cost - height) < LABEL_HEIGHT and abs(float(exact(found.gamma) - LABEL_DISCOUNT)) < 0.2
     if is_under_the_dot:
         height = cost + LABEL_HEIGHT if cost < height else cost - LABEL_HEIGHT
     panel.label((LABEL_DISCOUNT, height), route)

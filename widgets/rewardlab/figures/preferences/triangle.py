@@ -99,7 +99,7 @@ def triangle(
     return explore(
         draw,
         compare=Choice(comparers, label="Preference"),
-        weights=Mixture(outcomes, value=(0.3, 0.5, 0.2), label="The probabilities of your lottery", at=place),
+        weights=Mixture(outcomes, value=(0.3, 0.5, 0.2), label="Your lottery", at=place),
     )
 
 
@@ -175,8 +175,8 @@ def _draw(groups: Groups, outcomes: Outcomes) -> Figure:
 
     best, middle, worst = [shortened(spell_history(history), 12) for history in outcomes]
     panel.label((0, 1), f"100% {best}", side="right", size=12, gap=14)
-    panel.label((0, 0), f"100% {middle}", side="below right", size=12, xshift=-8)
-    panel.label((1, 0), f"100% {worst}", side="below left", size=12, xshift=8)
+    panel.label((0, 0), f"100% {middle}", side="below right", size=12, gap=10, xshift=-8)
+    panel.label((1, 0), f"100% {worst}", side="below left", size=12, gap=10, xshift=8)
     panel.label(
         (1, 0.8), f"Each mark is a lottery.\nThe probability that\nis left over goes\nto {middle}.", GREY, "left", 12, 0
     )
