@@ -58,6 +58,8 @@ def test_a_line_through_one_point_claims_no_discount():
 def test_a_reward_in_floats_is_written_briefly():
     explorer = rl.figures.markov_line(rl.ExpectedUtility(lambda history: 2**0.5 * len(history)), "t", ["t"])
     assert explorer.controls["reward"].texts[-1] == "1.414"
+    close = {reward: rl.MarkovUtility({"t": reward}) for reward in ("1.00000001", "1.00000002")}
+    assert rl.figures.markov_line(close, "t", ["t"]).controls["reward"].texts[-1] == "1.00000002"
 
 
 @pytest.mark.parametrize(("c", "best"), [(0, "shortcut"), (2, "slow road"), (3, "just wait")])

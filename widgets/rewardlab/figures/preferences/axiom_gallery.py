@@ -27,7 +27,7 @@ NAME_WIDTH = 14
 ROW_HEIGHT = 27
 """In pixels. It is enough for a name on two lines."""
 
-HEADING_ROWS = 5.6
+HEADING_ROWS = 5.9
 """The axioms' names stand upright over their columns, and take the height of this many rows."""
 
 

@@ -37,12 +37,12 @@ COLUMNS = 2
 """How many boxes fit side by side on a phone."""
 
 TITLE_LETTERS = 17
-"""How many characters fit over a box on a phone."""
+"""How many characters fit on a line over a box on a phone."""
 
 # Heights, in pixels
 QUESTION_HEIGHT = 104
 BOX_HEIGHT = 150
-BOX_TITLE_HEIGHT = 32
+BOX_TITLE_HEIGHT = 42
 BOX_AXIS_HEIGHT = 48
 
 
@@ -92,9 +92,7 @@ def _top_panel(title: str = "") -> Panel:
 
 
 def _box_panel(transition: Transition) -> Panel:
-    title = str(transition)
-    if len(title) > TITLE_LETTERS:
-        title = textwrap.wrap(title, TITLE_LETTERS - 1)[0] + "…"
+    title = "\n".join(textwrap.wrap(str(transition), TITLE_LETTERS, max_lines=2, placeholder="…"))
     x = axis("reward r", *REWARD_ENDS, showgrid=False, showline=False, tickvals=[-1, 0, 1])
     y = axis("discount γ", *DISCOUNT_ENDS, showgrid=False, showline=False, tickvals=[0, 0.5, 1])
     return Panel(title, x=x, y=y)

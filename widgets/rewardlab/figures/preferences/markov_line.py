@@ -1,6 +1,6 @@
 """u(t·h) against u(h), one dot a history. A utility is Markov when, for each t, the dots lie on a line."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from itertools import product
 from typing import NamedTuple
@@ -85,8 +85,10 @@ def markov_line(
 
     return explore(
         draw,
-        reward=Slider(intercepts, value=0, label="Intercept r", text=_brief, at=lambda reward: (None, reward)),
-        gamma=Slider(slopes, value=0.5, label="Slope γ", text=_brief),
+        reward=Slider(
+            intercepts, value=0, label="Intercept r", text=_writer(intercepts), at=lambda reward: (None, reward)
+        ),
+        gamma=Slider(slopes, value=0.5, label="Slope γ", text=_writer(slopes)),
         name=Choice(list(named), label=label),
     )
 
@@ -191,6 +193,8 @@ def _draw(fit: Fit, transition: Transition, span: tuple[Fraction, Fraction], y_e
         x=axis("u(h): utility of a history h", *ends(span, margin=0.04), zeroline=True),
         y=axis(f"u({t} · h): with {t} in front", *y_ends, zeroline=True),
     )
+    if max(map(abs, y_ends)) >= 1000:
+        panel.y["tickformat"] = "~s"  # as in 2k, since 2000 would run into the title on a phone
     line = [(x, fit.reward + fit.discount * x) for x in span]
     panel.path(line, INK, 2, name="your line, r + γ u(h)", legend=True)
     panel.points([(0, fit.reward)], INK, 17, "circle-open", name="its intercept r", legend=True)
@@ -241,6 +245,12 @@ def _brief(number: Fraction) -> str:
     """A number in full if that is short, and otherwise to four significant digits."""
     in_full = show(number)
     return in_full if len(in_full) <= BRIEF_LETTERS else show(float(f"{float(number):.4g}"))
+
+
+def _writer(values: Sequence[Fraction]) -> Callable[[Fraction], str]:
+    """How a slider writes its values: briefly, unless two would then look the same."""
+    are_distinct = len(set(map(_brief, values))) == len(values)
+    return _brief if are_distinct else show
 
 
 def _sentence(fit: Fit, transition: Transition) -> str:

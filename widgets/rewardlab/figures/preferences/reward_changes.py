@@ -167,6 +167,8 @@ def _draw_values(change: str, c: float, ranking: Ranking, left: Ranking, right: 
     low, high = ends([*left.values.values(), *right.values.values()])
     x = axis("amount c", -MAX_AMOUNT - 0.2, MAX_AMOUNT + 0.2, tickvals=list(range(-MAX_AMOUNT, MAX_AMOUNT + 1)))
     panel = Panel(f"New reward: {FORMULAS[change]}", x=x, y=axis("value at the start", low, high))
+    if max(abs(low), abs(high)) >= 1000:
+        panel.y["tickformat"] = "~s"  # as in 2k, since 2000 would run into the title on a phone
     panel.line([c, c], [low, high], INK, 1, "dot")
     styles = _styles(ranking)
     for name, (colour, dash) in styles.items():

@@ -56,4 +56,4 @@ def key_notation(panel: Panel, comparisons: Iterable[Comparison], signs: Iterabl
     if any(() in lottery for lottery in lotteries):
         panel.key("the empty history", text_sample="()")
     if any(len(lottery) > 1 for lottery in lotteries):
-        panel.key("a with probability 0.2, otherwise b", text_sample="0.2 a + 0.8 b")
+        panel.key("is a lottery: 20% a, 80% b", text_sample="0.2 a + 0.8 b")
