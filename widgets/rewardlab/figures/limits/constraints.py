@@ -1,8 +1,6 @@
-"""A constraint that mixing can cross, and a variance penalty that makes memory pay."""
+"""A constraint on an expectation, under which mixing two policies with a third can reverse their order."""
 
 from collections.abc import Mapping
-from fractions import Fraction
-from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -12,19 +10,19 @@ from rewardlab.explorer.controls import Slider
 from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
-from rewardlab.explorer.theme import BLUE, GREEN, GREY, HUES, INK, ORANGE
+from rewardlab.explorer.theme import BLUE, GREEN, INK, ORANGE, tint
+from rewardlab.figures.limits.labelling import GAP, label_sides, same_places, shortened
 from rewardlab.figures.shared.axes import ends
 from rewardlab.figures.shared.quantities import tied
-from rewardlab.figures.shared.words import listed
-from rewardlab.tasks.analysis.returns import return_distribution
+from rewardlab.rounding import cancelled
 from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.planning.occupancies import objective_values
-from rewardlab.tasks.policies import AnyPolicy, Policy
+from rewardlab.tasks.policies import Policy
 from rewardlab.tasks.task import Task
-from rewardlab.worlds.counterexamples import coin_then_choice, opposite_of_the_coin, two_turns
+from rewardlab.worlds.counterexamples import two_turns
 
-LARGEST_PENALTY = 4
-"""The end of the slider for κ. The book's two policies tie half way along it."""
+PANEL = 250 + 240j
+"""The width and height of the panel on a phone, in pixels."""
 
 
 class ConstrainedChoice(NamedTuple):
@@ -82,8 +80,8 @@ def mix_with_third(choice: ConstrainedChoice, weight: float) -> MixedPair:
     """Compare the two mixtures. One that reaches the floor beats one that does not, and otherwise the goal decides."""
     pair = choice.points[:2]
     third = choice.points[2]
-    points = (1 - weight) * pair + weight * third
     term_sizes = (1 - weight) * abs(pair) + weight * abs(third)
+    points = cancelled((1 - weight) * pair + weight * third, term_sizes)
 
     *limited_values, floor = tied([*points[:, 0], choice.floor], [*term_sizes[:, 0], 0]).tolist()
     is_feasible = [value >= floor for value in limited_values]
@@ -97,33 +95,70 @@ def mix_with_third(choice: ConstrainedChoice, weight: float) -> MixedPair:
     return MixedPair(weight, points, is_feasible, goal_values, better)
 
 
+def _mixture_name(choice: ConstrainedChoice, index: int) -> str:
+    return f"{choice.names[index]} mixed with {choice.names[2]}"
+
+
+def _tooltip(choice: ConstrainedChoice, name: str, point: Floats) -> str:
+    return f"{name}\nexpected {choice.limited} {show(point[0], 2)}\nexpected {choice.goal} {show(point[1], 2)}"
+
+
 def _flip_picture(choice: ConstrainedChoice, pair: MixedPair) -> Figure:
     left, right = ends([*choice.points[:, 0], choice.floor], 0.15)
-    bottom, top = ends(choice.points[:, 1], 0.2)
-    panel = Panel(x=axis(f"expected {choice.limited}", left, right), y=axis(f"expected {choice.goal}", bottom, top))
-    panel.box((choice.floor, right), (bottom, top), GREEN, 0.1)
-    panel.label((right, top), "feasible", INK, "below left")
-    for index, colour in enumerate([BLUE, ORANGE]):
-        panel.path([choice.points[index], choice.points[2]], colour, 1.5, "dot")
-        size, symbol = (24, "star") if index == pair.better else (13, "circle")
-        name = f"{choice.names[index]}, mixed with {choice.names[2]}"
-        panel.points([pair.points[index]], colour, size, symbol, name=name, legend=True)
-    panel.points(choice.points, GREY, 7)
-    for name, point in zip(choice.names, choice.points, strict=True):
-        panel.label(point, name, side="below left", size=15)
-    return figure(panel, height=240)
+    bottom, top = ends(choice.points[:, 1], 0.22)
+    x = axis(shortened(f"expected {choice.limited}", 36), left, right)
+    y = axis(shortened(f"expected {choice.goal}", 34), bottom, top)
+    panel = Panel(x=x, y=y)
+    panel.box((choice.floor, right), (bottom, top), GREEN, 0.12)
+    panel.line([choice.floor] * 2, [bottom, top], GREEN, 1.5)
+
+    # The two paths may lie along one line, as the book's do, so one is a wide band and the other is drawn over it.
+    panel.path(choice.points[[0, 2]], tint(BLUE, 0.3), 7)
+    panel.path(choice.points[[1, 2]], ORANGE, 1.5, "dot")
+    _mark_policies(panel, choice, low=np.array([left, bottom]), high=np.array([right, top]))
+    for index, style in enumerate([(BLUE, 18, "circle"), (ORANGE, 13, "diamond")]):
+        name = _mixture_name(choice, index)
+        hover = [_tooltip(choice, name, pair.points[index])]
+        panel.points([pair.points[index]], *style, name=name, hover=hover, legend=True)
+    if pair.better is not None:
+        panel.points([pair.points[pair.better]], INK, 25, "circle-open")
+        panel.key("the better mixture", "circle-open", INK)
+
+    panel.key(f"other mixtures of {choice.names[0]}", "band", tint(BLUE, 0.3))
+    panel.key(f"other mixtures of {choice.names[1]}", "dot", ORANGE)
+    panel.key(f"feasible: expected {choice.limited} ≥ {show(choice.floor)}", "area", tint(GREEN, 0.25))
+    return figure(panel, height=round(PANEL.imag))
+
+
+def _mark_policies(panel: Panel, choice: ConstrainedChoice, low: Floats, high: Floats) -> None:
+    """A dot and a name for each unmixed policy. `low` and `high` are the ends of the axes."""
+    hover = [_tooltip(choice, name, point) for name, point in zip(choice.names, choice.points, strict=True)]
+    panel.points(choice.points, INK, 9, name="unmixed policies", hover=hover)
+
+    places = [complex(x * PANEL.real, y * PANEL.imag) for x, y in (choice.points - low) / (high - low)]
+    groups = same_places(places)
+    texts = ["\n".join(shortened(choice.names[index], 20) for index in group) for group in groups]
+    lowest = min(place.imag for place in places)
+    wishes = ["below" if places[group[0]].imag == lowest else "above right" for group in groups]
+    sides = label_sides([places[group[0]] for group in groups], texts, wishes, PANEL)
+    for group, text, side in zip(groups, texts, sides, strict=True):
+        gap = GAP - 2 if " " in side else GAP + 3  # a corner of the label may come nearer to the ring than a side
+        panel.label(choice.points[group[0]], text, INK, side, 13, gap)
 
 
 def _flip_sentence(choice: ConstrainedChoice, pair: MixedPair) -> str:
     opening = f"With weight {show(pair.weight)} on {choice.names[2]}"
+    feasibility = "both are feasible" if all(pair.is_feasible) else "neither is feasible"
+    less, more = (show(value, 2) for value in sorted(pair.goal_values))
     if pair.better is None:
-        return f"{opening}, they are equally good."
-    if pair.is_feasible[0] != pair.is_feasible[1]:
-        reason = "only it is feasible"
+        return f"{opening}, the mixtures tie: {feasibility}, and each has expected {choice.goal} {more}."
+
+    if pair.is_feasible[0] == pair.is_feasible[1]:
+        reason = f"{feasibility}, and it has more expected {choice.goal}, {more} against {less}"
     else:
-        less, more = sorted(pair.goal_values)
-        reason = f"it has more {choice.goal}, {show(more, 2)} against {show(less, 2)}"
-    return f"{opening}, the mixture with {choice.names[pair.better]} is better: {reason}."
+        shortfall = show(pair.points[1 - pair.better, 0], 2)
+        reason = f"it is feasible, and the other is not, with expected {choice.limited} {shortfall}"
+    return f"{opening}, {_mixture_name(choice, pair.better)} is better: {reason}."
 
 
 def constraint_flip(
@@ -131,7 +166,8 @@ def constraint_flip(
 ) -> Explorer:
     """Two policies, each mixed with a third, when the first objective is maximised and the second must reach a floor.
 
-    Mixing can reverse the preference between the two, which breaks the independence axiom.
+    Mixing can reverse the preference between the two, which breaks the independence axiom. A feasible mixture beats one
+    that is not, and otherwise the first objective decides. Drag the second policy's mixture to change both.
 
     Parameters
     ----------
@@ -153,8 +189,8 @@ def constraint_flip(
 
     Examples
     --------
-    >>> constraint_flip().frame(weight=0).sentence
-    'With weight 0 on C, the mixture with A is better: only it is feasible.'
+    >>> constraint_flip().frame(weight=0.5).sentence.split(":")[0]
+    'With weight 0.5 on C, B mixed with C is better'
     """
     if task is None:
         task = two_turns()
@@ -171,102 +207,8 @@ def constraint_flip(
         pair = mix_with_third(choice, weight)
         return _flip_picture(choice, pair), _flip_sentence(choice, pair)
 
-    return explore(draw, weight=Slider(0, 0.95, step=0.05, label=f"Mix both with {choice.names[2]}"))
+    def place(weight: float) -> tuple[float, float]:
+        x, y = mix_with_third(choice, weight).points[1].tolist()
+        return x, y
 
-
-class Returns(NamedTuple):
-    """The `distribution` of a policy's return, from each return to its probability, with its `mean` and `variance`."""
-
-    distribution: Mapping[Fraction, Fraction]
-    mean: Fraction
-    variance: Fraction
-
-    def score(self, kappa: Number) -> Fraction:
-        """The mean, less κ times the variance."""
-        return self.mean - exact(kappa) * self.variance
-
-
-class PenalisedScores(NamedTuple):
-    """Each policy's score at the penalty `kappa`, and the names of the `best`. There are several if they tie."""
-
-    kappa: Number
-    scores: dict[str, Fraction]
-    best: list[str]
-
-
-def returns_of(task: Task, policy: AnyPolicy, steps: int) -> Returns:
-    """A policy's return over `steps` steps, exactly."""
-    single_reward = task.replace(reward=task.reward)  # this refuses a task with several objectives
-    distribution = return_distribution(single_reward, policy, steps)
-    mean = sum((probability * value for value, probability in distribution.items()), Fraction(0))
-    variance = sum((probability * (value - mean) ** 2 for value, probability in distribution.items()), Fraction(0))
-    return Returns(distribution, mean, variance)
-
-
-def penalised_scores(returns: Mapping[str, Returns], kappa: Number) -> PenalisedScores:
-    """Score the named policies by their mean, less κ times their variance."""
-    scores = {name: found.score(kappa) for name, found in returns.items()}
-    highest = max(scores.values())
-    return PenalisedScores(kappa, scores, [name for name, score in scores.items() if score == highest])
-
-
-def _penalty_picture(returns: Mapping[str, Returns], found: PenalisedScores) -> Figure:
-    lines = {name: [returns[name].mean, returns[name].score(LARGEST_PENALTY)] for name in returns}
-    score_axis = axis("", *ends(score for line in lines.values() for score in line))
-    bars = Panel("Returns", x=axis("return"), y=axis("probability", 0, 1.05))
-    chart = Panel("Mean − κ · variance", x=axis("penalty κ", 0, LARGEST_PENALTY), y=score_axis)
-    for name, colour in zip(returns, cycle(HUES)):
-        distribution = returns[name].distribution
-        bars.bars(distribution.keys(), distribution.values(), colour, name=name, legend=True)
-        chart.line([0, LARGEST_PENALTY], lines[name], colour)
-        chart.dots([found.kappa], [found.scores[name]], colour, 14)
-    return figure(bars, chart, height=190, narrow=(120, 150))
-
-
-def _penalty_sentence(found: PenalisedScores) -> str:
-    scores = listed(show(score, 2) for score in found.scores.values())
-    best = listed(f"“{name}”" for name in found.best)
-    verdict = "is best" if len(found.best) == 1 else "tie"
-    return f"At κ = {show(found.kappa)} the scores are {scores}: {best} {verdict}."
-
-
-def variance_penalty(
-    task: Task | None = None, policies: Mapping[str, AnyPolicy] | None = None, steps: int = 3
-) -> Explorer:
-    """The distributions of some policies' returns G, and their scores E[G] − κ Var[G] over the penalty κ.
-
-    Parameters
-    ----------
-    task : Task, optional
-        By default, `rl.worlds.coin_then_choice()`.
-    policies : mapping from str to policy, optional
-        Each is anything that `rl.return_distribution` takes, so it may have memory. They are needed with your own task.
-    steps : int
-        How many steps the return adds up.
-
-    Returns
-    -------
-    Explorer
-
-    Raises
-    ------
-    ValueError
-        If a task comes without policies.
-
-    Examples
-    --------
-    >>> variance_penalty().frame(kappa=3).sentence
-    'At κ = 3 the scores are 0.75 and 1.00: “take the opposite” is best.'
-    """
-    if task is None:
-        task = coin_then_choice()
-        policies = {"always take 1": {"choice": "take 1"}, "take the opposite": opposite_of_the_coin}
-    if not policies:
-        raise ValueError("With your own task, also give the policies to compare, by name.")
-    returns = {name: returns_of(task, policy, steps) for name, policy in policies.items()}
-
-    def draw(kappa: float) -> tuple[Figure, str]:
-        found = penalised_scores(returns, kappa)
-        return _penalty_picture(returns, found), _penalty_sentence(found)
-
-    return explore(draw, kappa=Slider(0, LARGEST_PENALTY, step=0.1, value=0.5, label="Penalty κ"))
+    return explore(draw, weight=Slider(0, 1, step=0.05, label=f"Weight on {choice.names[2]}", at=place))

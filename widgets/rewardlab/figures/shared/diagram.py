@@ -59,7 +59,6 @@ def world_panel(
     details: Sequence[str],
     title: str = "",
     marked_rows: Sequence[int] = (),
-    height: float = 0,
 ) -> Panel:
     """Draw a `world_network`. Each row's tooltip says where it goes, and then gives its `details`."""
     arrows = []
@@ -74,7 +73,6 @@ def world_panel(
         arrows=("transitions", arrows),
         circles=("states", circles),
         marked_links=marked_rows,
-        height=height,
     )
 
 

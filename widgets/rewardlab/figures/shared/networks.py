@@ -149,9 +149,9 @@ def _letter(index: int) -> str:
 
 
 def _placings(count: int, radius: float, positions: Sequence[complex] | None) -> Iterator[tuple[Curve, float, complex]]:
-    """Places for the circles, from the most compact on. Each comes with its `Network.scale` and `Network.origin`."""
+    """Places for the circles, the best proportioned first, each with its `Network.scale` and `Network.origin`."""
     widest = max(WIDTH - 2 * radius - 2, 2 * radius)
-    spans = [0.72 * widest, 0.86 * widest, widest]
+    spans = [share * widest for share in (0.72, 0.86, 1, 0.58)]
     if positions is not None:
         points = np.array(positions, dtype=complex)
         origin = complex(points.real.min() + points.real.max(), points.imag.min() + points.imag.max()) / 2
@@ -162,21 +162,13 @@ def _placings(count: int, radius: float, positions: Sequence[complex] | None) ->
 
     if count <= 2:
         for span in spans:
-            yield (np.arange(count, dtype=complex) - (count - 1) / 2) * span, 1, 0
+            yield np.asarray((np.arange(count) - (count - 1) / 2) * span, dtype=complex), 1, 0
         return
 
     ring = 1j * np.exp(-2j * np.pi * np.arange(count) / count)  # clockwise from the top
     for height in RING_HEIGHTS:
         for span in spans:
-            yield ring.real * span / np.ptp(ring.real) + 1j * ring.imag * height / 2, 1, 0
-
-
-def blank_panel(network: Network, title: str = "", height: float = 0) -> Panel:
-    """Hidden axes that hold the network, with room above and below it if it is less than `height` pixels tall."""
-    low, high = network.bounds()
-    spare = 1j * max(height - network.height(), 0) / 2
-    (left, bottom), (right, top) = network.on_axes([low - spare, high + spare])
-    return Panel(title, x=blank(left, right), y=blank(bottom, top), square=True)
+            yield np.asarray(ring.real * span / np.ptp(ring.real) + 1j * ring.imag * height / 2, dtype=complex), 1, 0
 
 
 def draw_arrow(panel: Panel, network: Network, index: int, colour: str, width: float = 1.8) -> None:
@@ -199,14 +191,13 @@ def network_panel(
     circles: tuple[str, Sequence[str]],
     marked_links: Sequence[int] = (),
     marked_state: int | None = None,
-    height: float = 0,
 ) -> Panel:
     """Draw a network. Whatever is marked is orange.
 
-    `arrows` and `circles` each give the name of a table under Data, and a tooltip for each link or state. The picture
-    is centred in a panel that is at least `height` pixels tall.
+    `arrows` and `circles` each give the name of a table under Data, and a tooltip for each link or state.
     """
-    panel = blank_panel(network, title, height)
+    (left, bottom), (right, top) = network.on_axes(network.bounds())
+    panel = Panel(title, x=blank(left, right), y=blank(bottom, top), square=True)
     for index in range(len(network.links)):
         if index in marked_links:
             draw_arrow(panel, network, index, ORANGE, 3)

@@ -29,7 +29,7 @@ ALONG = np.linspace(0, 1, 41)
 BULGES = (0, 14, 30, 46, 62, 78, 94, 110, 130, 150)
 """How far the middle of an arrow may be from the straight line between its states."""
 
-LOOP_RADII = (17, 26, 35)
+LOOP_RADII = (17, 12, 26)
 START_LENGTH = 26
 
 
@@ -197,7 +197,7 @@ class _Router:
         if _gap(curve, other_centres) < self.radius + CLEARANCE or not self._is_in_frame(curve):
             return False
         if link.source in (None, link.target):
-            is_apart = _gap(curve, self.ink) > 2 * CLEARANCE
+            is_apart = _gap(curve, self.ink) > CLEARANCE
         else:
             is_apart = _gap(np.array([_middle(curve)]), self.middles) > 3 * CLEARANCE
         return is_apart and all(label.distance(curve) > CLEARANCE for label in self.labels)

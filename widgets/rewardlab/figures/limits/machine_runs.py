@@ -1,0 +1,124 @@
+"""The best policies with and without a reward machine's memory, and the likeliest run of each."""
+
+import math
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rewardlab.arithmetic import exact
+from rewardlab.figures.limits.machine_edges import Transition
+from rewardlab.figures.shared.quantities import tied
+from rewardlab.tasks.dynamics import Dynamics, Floats, State
+from rewardlab.tasks.endings import EndlessLoopError
+from rewardlab.tasks.planning.evaluation import evaluate
+from rewardlab.tasks.planning.solver import solve
+from rewardlab.tasks.policies import Chain, Policy, deterministic_policies
+from rewardlab.tasks.task import HUGE, Task
+
+MAX_BLIND = 2_000
+"""The best policy that cannot see the memory is found by trying them all, so it is left out if there are more."""
+
+
+class Run(NamedTuple):
+    """The likeliest history of a policy on the product of a task and a reward machine.
+
+    Attributes
+    ----------
+    states, memories : list
+        The world's state and the machine's memory, at the start and after each step.
+    transitions : list of (state, action, next state)
+        What the machine reads on each step.
+    rewards : list of float
+        What the machine pays on each step.
+    probability : float
+        The probability of this history.
+    value : float
+        The policy's value, or −inf if it has none.
+    """
+
+    states: list[State]
+    memories: list[Hashable]
+    transitions: list[Transition]
+    rewards: list[float]
+    probability: float
+    value: float
+
+
+class Path(NamedTuple):
+    """The `rows` of a history, and its `probability`."""
+
+    probability: float
+    rows: list[int]
+
+
+def best_runs(task: Task, product: Task, steps: int) -> dict[str, Run]:
+    """A run of the best deterministic policy that sees the state alone, and of the best that also sees the memory."""
+    runs = {}
+    policy_count = math.prod(len(task.world.available(state)) for state in task.states)
+    if policy_count <= MAX_BLIND:
+        runs["the state alone"] = _likeliest_run(product, _best_blind_policy(task, product), steps)
+    runs["the state and the memory"] = _likeliest_run(product, solve(product).policy, steps)
+    return runs
+
+
+def _value(product: Task, policy: Policy) -> float:
+    try:
+        return evaluate(product, policy).start_value
+    except EndlessLoopError:
+        return -math.inf
+
+
+def _best_blind_policy(task: Task, product: Task) -> Policy:
+    """The best policy on the product that takes one fixed action in each of the task's states, whatever the memory."""
+    pairs: Any = product.states
+    candidates = []
+    for policy in deterministic_policies(task.world):
+        candidates.append({(state, memory): policy[state] for state, memory in pairs})
+    values = [_value(product, candidate) for candidate in candidates]
+    finite_values = np.nan_to_num(values, neginf=-HUGE)
+    return candidates[int(tied(finite_values).argmax())]
+
+
+def _likeliest_run(product: Task, policy: Policy, steps: int) -> Run:
+    path = _likeliest_path(product.world, policy, steps)
+    transitions: list[Any] = [product.world.transition(row) for row in path.rows]
+    first_pair, _, _ = transitions[0]
+    pairs = [first_pair, *(next_pair for _, _, next_pair in transitions)]
+    return Run(
+        states=[state for state, _ in pairs],
+        memories=[memory for _, memory in pairs],
+        transitions=[(state, action, next_state) for (state, _), action, (next_state, _) in transitions],
+        rewards=product.reward[path.rows].tolist(),
+        probability=float(exact(path.probability)),  # so that a certain run has exactly 1, whatever the rounding
+        value=_value(product, policy),
+    )
+
+
+def _likeliest_path(world: Dynamics, policy: Policy, steps: int) -> Path:
+    """Viterbi's algorithm: after each step, keep only the likeliest path into each state."""
+    step_probabilities = _step_probabilities(world, policy)
+    paths = {state: Path(probability, []) for state, probability in world.starts().items()}
+    for _ in range(steps):
+        longer: dict[State, Path] = {}
+        for state, path in paths.items():
+            for row in world.leaving(state):
+                if step_probabilities[row] == 0:
+                    continue
+                next_state = world.states[world.next_state[row]]
+                probability = path.probability * step_probabilities[row]
+                if next_state not in longer or probability > longer[next_state].probability:
+                    longer[next_state] = Path(probability, [*path.rows, row])
+        paths = longer
+    return max(paths.values(), key=lambda path: path.probability)
+
+
+def _step_probabilities(world: Dynamics, policy: Policy) -> Floats:
+    """The probability of each row from its state. Repeated rows are one transition, so the first gets their total."""
+    flow = Chain(world, policy).flow
+    first_rows: dict[Hashable, int] = {}
+    probabilities = np.zeros(len(world))
+    for row, transition in enumerate(world.transitions()):
+        first_row = first_rows.setdefault((transition, world.next_state[row]), row)
+        probabilities[first_row] += flow[row]
+    return probabilities
