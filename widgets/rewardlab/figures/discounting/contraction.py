@@ -117,7 +117,8 @@ def _bootstrap_panel(task: Task, streets: StreetMap, weights: Floats) -> Panel:
     title = fill(f"Where the {layout_of(task.world).start_name} bootstraps", TITLE_LETTERS)
     panel = street_panel(streets, title)
     panel.points(streets.positions.values(), GREY, 7)
-    panel.points(streets.positions.values(), tint(BLUE, 0.55), diameters, name="bootstrap weight", hover=hover)
+    discs = {"color": tint(BLUE, 0.55), "size": diameters, "opacity": 1, "line": {"width": 0}}
+    panel.points(streets.positions.values(), marker=discs, name="bootstrap weight", hover=hover)
     panel.key("an estimate's weight in the target", "circle", tint(BLUE, 0.55))
     for (place, weight), diameter in zip(by_place.items(), diameters, strict=True):
         side = streets.label_sides.get(place, "below")
@@ -146,7 +147,7 @@ def _contraction_sentence(task: Task, found: Contraction, gamma: float, trace: f
     if layout_of(task.world).streets is None:
         return sentence
     total = show(float(found.bootstrap_weights.sum()), 2)
-    return f"{sentence} The bootstrap weights on the map add up to {total}."
+    return f"{sentence} In all, the estimates have a weight of {total} in the target."
 
 
 def _gamma_slider(task: Task, policy: Policy, state_weights: Floats) -> Slider:

@@ -1,7 +1,7 @@
 """The limit of one policy's lead over another, Vₙ − V′ₙ, found by solving equations and not by looking far ahead."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -69,7 +69,7 @@ def _limit_without_values(task: Task, first: Policy, second: Policy) -> Limit:
     without bound. If the means agree and some step of the period does not, the lead swings. If every step agrees, the
     lead tends to the difference of the biases.
     """
-    parts = [part for policy in (first, second) for _, part in mixture_parts(policy)]
+    parts: list[Any] = [part for policy in (first, second) for _, part in mixture_parts(policy)]
     period = math.lcm(*(_period(task, part) for part in parts))
     if period > 1 and period * len(task.states) > MAX_CLOCKED_STATES:
         return Limit("unknown")

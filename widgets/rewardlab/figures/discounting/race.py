@@ -162,7 +162,7 @@ def _draw(found: Race, first: str, second: str, reward_unit: float) -> Figure:
     ticks = _step_ticks(count)
 
     rewards = Panel(
-        "Discounted reward at step n",
+        "Expected discounted reward",
         x=axis("step n", 0.4, column[1], tickvals=ticks),
         y=axis("reward", zeroline=True, nticks=4),
     )
