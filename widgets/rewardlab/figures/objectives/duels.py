@@ -145,6 +145,8 @@ def _describe(found: Margins) -> str:
         if margin != 0:
             verb = "beats" if margin > 0 else "loses to"
             results.append(f"{verb} {name} by {short(float(abs(margin)), 3)}")
+    if len(ties) == 2:  # a comma keeps the two uses of "and" apart
+        results[0] += ","
     sentence = f"This mixture {listed(results)}."
     if not found.loses_to:
         sentence += " No policy beats it, so it is optimal."

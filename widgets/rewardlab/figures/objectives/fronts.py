@@ -14,6 +14,7 @@ from rewardlab.figures.objectives.plane import mark, plane, task_with_two_object
 from rewardlab.figures.shared.quantities import tied
 from rewardlab.figures.shared.words import percent
 from rewardlab.objectives.fronts import Front, pareto_front
+from rewardlab.rounding import cancelled
 from rewardlab.tasks.dynamics import Flags, Floats
 from rewardlab.tasks.task import Task
 
@@ -106,7 +107,8 @@ def _value_at(mixed: Front, along: float) -> Floats:
     """The point of the convex hull that is a share `along` of the way through its vertices."""
     vertex_positions = np.arange(len(mixed))
     position = along * vertex_positions[-1]
-    return np.array([np.interp(position, vertex_positions, column) for column in mixed.values.T])
+    value = np.array([np.interp(position, vertex_positions, column) for column in mixed.values.T])
+    return cancelled(value, abs(mixed.values).max(axis=0))
 
 
 def _draw(deterministic: Front, mixed: Front, found: Domination) -> Figure:

@@ -232,7 +232,7 @@ def _values_panel(candidates: Candidates, found: Optimal, wording: Wording, tags
     low, high = ends([*candidates.counts.ravel(), *label_heights])
     panel = Panel(
         "Each policy's value",
-        x=axis(wording.middle, 0, 1.3, tickvals=[0, 0.5, 1], showgrid=False),
+        x=axis(wording.middle, 0, 1.42, tickvals=[0, 0.5, 1], showgrid=False),
         y=axis("value", low, high, showgrid=False),
     )
     panel.line([found.middle, found.middle], [low, high], INK, 1, "dash")
@@ -243,7 +243,9 @@ def _values_panel(candidates: Candidates, found: Optimal, wording: Wording, tags
     for i, style in enumerate(_styles(candidates, found)):
         middle_or_better, top = candidates.counts[i]
         panel.line([0, 1], [top, middle_or_better], style.colour, 2, style.dash, name=candidates.names[i])
-        panel.label((1, label_heights[i]), tags[i], style.colour, "right", 12, gap=3)
+        # A label may have been moved to make room, so a thin line leads to it.
+        panel.line([1, 1.08], [middle_or_better, label_heights[i]], style.colour, 0.7)
+        panel.label((1.08, label_heights[i]), tags[i], style.colour, "right", 12, gap=1)
     panel.dots([found.middle], [found.values.max()], OPTIMAL.colour, OPTIMAL.size, OPTIMAL.symbol)
     return panel
 

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterable, Sequence
 
+from rewardlab.arithmetic import show
 from rewardlab.explorer.drawing import Options, axis, text
 from rewardlab.figures.shared.words import listed, short
 
@@ -29,10 +30,10 @@ def wrapped(name: object, letters: int) -> str:
     >>> wrapped("wait at the railway station", 12)
     'wait at the\nrailway sta…'
     """
-    first, *rest = textwrap.wrap(str(name), letters) or [""]
+    first, *rest = textwrap.wrap(str(name), letters, break_long_words=False) or [""]
     if not rest:
-        return first
-    return f"{first}\n{cut(' '.join(rest), letters)}"
+        return cut(first, letters)
+    return f"{cut(first, letters)}\n{cut(' '.join(rest), letters)}"
 
 
 def axis_of_names(title: str, names: Sequence[object]) -> Options:
@@ -42,7 +43,17 @@ def axis_of_names(title: str, names: Sequence[object]) -> Options:
     if any("\n" in tick for tick in ticks):
         title = ""
     places = list(range(len(names)))
-    return axis(title, -0.5, len(names) - 0.5, tickvals=places, ticktext=[text(tick) for tick in ticks], tickangle=0)
+    texts = [text(tick) for tick in ticks]
+    return axis(title, -0.5, len(names) - 0.5, type="category", tickvals=places, ticktext=texts, tickangle=0)
+
+
+def rounded(value: float) -> str:
+    """A value to two decimals, or to three significant digits if that shows more.
+
+    >>> rounded(124.004), rounded(0.01234)
+    (124, 0.0123)
+    """
+    return short(value, 2) if abs(value) >= 1 else show(float(f"{value:.3g}"))
 
 
 def in_words(objectives: Sequence[str], vector: Iterable[float]) -> str:
@@ -51,4 +62,4 @@ def in_words(objectives: Sequence[str], vector: Iterable[float]) -> str:
     >>> in_words(["treasure", "time"], [62.5, -10])
     'treasure 62.5 and time −10'
     """
-    return listed(f"{name} {short(value, 2)}" for name, value in zip(objectives, vector, strict=True))
+    return listed(f"{name} {rounded(value)}" for name, value in zip(objectives, vector, strict=True))

@@ -5,16 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rewardlab.arithmetic import Number, as_float
+from rewardlab.arithmetic import Number, as_float, show
 from rewardlab.explorer.dialogue import Answer, Dialogue, Turn
 from rewardlab.explorer.drawing import Panel, axis, blank
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, FAINT, GREEN, GREY, ORANGE
 from rewardlab.figures.objectives.layout import roomy_figure
-from rewardlab.figures.objectives.names import axis_of_names, cut, in_words
+from rewardlab.figures.objectives.names import axis_of_names, cut, in_words, rounded
 from rewardlab.figures.objectives.plane import mark, plane
 from rewardlab.figures.shared.axes import ends
-from rewardlab.figures.shared.words import short
 from rewardlab.objectives.fronts import Front, pareto_front
 from rewardlab.objectives.polytopes import Polytope
 from rewardlab.objectives.questions import Chosen, choose_from, interactive_value_iteration
@@ -152,7 +151,7 @@ def _as_bars(objectives: list[str], found: Question | Chosen) -> Panel:
         "Values", x=axis_of_names("objective", objectives), y=axis("value", *ends(heights, 0.15), zeroline=True)
     )
     for offer in offers:
-        numbers = [short(value, 2) for value in offer.values]
+        numbers = [rounded(value) for value in offer.values]
         hover = [f"{offer.name} has {name} {number}" for name, number in zip(objectives, numbers, strict=True)]
         printed = {"text": numbers, "textposition": "outside"} if len(objectives) <= MAX_NUMBERED else {}
         panel.bars(
@@ -192,7 +191,7 @@ def _weights_panel(objectives: list[str], found: Question | Chosen, plausible: F
     low = plausible[:, 0].min()
     high = plausible[:, 0].max()
     if isinstance(found, Chosen):
-        stretches = [(low, high, GREEN, "all lead to your choice")]
+        stretches = [(low, high, GREEN, "your choice is best")]
     else:
         first_gap, second_gap = found.a - found.b
         even = second_gap / (second_gap - first_gap)  # w first_gap + (1 − w) second_gap = 0
@@ -201,7 +200,9 @@ def _weights_panel(objectives: list[str], found: Question | Chosen, plausible: F
 
     panel.line([0, 1], [0, 0], FAINT, 14)
     for one_end, other_end, colour, name in stretches:
-        panel.line(sorted([one_end, other_end]), [0, 0], colour, 14, name=name, legend=True)
+        start, end = sorted([one_end, other_end])
+        panel.line([start, end], [0, 0], colour, 14, name=name)
+        panel.key(f"{show(start, 2)} to {show(end, 2)}: {name}", "band", colour)
     if low > 0 or high < 1:
         panel.key("ruled out", "band", FAINT)
     return panel

@@ -43,7 +43,7 @@ def place(weights: Iterable[Fraction | float]) -> Floats:
 def triangle(contest: Duels) -> Panel:
     """The triangle of all mixtures, with an arrow from each policy to any that it beats."""
     names = [wrapped(name, CORNER_LETTERS) for name in contest.names]
-    room = 0.26 if any("\n" in name for name in names) else 0.15
+    room = 0.29 if any("\n" in name for name in names) else 0.17
     panel = Panel("All mixtures", x=blank(-0.24, 1.24), y=blank(-room, 0.866 + room), square=True)
     panel.area(CORNERS, GREY, 0.1)
     panel.key("nearer a corner, more of that policy", "area", tint(GREY, 0.1))
@@ -61,5 +61,5 @@ def triangle(contest: Duels) -> Panel:
 
     panel.points(CORNERS, INK, 7)
     for name, corner, side in zip(names, CORNERS, ("above", "below", "below"), strict=True):
-        panel.label(corner, name, side=side, gap=9)
+        panel.label(corner, name, side=side, gap=11)
     return panel
