@@ -59,14 +59,14 @@ def test_a_product_does_not_inherit_a_layout_that_cannot_read_its_states():
 
 def test_the_bonus_figure_takes_a_readers_pickups():
     explorer = rl.figures.pickup_bonus(SHIP)  # sailing pays b + 10/4, and loading for ever pays 4b/3
-    assert explorer.frame(bonus=7).sentence.endswith("policy sails. That is worth 9.50.")
-    assert explorer.frame(bonus=8).sentence.endswith("policy stays in port. That is worth 10.67.")
+    assert explorer.frame(bonus=7).sentence.endswith("policy sails. Its value is 9.50.")
+    assert explorer.frame(bonus=8).sentence.endswith("policy stays in port. Its value is 10.67.")
     assert {"<b>What the ship does</b>", "pick up, unload"} <= notes(explorer.frame(bonus=8)).keys()
 
 
 def test_figures_draw_on_a_readers_streets():
     drawn = notes(rl.figures.contraction(SHIP).frame())
-    assert "<b>Where the dock borrows</b>" in drawn
+    assert "<b>Where the dock bootstraps</b>" in drawn
     assert (drawn["island"], drawn["home"]) == ((5, 0.5), (2.5, 1.25))
 
     explorer = rl.figures.machine_run(SHIP, rl.RewardMachine(0, lambda memory, s, a, s2: (0, int(a == "sell"))), 3)
@@ -76,7 +76,7 @@ def test_figures_draw_on_a_readers_streets():
     assert [(trace["x"], trace["y"]) for trace in ship] == [([5], [0.5])]
     assert "Island" in notes(frame)
 
-    circles = rl.figures.diagram(SHIP).frame().figure["data"][-1]
+    (circles,) = [trace for trace in rl.figures.diagram(SHIP).frame().figure["data"] if trace["name"] == "states"]
     assert (circles["x"], circles["text"]) == ([0, 2, 5], ["DOCK", "LOADED", "ISLAND"])
 
 

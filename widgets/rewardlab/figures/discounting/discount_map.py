@@ -20,7 +20,6 @@ from rewardlab.figures.discounting.chosen_steps import (
     last_steps,
     with_discount,
 )
-from rewardlab.figures.shared.axes import ends
 from rewardlab.figures.shared.flows import draw_flow
 from rewardlab.figures.shared.journeys import Journey, Move, episode_ends, how_it_ends, journey, place_name
 from rewardlab.figures.shared.map_labels import add_meanings, label_meanings
@@ -160,12 +159,12 @@ def _draw_ways_back(
     """An arch above the map for each step back to the start, under its discount."""
     room_for_words = 0.07 * grid.map.width
     panel.y = blank(grid.map.height - 0.45, -0.5 - ARCH - room_for_words)
-    angles = np.linspace(0, 0.72 * np.pi, 16)  # the arrow draws the rest of the half turn
+    along = np.linspace(0, 0.88, 16)  # the arrow draws the rest of the way
     for ((_, tail), (_, start)), row in ways_back.items():
         colour = PINK if chosen[row] else GREY
         head = start + math.copysign(0.15, tail - start)
-        xs = tail + (head - tail) * (1 - np.cos(angles)) / 2
-        ys = -0.5 - ARCH * np.sin(angles)
+        xs = tail + (head - tail) * along
+        ys = -0.5 - ARCH * np.sin(np.pi * along)
         panel.line(xs.round(3), ys.round(3), colour, 2)
         panel.arrow((xs[-1], ys[-1]), (head, -0.5), colour)
         discount = gamma if chosen[row] else task.discount[row]
@@ -284,7 +283,8 @@ def discount_map(task: Task | None = None, where: Where | None = None) -> Explor
     # Values need not move steadily with the discount, so the scales are set by all of the slider's positions.
     values = np.concatenate([finding(gamma).solution.values for gamma in gammas])
     limits = np.nanmin(values), np.nanmax(values)
-    start_limits = ends((rival.value for gamma in gammas for rival in rivals_at(gamma)), margin=0)
+    start_values = [0, *(rival.value for gamma in gammas for rival in rivals_at(gamma))]
+    start_limits = np.nanmin(start_values), np.nanmax(start_values)
 
     def draw(gamma: float) -> tuple[Figure, str]:
         found = finding(gamma)

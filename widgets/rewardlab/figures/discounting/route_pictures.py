@@ -169,9 +169,9 @@ def _job_panel(task: Task, route: JobRoute) -> Panel:
         trail(panel, [grid.cell(state) for state in leg], colour, side * LEG_OFFSET, name)
         costs = turn_costs(task, route, leg)
         if costs:
-            xs = [column + 0.27 for _, column in costs]
+            xs = [column + 0.3 for _, column in costs]
             ys = [row + side * 0.3 for row, _ in costs]
-            panel.words(xs, ys, [short(cost, 2) for cost in costs.values()], colour, size=11)
+            panel.words(xs, ys, [short(cost, 2) for cost in costs.values()], colour, size=10)
             has_costs = True
     if has_costs:
         panel.key("cost of turning there", text_sample="0.1")
