@@ -116,7 +116,7 @@ def _draw_present_values(offer: Offer) -> Panel:
         right = x + 0.3
         panel.path([(left, 0), (left, prize), (right, prize), (right, 0)], GREY, 1, "dot")
         panel.box((left, right), (0, value), colour, 0.75)
-        written = show(value, _places(offer))
+        written: str = show(value, _places(offer))
         if value == higher_value:
             written = f"{'tie' if is_a_tie else '✓ preferred'}\n{written}"
         panel.label((x, offer.later), written, side="above", gap=1)
