@@ -22,6 +22,8 @@ DRAWN = "[...document.querySelectorAll('.rl-plot')].every(plot => plot.querySele
 PHONE = {"viewport": {"width": 375, "height": 700}, "color_scheme": "dark"}
 DESKTOP = {"viewport": {"width": 1280, "height": 720}}
 
+NO_HEADERS = ".bd-header, .bd-header-article, #pst-skip-link, #pst-back-to-top { display: none !important }"
+
 # The widths that the book's pages give an explorer on those two screens.
 AS_IN_THE_BOOK = "body { margin: 0 } main { max-width: min(700px, 100vw - 54px) !important }"
 
@@ -45,7 +47,7 @@ def look(browser, folder, argument):
         page = browser.new_page(**options)
         page.on("pageerror", lambda error: print("error:", error))
         page.goto(f"{file.resolve().as_uri()}?{query}")
-        page.add_style_tag(content=".bd-header, .bd-header-article { display: none }" if is_a_page else AS_IN_THE_BOOK)
+        page.add_style_tag(content=NO_HEADERS if is_a_page else AS_IN_THE_BOOK)
         page.wait_for_function(DRAWN, timeout=120_000)
         shots.append([explorer.screenshot() for explorer in page.locator(".rl-explorer").all()])
         for fault in label_faults(page):

@@ -50,6 +50,17 @@ def test_a_click_or_a_drag_sets_the_control_of_that_panel(visit, file, screen):
     expect(page.get_by_role("slider", name="b")).to_have_attribute("aria-valuetext", "0.5")
 
 
+def test_a_control_may_have_its_places_in_several_panels(visit, tmp_path):
+    def two_panels(n):
+        return figure(*[Panel(x=axis("n", 0, 9), y=blank(0, 1)) for _ in range(2)]), f"At {n}."
+
+    explorer = rl.explore(two_panels, n=rl.Slider(0, 9, at=lambda n: (n, None), panel=[0, 1]))
+    page = visit(explorer.to_html(tmp_path / "two.html"))
+    for n, panel in [(7, 1), (3, 0)]:
+        page.mouse.click(*pixel_of(page.locator(".rl-plot"), n, 0.5, panel))
+        expect(page.get_by_role("status")).to_have_text(f"At {n}.")
+
+
 def test_a_tap_sets_a_control(visit, file):
     page = visit(file, has_touch=True, **PHONE)
     page.touchscreen.tap(*pixel_of(page.locator(".rl-plot"), 1, 0))

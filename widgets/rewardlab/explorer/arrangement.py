@@ -21,6 +21,7 @@ class Outline(NamedTuple):
     title_lines: int
     has_x_axis: bool
     has_y_axis: bool
+    has_long_ticks: bool
 
 
 class Domain(NamedTuple):
@@ -53,7 +54,7 @@ def in_a_row(panels: Sequence[Outline], widths: Sequence[float], height: int) ->
 
     title_lines = max(panel.title_lines for panel in panels)
     top_margin = 12 + TITLE_LINE * title_lines
-    left_margin = 56 if panels[0].has_y_axis else BARE_MARGIN
+    left_margin = _room_on_the_left(panels[0])
     bottom_margin = 48 if any(panel.has_x_axis for panel in panels) else BARE_MARGIN
     return _layout(domains, height, {"l": left_margin, "r": 12, "t": top_margin, "b": bottom_margin})
 
@@ -73,8 +74,15 @@ def in_a_column(panels: Sequence[Outline], heights: Sequence[int]) -> dict[str, 
         domains.append(Domain(left=0.0, right=1.0, bottom=bottom / total_height, top=top / total_height))
         level = bottom - below
 
-    left_margin = 50 if any(panel.has_y_axis for panel in panels) else BARE_MARGIN
+    left_margin = max(_room_on_the_left(panel) for panel in panels)
     return _layout(domains, total_height, {"l": left_margin, "r": 10, "t": room_above[0], "b": room_below[-1]})
+
+
+def _room_on_the_left(panel: Outline) -> int:
+    """A tick such as −0.05 or 500k needs more room, beside the axis's title, than one such as 0.5 or −10."""
+    if not panel.has_y_axis:
+        return BARE_MARGIN
+    return 66 if panel.has_long_ticks else 56
 
 
 def _layout(domains: Sequence[Domain], height: int, margin: dict[str, int]) -> dict[str, Any]:

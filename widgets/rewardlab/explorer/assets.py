@@ -10,9 +10,9 @@ _STATIC = files("rewardlab.explorer") / "static"
 _FIGURE = ("common", "key", "tables", "steering", "renderer")
 _SCRIPTS = {
     "page": (*_FIGURE, "prediction", "address", "page"),
-    "lab": (*_FIGURE, "shortcuts", "lab"),
-    "lab prediction": ("common", "prediction", "shortcuts", "lab-prediction"),
-    "lab box": ("shortcuts", "lab-box"),
+    "lab": (*_FIGURE, "notebook", "lab"),
+    "lab prediction": ("common", "prediction", "notebook", "lab-prediction"),
+    "lab box": ("notebook", "lab-box"),
 }
 """The files that make up each script, in order."""
 

@@ -49,14 +49,21 @@ class Control:
     play = False
 
     def __init__(
-        self, values: Sequence[Any], texts: Sequence[str], value: Any, label: str | None, at: Placing | None, panel: int
+        self,
+        values: Sequence[Any],
+        texts: Sequence[str],
+        value: Any,
+        label: str | None,
+        at: Placing | None,
+        panel: int | Sequence[int],
     ) -> None:
         if at is not None and not callable(at):
             raise TypeError(f"`at` is a function from a value to its place, as in at=lambda x: (x, None), not {at!r}.")
-        if not isinstance(panel, Integral) or panel < 0:
+        panels = list(panel) if isinstance(panel, Iterable) else [panel]
+        if not panels or not all(isinstance(index, Integral) and index >= 0 for index in panels):
             raise ValueError(f"Panels are counted from 0, so there is no panel {panel!r}.")
         self.at: Placing | None = at
-        self.panel: int = int(panel)
+        self.panels: list[int] = [int(index) for index in panels]
         self.label: str | None = label
         self.values: tuple[Any, ...] = tuple(values)
         self.texts: tuple[str, ...] = tuple(texts)
@@ -143,8 +150,8 @@ class Slider(Control):
     at : callable, optional
         Takes a value, and returns its place `(x, y)` in the figure, or None if it has none. Clicking or dragging in
         the figure then picks the value whose place is nearest. A coordinate that is None does not count.
-    panel : int, default 0
-        The panel that those places are in, counted from 0.
+    panel : int or list of int, default 0
+        The panel that those places are in, counted from 0, or several that all have them.
 
     Raises
     ------
@@ -173,7 +180,7 @@ class Slider(Control):
         text: Callable[[Any], str] | None = None,
         play: bool = False,
         at: Placing | None = None,
-        panel: int = 0,
+        panel: int | Sequence[int] = 0,
     ) -> None:
         values: list[Any]
         if isinstance(low, Iterable) and not isinstance(low, str):
@@ -226,8 +233,8 @@ class Choice(Control):
     at : callable, optional
         Takes a value, and returns its place `(x, y)` in the figure, or None if it has none. Clicking or dragging in
         the figure then picks the value whose place is nearest. A coordinate that is None does not count.
-    panel : int, default 0
-        The panel that those places are in, counted from 0.
+    panel : int or list of int, default 0
+        The panel that those places are in, counted from 0, or several that all have them.
 
     Raises
     ------
@@ -249,7 +256,7 @@ class Choice(Control):
         value: Any = None,
         label: str | None = None,
         at: Placing | None = None,
-        panel: int = 0,
+        panel: int | Sequence[int] = 0,
     ) -> None:
         if isinstance(options, str):
             raise TypeError(f"A choice takes a list of options, as in Choice([{options!r}, ...]).")
@@ -300,8 +307,8 @@ class Mixture(Control):
     at : callable, optional
         Takes a value, and returns its place `(x, y)` in the figure, or None if it has none. Clicking or dragging in
         the figure then picks the value whose place is nearest. A coordinate that is None does not count.
-    panel : int, default 0
-        The panel that those places are in, counted from 0.
+    panel : int or list of int, default 0
+        The panel that those places are in, counted from 0, or several that all have them.
 
     Raises
     ------
@@ -322,7 +329,7 @@ class Mixture(Control):
         value: Sequence[Number] | None = None,
         label: str | None = None,
         at: Placing | None = None,
-        panel: int = 0,
+        panel: int | Sequence[int] = 0,
     ) -> None:
         self.parts = tuple(str(part) for part in parts)
         if isinstance(parts, str) or len(self.parts) < 2:

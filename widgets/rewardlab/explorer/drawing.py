@@ -20,6 +20,7 @@ from rewardlab.arithmetic import Number, as_float
 from rewardlab.explorer import keys
 from rewardlab.explorer.arrangement import Outline, axis_suffix, in_a_column, in_a_row
 from rewardlab.explorer.frames import Figure, coordinate, escaped
+from rewardlab.explorer.labels import annotation_for, tooltip
 from rewardlab.explorer.theme import BLUE, GREY, INK, PAPER, SEQUENTIAL, tint
 
 Options: TypeAlias = dict[str, Any]
@@ -111,24 +112,6 @@ def _coordinates(values: Iterable[Any]) -> list[Any]:
     return [coordinate(value) for value in values]
 
 
-def _tooltip(x_axis: Options, y_axis: Options, trace: Options) -> str:
-    """A plotly template that gives the trace's name, and each coordinate under the title of its axis."""
-    name = _literal(trace["name"])
-    lines = [f"{name}: %{{z:.4~g}}" if "z" in trace else name]
-    for letter, properties in (("x", x_axis), ("y", y_axis)):
-        title = properties.get("title", {}).get("text", "").replace("<br>", " ")
-        if title:
-            lines.append(f"{_literal(title)}: %{{{letter}}}")
-        elif properties.get("visible", True):
-            lines.append(f"%{{{letter}}}")
-    return "<br>".join(lines) + "<extra></extra>"
-
-
-def _literal(words: str) -> str:
-    """Words that a plotly template will not take for one of its variables."""
-    return words.replace("%{", "%&#123;")
-
-
 class Panel:
     """One plot, on which marks are drawn in order.
 
@@ -183,7 +166,7 @@ class Panel:
                 [text(cell) for cell in words] if isinstance(words, list) else text(words) for words in hover
             ]
         elif name and "hoverinfo" not in trace:
-            defaults["hovertemplate"] = _tooltip(self.x, self.y, defaults | trace)
+            defaults["hovertemplate"] = tooltip(self.x, self.y, defaults | trace)
         whole = defaults | trace
         entry = keys.entry_for(whole) if legend else None
         if entry:
@@ -438,9 +421,9 @@ class Panel:
             Further properties of a plotly annotation.
         """
         arguments: Options = {"at": at, "words": words, "colour": colour, "side": side, "size": size, "gap": gap}
-        annotation = _label(**arguments) | options
+        annotation = annotation_for(**arguments) | options
         if narrow:
-            annotation["narrow"] = _label(**arguments | narrow) | options
+            annotation["narrow"] = annotation_for(**arguments | narrow) | options
         self.annotations.append(annotation)
 
     def arrow(self, start: Point, end: Point, colour: str = GREY, width: float = 2, gap: float = 0) -> None:
@@ -479,37 +462,6 @@ class Panel:
             earlier["x"] = [*earlier["x"], None, *later["x"]]
             earlier["y"] = [*earlier["y"], None, *later["y"]]
             self.traces.pop()
-
-
-def _label(at: Point, words: object, colour: str, side: str, size: float, gap: float) -> Options:
-    """The plotly annotation for `Panel.label`."""
-    across = _direction(side, negative="left", positive="right")
-    up = _direction(side, negative="below", positive="above")
-    # Text on the right of a point is anchored by its left edge, and so on.
-    x_anchor = {-1: "right", 0: "center", 1: "left"}[across]
-    y_anchor = {-1: "top", 0: "middle", 1: "bottom"}[up]
-    return {
-        "text": text(words),
-        "x": coordinate(at[0]),
-        "y": coordinate(at[1]),
-        "xshift": gap * across,
-        "yshift": gap * up,
-        "xanchor": x_anchor,
-        "yanchor": y_anchor,
-        "showarrow": False,
-        "font": {"color": colour, "size": size},
-        "align": x_anchor,
-    }
-
-
-def _direction(side: str, negative: str, positive: str) -> int:
-    """−1 if `side` holds the word `negative`, 1 if it holds the word `positive`, and otherwise 0."""
-    direction = 0
-    if negative in side:
-        direction -= 1
-    if positive in side:
-        direction += 1
-    return direction
 
 
 def figure(
@@ -584,7 +536,18 @@ def _outline(panel: Panel) -> Outline:
         title_lines=len(str(panel.title).splitlines()),
         has_x_axis=panel.x.get("visible", True),
         has_y_axis=panel.y.get("visible", True),
+        has_long_ticks=_may_have_long_ticks(panel.y),
     )
+
+
+def _may_have_long_ticks(properties: Options) -> bool:
+    """Whether a tick may have more than three characters. plotly chooses the ticks, so this goes by the axis's ends."""
+    ends = properties.get("range")
+    if not ends or properties.get("type") == "log":
+        return True
+    low, high = sorted(ends)
+    least_span = 10 if low < 0 else 0.9  # on a shorter axis, ticks get another decimal place
+    return bool(high - low < least_span or low <= -100 or high >= 1000)
 
 
 def _axes(panel: Panel, suffix: str) -> dict[str, Options]:

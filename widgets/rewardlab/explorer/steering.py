@@ -13,7 +13,7 @@ def steering(controls: Mapping[str, Control]) -> list[dict[str, Any]]:
     for name, control in controls.items():
         if control.at or control.play:
             description = {"name": name, "label": control.label or name, "size": control.size, "play": control.play}
-            described.append(description | {"panel": control.panel, "places": _places(name, control)})
+            described.append(description | {"panels": control.panels, "places": _places(name, control)})
     return described
 
 

@@ -145,7 +145,7 @@ class Itinerary(NamedTuple):
     Attributes
     ----------
     words : str
-        The rest of a sentence that begins "the best policy".
+        The rest of a sentence that begins "the optimal policy".
     places : sequence of str
         The places that it goes through, in order. One place alone means that it stays there.
     detour : sequence of str
@@ -252,8 +252,8 @@ class Layout:
     >>> river = rl.worlds.StreetMap({"west": (0, 0), "east": (3, 1)}, roads=[["west", "east"]])
     >>> layout = rl.worlds.Layout(river, name="the {} bank".format, agent="ferry")
     >>> task = rl.Task(rl.worlds.with_layout(world, layout), reward=1, discount=[0.9, 0])
-    >>> rl.figures.routes(task).frame().sentence
-    'Under the best policy, the best action in the west bank is cross, and an episode always ends at the east bank.'
+    >>> rl.figures.routes(task).frame().sentence  # doctest: +ELLIPSIS
+    'Under an optimal policy, ... in the west bank is cross, and an episode always ends at the east bank.'
     """
 
     streets: StreetMap | None = None

@@ -11,6 +11,7 @@ function render({ model, el }) {
       model.send({ text: root.querySelector("textarea").value }); // the box's own last change may still be waiting
     };
     addEventListener("keydown", check, true);
+    stillWhenKernelStops(model, root);
     const undo = keepPlainKeys(root);
     return () => (removeEventListener("keydown", check, true), undo());
   });

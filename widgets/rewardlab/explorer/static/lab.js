@@ -60,6 +60,7 @@ async function render({ model, el }) {
     for (const controls of root.querySelectorAll(".rl-controls"))
       changes.observe(controls, { subtree: true, childList: true, attributeFilter: ["aria-valuetext"] });
     equip();
+    stillWhenKernelStops(model, root);
     return () => (changes.disconnect(), undo());
   });
   return () => (figure.close(), leave());

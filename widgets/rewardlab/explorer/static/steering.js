@@ -13,7 +13,7 @@ function axesOf(plot, panel) {
 
 // A control's places, in pixels from the plot's corner. A coordinate that does not count is null.
 function placesOnScreen(plot, control) {
-  const axes = axesOf(plot, control.panel);
+  const axes = axesOf(plot, control.panel ?? control.panels[0]);
   if (!axes.every(Boolean)) return [];
   const pixel = (value, axis) => (value === null ? null : axis._offset + axis.d2p(value));
   return control.places.map(([x, y, position]) => ({ at: [pixel(x, axes[0]), pixel(y, axes[1])], position }));
@@ -50,8 +50,9 @@ function pickInFigure(plot, hint, wheel) {
   }
 
   function under(event) {
+    const inEachPanel = controls.flatMap((control) => control.panels.map((panel) => ({ ...control, panel })));
     const point = pointOf(event), isInside = (axis, i) => axis && Math.abs(point[i] - axis._offset - axis._length / 2) <= axis._length / 2 + EDGE;
-    return controls.filter((control) => axesOf(plot, control.panel).every(isInside));
+    return inEachPanel.filter((control) => axesOf(plot, control.panel).every(isInside));
   }
 
   let held = []; // the controls of the panel in which the drag began

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from rewardlab.arithmetic import show
-from rewardlab.explorer.frames import Figure
 
 Result = TypeVar("Result")
 
@@ -12,9 +11,6 @@ SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 LARGEST_IN_FULL = 1e6
 """A larger weight is written with a power of ten."""
-
-TICK_MARGIN = 66
-"""The pixels that an axis needs for its title and a tick such as "−500k"."""
 
 
 def before_overflow(run: Callable[[int], Result], steps: int) -> Result:
@@ -37,13 +33,6 @@ def weight_text(weight: float) -> str:
         digits, power = f"{weight:.1e}".split("e")
         return f"{show(digits, 1)} × 10{str(int(power)).translate(SUPERSCRIPTS)}"
     return str(show(round(float(weight), 2 if abs(weight) < 100 else 0)))
-
-
-def with_room_for_ticks(figure: Figure) -> Figure:
-    """The `figure`, with a margin that holds long ticks on a phone."""
-    on_a_phone = figure["layout"]["meta"]["narrow"]
-    on_a_phone["margin"] = on_a_phone["margin"] | {"l": TICK_MARGIN}
-    return figure
 
 
 def require_at_least_one(count: int, name: str) -> None:

@@ -122,7 +122,7 @@ def option_predictions(
     can_choose_start = len(named) * len(gammas) * (len(starts) + 1) <= MAX_FRAMES and len(starts) > 1
     places = _option_places(grid, episodes) if grid and not can_choose_start and len(named) > 1 else None
     controls: dict[str, Control] = {
-        "name": Choice(list(named), label="Option", at=places.get if places else None),
+        "name": Choice(list(named), label="Option", at=places.get if places else None, panel=(0, 1)),
         "gamma": Slider(gammas, value=0.9, label="Discount γ"),
     }
     if grid and can_choose_start:
@@ -132,7 +132,7 @@ def option_predictions(
 
 def _start_menu(grid: GridWorld, starts: list[State]) -> Choice:
     menu = {SLOWEST: None} | {cell_in_words(grid.cell(state)): state for state in starts}
-    return Choice(menu, label="Start", at=lambda state: None if state is None else grid.cell(state)[::-1])
+    return Choice(menu, label="Start", at=lambda state: None if state is None else grid.cell(state)[::-1], panel=(0, 1))
 
 
 def _option_places(grid: GridWorld, episodes: Mapping[str, "OptionEpisodes"]) -> dict[str, tuple[float, float]]:

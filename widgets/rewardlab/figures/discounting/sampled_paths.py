@@ -14,7 +14,6 @@ from rewardlab.figures.discounting.diverging import (
     before_overflow,
     require_at_least_one,
     weight_text,
-    with_room_for_ticks,
 )
 from rewardlab.figures.shared.axes import ends
 from rewardlab.tasks.analysis.approximation import SINGULAR, Prediction, td_fixed_point
@@ -140,7 +139,7 @@ def _draw_sampled_paths(found: SampledPaths) -> Figure:
     panel.key(f"a sampled run of {_method(found)}", "line", colour)
     expected = found.expected[found.recorded_steps.astype(int)]
     panel.line(found.recorded_steps, expected, INK, 2.5, "dash", name="expected updates", legend=True)
-    return with_room_for_ticks(figure(panel, height=220))
+    return figure(panel, height=220)
 
 
 def _method(found: SampledPaths) -> str:

@@ -14,7 +14,6 @@ from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREY, INK, ORANGE, tint
 from rewardlab.figures.discounting.contraction import FACTOR
-from rewardlab.figures.discounting.diverging import with_room_for_ticks
 from rewardlab.rounding import ROUNDING
 from rewardlab.tasks.analysis.approximation import Prediction, feature_matrix
 from rewardlab.tasks.analysis.operators import LambdaOperator
@@ -187,7 +186,7 @@ def _draw(grid: Grid, traces: tuple[float, float], names: list[str]) -> Figure:
     if found is None:
         return figure(factors, height=175, narrow=[165])
     panels = factors, _ring_panel(found, short_names), _learner_panel(found.growth)
-    return with_room_for_ticks(figure(*panels, height=175, widths=(1, 1, 0.8), narrow=(165, 180, 90)))
+    return figure(*panels, height=175, widths=(1, 1, 0.8), narrow=(165, 180, 90))
 
 
 def _map_panel(grid: Grid, traces: tuple[float, float], names: list[str]) -> Panel:

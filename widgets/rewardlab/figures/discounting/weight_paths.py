@@ -15,7 +15,6 @@ from rewardlab.figures.discounting.diverging import (
     before_overflow,
     require_at_least_one,
     weight_text,
-    with_room_for_ticks,
 )
 from rewardlab.figures.discounting.state_shares import share_text, shares_panel
 from rewardlab.figures.shared.axes import apart
@@ -196,7 +195,7 @@ def _lines(weights: Floats) -> list[Line]:
 def _draw_expected_path(problem: Prediction, found: ExpectedPath) -> Figure:
     states = shares_panel(problem, found.state_shares, found.most_emphasised)
     both = figure(states, _weights_panel(found), height=250, widths=(1, 1.25), narrow=(210, 190))
-    return with_room_for_ticks(both)
+    return both
 
 
 def _weights_panel(found: ExpectedPath) -> Panel:

@@ -7,10 +7,9 @@ import numpy as np
 
 from rewardlab.explorer.controls import Slider
 from rewardlab.explorer.core import Explorer, explore
-from rewardlab.explorer.drawing import Panel, axis
+from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, ORANGE, tint
-from rewardlab.figures.objectives.layout import roomy_figure
 from rewardlab.figures.objectives.simplex import CORNERS, contest_of_three, place, triangle
 from rewardlab.figures.shared.words import chance_in_words, listed, short
 from rewardlab.objectives.duelling import Duels
@@ -64,7 +63,7 @@ def duelling_bandit(contest: Duels | None = None, seed: int = 0) -> Explorer:
     def draw(rounds: int) -> tuple[Figure, str]:
         found = find_progress(contest, averages, rounds)
         panels = _paths_panel(contest, found), _exploitability_panel(found, highest)
-        return roomy_figure(*panels, height=300, widths=(1.7, 1), narrow=(220, 120)), _describe(contest, found)
+        return figure(*panels, height=300, widths=(1.7, 1), narrow=(220, 120)), _describe(contest, found)
 
     return explore(draw, rounds=Slider(ROUNDS, label="Duels", play=True, at=lambda rounds: (rounds, None), panel=1))
 

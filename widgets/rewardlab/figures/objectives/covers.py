@@ -7,10 +7,9 @@ import numpy as np
 from rewardlab.arithmetic import show
 from rewardlab.explorer.controls import Slider
 from rewardlab.explorer.core import Explorer, explore
-from rewardlab.explorer.drawing import Panel, Point, axis
+from rewardlab.explorer.drawing import Panel, Point, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREY, tint
-from rewardlab.figures.objectives.layout import roomy_figure
 from rewardlab.figures.objectives.names import TITLE_LETTERS, cut
 from rewardlab.figures.objectives.plane import mark, task_with_two_objectives
 from rewardlab.figures.shared.words import listed
@@ -112,7 +111,7 @@ def _draw(front: Front, found: Cover) -> Figure:
     if found.epsilon > 0:
         panel.key(f"a kept point, times {show(1 + found.epsilon)}", "dot", BLUE)
     panel.key("covered values", "area", tint(BLUE, 0.14))
-    return roomy_figure(panel, height=270)
+    return figure(panel, height=270)
 
 
 def _staircase(corners: Floats) -> list[Point]:

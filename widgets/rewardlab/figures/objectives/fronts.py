@@ -6,9 +6,9 @@ import numpy as np
 
 from rewardlab.explorer.controls import Slider
 from rewardlab.explorer.core import Explorer, explore
+from rewardlab.explorer.drawing import figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, INK, ORANGE, tint
-from rewardlab.figures.objectives.layout import roomy_figure
 from rewardlab.figures.objectives.names import in_words
 from rewardlab.figures.objectives.plane import mark, plane, task_with_two_objectives
 from rewardlab.figures.shared.quantities import tied
@@ -126,7 +126,7 @@ def _draw(deterministic: Front, mixed: Front, found: Domination) -> Figure:
     mark(panel, found.value[np.newaxis], "your mixture", GREEN, 20, "star")
     panel.key("values that it dominates", "area", tint(ORANGE, 0.12))
     mark(panel, deterministic.values[found.dominated], "policy that it dominates", ORANGE, 12, "x")
-    return roomy_figure(panel, height=270)
+    return figure(panel, height=270)
 
 
 def _describe(mixed: Front, found: Domination) -> str:

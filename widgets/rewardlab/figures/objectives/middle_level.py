@@ -9,11 +9,10 @@ import numpy as np
 from rewardlab.arithmetic import show
 from rewardlab.explorer.controls import Slider
 from rewardlab.explorer.core import Explorer, explore
-from rewardlab.explorer.drawing import Panel, axis
+from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, GREY, INK, ORANGE
 from rewardlab.figures.objectives.candidates import candidate_values
-from rewardlab.figures.objectives.layout import roomy_figure
 from rewardlab.figures.shared.axes import apart, ends
 from rewardlab.figures.shared.quantities import tied
 from rewardlab.figures.shared.words import listed, short
@@ -182,7 +181,7 @@ def _draw(candidates: Candidates, found: Optimal, wording: Wording) -> Figure:
             counts.key(name, text_sample=tag)
 
     values = _values_panel(candidates, found, wording, tags)
-    return roomy_figure(counts, values, height=240, narrow=(200, max(190, 17 * len(tags))))
+    return figure(counts, values, height=240, narrow=(200, max(190, 17 * len(tags))))
 
 
 def _tags(names: list[str], shares: Floats) -> list[str]:

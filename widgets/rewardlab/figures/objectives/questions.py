@@ -7,10 +7,9 @@ import numpy as np
 
 from rewardlab.arithmetic import Number, as_float, show
 from rewardlab.explorer.dialogue import Answer, Dialogue, Turn
-from rewardlab.explorer.drawing import Panel, axis, blank
+from rewardlab.explorer.drawing import Panel, axis, blank, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, FAINT, GREEN, GREY, ORANGE
-from rewardlab.figures.objectives.layout import roomy_figure
 from rewardlab.figures.objectives.names import axis_of_names, cut, in_words, rounded
 from rewardlab.figures.objectives.plane import mark, plane
 from rewardlab.figures.shared.axes import ends
@@ -139,9 +138,9 @@ def _offers(found: Question | Chosen) -> list[_Offer]:
 
 def _draw(objectives: list[str], candidates: Front | None, found: Question | Chosen, plausible: Floats) -> Figure:
     if len(objectives) != 2:
-        return roomy_figure(_as_bars(objectives, found), height=220)
+        return figure(_as_bars(objectives, found), height=220)
     values = _as_bars(objectives, found) if candidates is None else _among_candidates(candidates, found)
-    return roomy_figure(values, _weights_panel(objectives, found, plausible), narrow=(210, 26), stacked=True)
+    return figure(values, _weights_panel(objectives, found, plausible), narrow=(210, 26), stacked=True)
 
 
 def _as_bars(objectives: list[str], found: Question | Chosen) -> Panel:

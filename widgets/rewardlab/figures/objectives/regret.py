@@ -8,11 +8,10 @@ import numpy as np
 
 from rewardlab.explorer.controls import Mixture
 from rewardlab.explorer.core import Explorer, explore
-from rewardlab.explorer.drawing import Panel, axis
+from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import GREY, HUES, INK, tint
 from rewardlab.figures.objectives.candidates import candidate_values
-from rewardlab.figures.objectives.layout import roomy_figure
 from rewardlab.figures.objectives.names import cut
 from rewardlab.figures.shared.quantities import tied
 from rewardlab.figures.shared.words import listed, short
@@ -162,7 +161,7 @@ def _draw(task: Task, names: list[str], weights: Floats, found: Regret) -> Figur
     panel.key("lowest maximum of a single policy", "dash", GREY)
     worst = [end for end in (0, -1) if found.is_worst[end]]  # regret is convex, so its maximum is at an end
     panel.dots(weights[worst], found.of_mixture[worst], INK, 14, name="your mixture's maximum", legend=True)
-    return roomy_figure(panel, height=250)
+    return figure(panel, height=250)
 
 
 def _describe(names: list[str], found: Regret) -> str:

@@ -8,10 +8,9 @@ import numpy as np
 from rewardlab.arithmetic import show
 from rewardlab.explorer.controls import Choice, Slider
 from rewardlab.explorer.core import Explorer, explore
-from rewardlab.explorer.drawing import Panel, Point
+from rewardlab.explorer.drawing import Panel, Point, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, GREY, INK, ORANGE, PINK, tint
-from rewardlab.figures.objectives.layout import roomy_figure
 from rewardlab.figures.objectives.names import in_words
 from rewardlab.figures.objectives.plane import mark, plane, task_with_two_objectives
 from rewardlab.figures.shared.flows import draw_flow
@@ -79,7 +78,7 @@ def weights_on_a_front(task: Task | None = None) -> Explorer:
         if grid is not None:
             journeys = [journey_to(position) for position in found.positions]
             panels.append(_route_map(grid, journeys, is_the_books))
-        return roomy_figure(*panels, height=260, narrow=[220, 250][: len(panels)]), _describe(deterministic, found)
+        return figure(*panels, height=260, narrow=[220, 250][: len(panels)]), _describe(deterministic, found)
 
     label = f"Weight on {deterministic.objectives[0]}"
     return explore(

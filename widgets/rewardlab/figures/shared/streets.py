@@ -1,19 +1,16 @@
 """A world's street map, for figures to draw on."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 import numpy as np
 
-from rewardlab.arithmetic import show
 from rewardlab.explorer.drawing import Panel, blank
-from rewardlab.explorer.theme import BLUE, FAINT, GREY, INK, tint
+from rewardlab.explorer.theme import FAINT, GREY, INK
 from rewardlab.worlds.layouts import StreetMap, WayBack
 
 ROAD_WIDTH = 7
 
-DISC_PIXELS = 64
-"""The diameter of a disc that stands for an amount of 1."""
 
 ARCH_EXPONENT = 0.4
 """An exponent of 1 would make half an ellipse. A smaller one has squarer shoulders, which keep clear of the roads."""
@@ -66,11 +63,3 @@ def mark_places(panel: Panel, streets: StreetMap, gap: float = 8) -> None:
         side = streets.label_sides.get(place, "below")
         is_diagonal = " " in side
         panel.label(position, place, GREY, side, 12, gap=gap / 2 if is_diagonal else gap)
-
-
-def draw_discs(panel: Panel, streets: StreetMap, amounts: Mapping[str, float], name: str = "amount") -> None:
-    """A disc on each named place, with an area in proportion to its amount. `name` heads their table."""
-    positions = [streets.positions[place] for place in amounts]
-    diameters = [round(DISC_PIXELS * max(amount, 0) ** 0.5, 1) for amount in amounts.values()]
-    hover = [f"{place}: {show(amount, 3)}" for place, amount in amounts.items()]
-    panel.points(positions, tint(BLUE, 0.55), diameters, name=name, hover=hover)

@@ -1,3 +1,5 @@
+// How a widget fits into the notebook around it.
+
 // Inside `root`, plain keys belong to the controls: an arrow must not move to another cell, nor D D delete this one.
 // Shortcuts with Ctrl or Command, such as Save, stay JupyterLab's. Returns a function that undoes this.
 function keepPlainKeys(root) {
@@ -16,4 +18,9 @@ function onceInside(el, selector, action) {
   });
   watcher.observe(el);
   return () => (watcher.disconnect(), cleanUp());
+}
+
+// ipywidgets marks a view whose kernel restarted or was never there, but not one whose kernel was shut down.
+function stillWhenKernelStops(model, root) {
+  model.widget_manager?.kernel?.disposed?.connect(() => root.classList.add("jupyter-widgets-disconnected"));
 }
