@@ -167,6 +167,6 @@ def test_picking_playing_predicting_and_typing_in_lab(browser, server):
 def test_a_dialogue_in_lab(browser, server):
     page = open_and_run(browser, server("preferences/06-recovering-reward.ipynb"))
     dialogue = page.locator(".rl-dialogue")
-    for button, words in [("A is better", "A, fare, or B, wait"), ("Undo", "A, fare, or B, ()")]:
+    for button, words in [("A is better", "With B you get “wait”"), ("Undo", "With B you get nothing")]:
         dialogue.get_by_role("button", name=button).click()
         expect(dialogue.get_by_role("status")).to_contain_text(words, timeout=PATIENCE)

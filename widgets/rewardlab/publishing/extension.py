@@ -18,7 +18,7 @@ from rewardlab.explorer import assets
 from rewardlab.explorer.page import RECORD
 from rewardlab.publishing import anchors, api, downloads
 from rewardlab.publishing.gallery import GalleryDirective
-from rewardlab.publishing.kernels import EncryptingClient
+from rewardlab.publishing.kernels import PrivateClient
 from rewardlab.publishing.mentions import link_mentions
 from rewardlab.publishing.predictions import PredictionDirective
 
@@ -130,7 +130,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.keep_going = True  # report every warning, then fail: a broken {eval} is only a warning
     for module in ("myst_parser.sphinx_ext.main", "myst_nb.sphinx_ext"):  # each prints a screenful of its settings
         logging.getLogger(module).logger.addFilter(lambda record: "ParserConfig" not in record.getMessage())
-    inline.ModifiedNotebookClient = EncryptingClient  # myst-nb has no setting for its kernels
+    inline.ModifiedNotebookClient = PrivateClient  # myst-nb has no setting for its kernels
     app.add_directive("gallery", GalleryDirective)
     app.add_directive("prediction", PredictionDirective)
     app.add_css_file("explorer.css")

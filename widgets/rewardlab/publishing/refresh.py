@@ -8,7 +8,7 @@ import nbformat
 from nbclient import NotebookClient
 from nbformat import NotebookNode
 
-from rewardlab.publishing.kernels import EncryptingClient
+from rewardlab.publishing.kernels import PrivateClient
 from rewardlab.publishing.plain_markdown import EVAL
 
 METADATA = {
@@ -24,7 +24,7 @@ class CellError(RuntimeError):
 def refreshed(path: Path) -> NotebookNode:
     """The notebook at `path` after a fresh run."""
     notebook: NotebookNode = nbformat.read(path, as_version=4)
-    client = EncryptingClient(
+    client = PrivateClient(
         notebook,
         allow_errors=True,
         record_timing=False,
