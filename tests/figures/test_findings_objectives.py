@@ -77,12 +77,16 @@ def key_of(frame):
 
 def test_the_coins_that_the_reader_can_set_dominate_all_but_the_two_ends():
     explorer = rl.figures.front_and_mixture()
-    name = "policy that it dominates"
+    name = "dominated policy"
     dominated = {point for values in explorer.grid() for point in points_of(explorer.frame(**values), name)}
     assert np.array(sorted(dominated)) == pytest.approx(np.array(TREASURE[1:-1]))
     assert name not in key_of(explorer.frame(along=0))
     for along in ("23/123", "2/3"):
         assert pytest.approx((24, -13)) in points_of(explorer.frame(along=along), name)
+
+
+def test_the_cover_opens_with_some_points_left_out():
+    assert points_of(rl.figures.cover().frame(), "left out")
 
 
 def test_all_that_a_cover_shades_is_inside_the_axes():
@@ -136,7 +140,22 @@ def test_the_optima_have_the_lowest_score_and_all_lower_weights_are_counted(poin
 
 def test_a_point_that_wins_only_between_two_notches_is_counted():
     sentence = rl.figures.weights_on_a_front(choice_among(NARROW)).frame(w=0.34).sentence
-    assert sentence.endswith("pick 3 of the 4 points outright.")
+    assert sentence.endswith("lower weights pick 2 other policies.")
+
+
+@pytest.mark.parametrize(
+    ("rule", "w", "count", "words"),
+    [
+        (WEIGHTED_SUM, 0.2, 0, "no other policy"),
+        (WEIGHTED_SUM, 0.5, 0, "no other policy"),
+        (WEIGHTED_SUM, 0.51, 1, "1 other policy"),
+        (CHEBYSHEV, 1, 9, "9 other policies"),
+    ],
+)
+def test_the_sentence_counts_the_points_that_are_marked_as_optimal_at_a_lower_weight(rule, w, count, words):
+    frame = rl.figures.weights_on_a_front().frame(rule=rule, w=w)
+    assert len(points_of(frame, "optimal at a lower weight")) == count
+    assert frame.sentence.endswith(f"lower weights pick {words}.")
 
 
 @pytest.mark.parametrize("unit", [1, 1e-9, 0.1, 1e9])

@@ -63,9 +63,10 @@ def duelling_bandit(contest: Duels | None = None, seed: int = 0) -> Explorer:
     def draw(rounds: int) -> tuple[Figure, str]:
         found = find_progress(contest, averages, rounds)
         panels = _paths_panel(contest, found), _exploitability_panel(found, highest)
-        return figure(*panels, height=300, widths=(1.7, 1), narrow=(220, 120)), _describe(contest, found)
+        return figure(*panels, height=265, widths=(1.7, 1), narrow=(220, 120)), _describe(contest, found)
 
-    return explore(draw, rounds=Slider(ROUNDS, label="Duels", play=True, at=lambda rounds: (rounds, None), panel=1))
+    control = Slider(ROUNDS, value=100, label="Duels", play=True, at=lambda rounds: (rounds, None), panel=1)
+    return explore(draw, rounds=control)
 
 
 class Progress(NamedTuple):
@@ -121,8 +122,9 @@ def _exploitability_panel(found: Progress, highest: float) -> Panel:
     rounds = len(found.averages)
     drawn = DRAWN_ROUNDS[rounds >= DRAWN_ROUNDS]
     ticks = {"tickvals": [1, 100, 10_000], "ticktext": ["1", "100", "10,000"]}
-    duels = axis("duels", 0, np.log10(2 * max(ROUNDS)), type="log", tickangle=0, **ticks)  # its ends are powers of 10
-    panel = Panel("The average's exploitability", x=duels, y=axis("largest margin", 0, 1.1 * highest or 1))
+    last_power = np.log10(2 * max(ROUNDS))  # the ends of a log axis are given as powers of 10
+    duels = axis("duels (log scale)", 0, last_power, type="log", tickangle=0, **ticks)
+    panel = Panel("The average mixture", x=duels, y=axis("exploitability", 0, 1.1 * highest or 1))
     panel.line(drawn, found.exploitabilities[drawn - 1].round(5), BLUE, 1.8, name="exploitability")
     panel.dots([rounds], [found.exploitabilities[-1]], BLUE, 11)
     return panel

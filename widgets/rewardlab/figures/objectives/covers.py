@@ -56,7 +56,7 @@ def cover(task: Task | None = None) -> Explorer:
         found = find_cover(front, epsilon)
         return _draw(front, found), _describe(front, found)
 
-    return explore(draw, epsilon=Slider(EPSILONS, value=0.05, label="Tolerance ε"))
+    return explore(draw, epsilon=Slider(EPSILONS, value=0.2, label="Tolerance ε"))
 
 
 class Cover(NamedTuple):
@@ -103,14 +103,14 @@ def _draw(front: Front, found: Cover) -> Figure:
     panel = Panel(x=axes[0], y=axes[1])
 
     corners = (1 + found.epsilon) * found.kept
-    panel.area(_staircase(corners), BLUE, 0.14)
+    panel.area(_staircase(corners), BLUE, 0.18)
     for point, corner in zip(found.kept, corners, strict=True):
         panel.path([point, corner], BLUE, 1.5, "dot")
     mark(panel, found.kept, "kept in the cover", BLUE, 13, "diamond")
     mark(panel, found.points[~found.is_kept], "left out", GREY, 9)
     if found.epsilon > 0:
-        panel.key(f"a kept point, times {show(1 + found.epsilon)}", "dot", BLUE)
-    panel.key("covered values", "area", tint(BLUE, 0.14))
+        panel.key(f"from a kept point to {show(1 + found.epsilon)} times its values", "dot", BLUE)
+    panel.key("covered values", "area", tint(BLUE, 0.18))
     return figure(panel, height=270)
 
 

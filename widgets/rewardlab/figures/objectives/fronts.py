@@ -12,7 +12,7 @@ from rewardlab.explorer.theme import BLUE, GREEN, INK, ORANGE, tint
 from rewardlab.figures.objectives.names import in_words
 from rewardlab.figures.objectives.plane import mark, plane, task_with_two_objectives
 from rewardlab.figures.shared.quantities import tied
-from rewardlab.figures.shared.words import percent
+from rewardlab.figures.shared.words import short
 from rewardlab.objectives.fronts import Front, pareto_front
 from rewardlab.rounding import cancelled
 from rewardlab.tasks.dynamics import Flags, Floats
@@ -49,8 +49,8 @@ def front_and_mixture(task: Task | None = None) -> Explorer:
     Examples
     --------
     >>> print(front_and_mixture().frame(along=0.5).sentence.replace(". ", ".\n"))
-    Following B with the chance 50%, and otherwise A, gives treasure 62.5 and time −10 on average.
-    That dominates 2 of the 10 points of the Pareto front.
+    Following B with probability 0.5, and otherwise A, gives treasure 62.5 and time −10 on average.
+    That dominates 2 of the 10 deterministic policies on the Pareto front.
     """
     positions = sorted(POSITIONS + EXERCISE_POSITIONS) if task is None else POSITIONS
     task = task_with_two_objectives(task)
@@ -117,15 +117,15 @@ def _draw(deterministic: Front, mixed: Front, found: Domination) -> Figure:
     bottom, _ = panel.y["range"]
     right, top = found.value
 
-    panel.box((left, right), (bottom, top), ORANGE, 0.12)
+    panel.box((left, right), (bottom, top), ORANGE, 0.18)
     if len(mixed) > 1:
         panel.path(mixed.values, GREEN, 2, name="convex hull (mixtures)", legend=True)
         for name, vertex in zip("AB", found.vertices, strict=True):
             panel.label(vertex, name, INK, "above right", 14, gap=6)
     mark(panel, deterministic.values[~found.dominated], "deterministic policy", BLUE, 11)
     mark(panel, found.value[np.newaxis], "your mixture", GREEN, 20, "star")
-    panel.key("values that it dominates", "area", tint(ORANGE, 0.12))
-    mark(panel, deterministic.values[found.dominated], "policy that it dominates", ORANGE, 12, "x")
+    panel.key("values that your mixture dominates", "area", tint(ORANGE, 0.18))
+    mark(panel, deterministic.values[found.dominated], "dominated policy", ORANGE, 12, "x")
     return figure(panel, height=270)
 
 
@@ -134,6 +134,7 @@ def _describe(mixed: Front, found: Domination) -> str:
     if len(mixed) == 1:
         return f"One policy is optimal in both objectives, with {value}, so there is nothing to mix."
     return (
-        f"Following B with the chance {percent(round(found.chance, 3))}, and otherwise A, gives {value} on average. "
-        f"That dominates {found.dominated.sum()} of the {len(found.dominated)} points of the Pareto front."
+        f"Following B with probability {short(found.chance, 3)}, and otherwise A, gives {value} on average. "
+        f"That dominates {found.dominated.sum()} of the {len(found.dominated)} deterministic policies "
+        "on the Pareto front."
     )

@@ -75,15 +75,16 @@ def middle_level(task: Task | None = None, policies: Mapping[str, Policy] | None
 
 
 class Wording(NamedTuple):
-    """What the figure calls the `middle` reward, and the counts of the `middle_or_better` level and the `top` one."""
+    """What the figure calls the `middle` reward, the two `counts`, and each of them: `middle_or_better` and `top`."""
 
     middle: str
+    counts: str
     middle_or_better: str
     top: str
 
 
-RATINGS = Wording("reward for fair", "chance of fair or better", "chance of good")
-ANY_LEVELS = Wording("middle reward", "count of middle or top rewards", "count of top rewards")
+RATINGS = Wording("reward for fair", "ratings", "chance of fair or better", "chance of good")
+ANY_LEVELS = Wording("middle reward", "counts", "count of middle or top rewards", "count of top rewards")
 
 
 class Candidates(NamedTuple):
@@ -166,7 +167,7 @@ def _styles(candidates: Candidates, found: Optimal) -> list[_Style]:
 
 def _draw(candidates: Candidates, found: Optimal, wording: Wording) -> Figure:
     counts = Panel(
-        "What the order alone shows",
+        f"Each policy's {wording.counts}",
         x=axis(wording.middle_or_better, ends(candidates.counts[:, 0], 0.4)[0], ends(candidates.counts[:, 0], 0.1)[1]),
         y=axis(wording.top, *ends(candidates.counts[:, 1], 0.25)),
     )

@@ -45,8 +45,8 @@ def triangle(contest: Duels) -> Panel:
     names = [wrapped(name, CORNER_LETTERS) for name in contest.names]
     room = 0.29 if any("\n" in name for name in names) else 0.17
     panel = Panel("All mixtures", x=blank(-0.24, 1.24), y=blank(-room, 0.866 + room), square=True)
-    panel.area(CORNERS, GREY, 0.1)
-    panel.key("nearer a corner, more of that policy", "area", tint(GREY, 0.1))
+    panel.area(CORNERS, GREY, 0.15)
+    panel.key("nearer a corner, more of that policy", "area", tint(GREY, 0.15))
 
     for i, j in combinations(range(3), 2):
         margin = contest.margins[i][j]

@@ -60,7 +60,7 @@ def weights_on_a_front(task: Task | None = None) -> Explorer:
     --------
     >>> print(weights_on_a_front().frame(w=0.7).sentence.replace(". ", ".\n"))
     At the weight 0.7, the optimal policy has treasure 124 and time −19.
-    The weights from 0 to 0.7 pick 2 of the 10 points outright.
+    Not counting ties, lower weights pick 1 other policy.
     """
     is_the_books = task is None
     task = task_with_two_objectives(task)
@@ -171,7 +171,7 @@ def _front_panel(front: Front, found: Optima) -> Panel:
     panel = plane(front, "Pareto front")
     contour = _contour(front, found)
     far_beyond_the_ideal = _ideal(front) + OFF_THE_PLOT * _widths(front)
-    panel.area([*contour, far_beyond_the_ideal], GREEN, 0.1)
+    panel.area([*contour, far_beyond_the_ideal], GREEN, 0.15)
     panel.path(contour, GREEN, 2)
 
     is_optimal = np.isin(np.arange(len(front)), found.positions)
@@ -180,7 +180,7 @@ def _front_panel(front: Front, found: Optima) -> Panel:
     mark(panel, front.values[~found.picked_so_far & ~is_optimal], "other policy", GREY, 8)
     mark(panel, _ideal(front)[np.newaxis], "ideal point", INK, 12, "diamond")
     panel.key("same score as the optimum", "line", GREEN)
-    panel.key("better score", "area", tint(GREEN, 0.1))
+    panel.key("better score", "area", tint(GREEN, 0.15))
     if found.rule == WEIGHTED_SUM:
         nearest = _lowest(front, _scores(front, CHEBYSHEV, found.weight))
         mark(panel, front.values[nearest], "what Chebyshev would pick", PINK, 17, "circle-open")
@@ -218,7 +218,7 @@ def _route_map(grid: GridWorld, journeys: list[Journey], is_the_books: bool) -> 
     panel.dots([start_column], [start_row], INK, 9)
     panel.key("start", "circle", INK)
     if is_the_books:
-        panel.key("treasure", text_sample=24)
+        panel.key("size of a treasure", text_sample=24)
     return panel
 
 
@@ -237,7 +237,7 @@ def _describe(front: Front, found: Optima) -> str:
         optimum = f"{len(found.positions)} policies tie, from one with {first} to one with {last}"
     sentence = f"At the weight {weight}, {optimum}."
     if found.weight > 0:
-        sentence += (
-            f" The weights from 0 to {weight} pick {found.picked_so_far.sum()} of the {len(front)} points outright."
-        )
+        count = int(np.delete(found.picked_so_far, found.positions).sum())
+        others = f"{count or 'no'} other {'policies' if count > 1 else 'policy'}"
+        sentence += f" Not counting ties, lower weights pick {others}."
     return sentence
