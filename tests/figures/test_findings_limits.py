@@ -265,10 +265,10 @@ def test_policies_at_one_place_share_a_label():
 
 def test_a_tie_between_mixtures_has_no_ring_and_says_what_is_feasible():
     frame = rl.figures.constraint_flip().frame(weight=1)
-    assert frame.sentence.endswith("the mixtures tie: both are feasible, and each has expected pay 0.00.")
+    assert frame.sentence.endswith("the mixtures tie: both are feasible, and each has expected pay 0.")
     assert "the better mixture" not in key(frame)
     assert "neither is feasible" in rl.figures.constraint_flip(floor=2).frame().sentence
-    assert rl.figures.constraint_flip().frame(weight=0.6).sentence.endswith("more expected pay, 0.40 against 0.20.")
+    assert rl.figures.constraint_flip().frame(weight=0.6).sentence.endswith("more expected pay, 0.4 against 0.2.")
 
 
 def test_the_penalty_has_a_range_of_the_readers_choice():
@@ -277,3 +277,42 @@ def test_the_penalty_has_a_range_of_the_readers_choice():
     assert explorer.frame(kappa=2).sentence.endswith("“always take 1” and “take the opposite” tie for best.")
     with pytest.raises(ValueError, match="must be positive"):
         rl.figures.variance_penalty(largest_penalty=0)
+
+
+def test_a_mixtures_pay_is_not_rounded_away_from_half_of_the_others():
+    assert rl.figures.constraint_flip().frame(weight=0.95).sentence.endswith("0.05 against 0.025.")
+
+
+def test_a_tie_between_the_worst_acceptable_policies_is_called_a_tie():
+    plane = rl.figures.occupancy_plane()
+    assert "policies, “ac” and “ad”, tie. Each has the value 0.00" in plane.frame(goal="one side", degrees=180).sentence
+    assert "The worst acceptable policy, “ac”, has" in plane.frame(goal="one side", degrees=135).sentence
+
+
+@pytest.mark.parametrize(
+    ("reward", "discount", "label", "shared"),
+    [
+        (2, 0.5, "drive", "the reward 2 and the discount 0.5"),
+        ([1, 1, 3, 1], 0.5, "drive<br>r = 3", "the discount 0.5"),
+        (2, [1, 1, 0.9, 1], "drive<br>γ = 0.9", "the reward 2"),
+    ],
+)
+def test_a_diagram_gives_once_what_every_arrow_shares(reward, discount, label, shared):
+    frame = rl.figures.diagram(rl.Task(JOB, reward=reward, discount=discount)).frame()
+    assert trace(frame, "transitions")["text"][2] == label
+    assert frame.sentence.endswith(f"Every transition has {shared}.")
+    assert ("reward" in key(frame), "discount" in key(frame)) == ("r =" in label, "γ =" in label)
+
+
+@pytest.mark.parametrize(("step", "count"), [(3, "no step"), (4, "1 step"), (16, "4 steps")])
+def test_the_run_counts_its_payments_and_names_its_policy(step, count):
+    sentence = rl.figures.machine_run().frame(sees="the state and the memory", step=step).sentence
+    assert f"So far, {count} paid more than 0. The best deterministic policy that sees the state and the" in sentence
+
+
+def test_the_policy_maps_scale_holds_still_unless_the_values_outgrow_it():
+    one_prize = rl.figures.policy_map(rl.worlds.maze("S.G", {"G": 1}))
+    assert len({trace(one_prize.frame(gamma=gamma), "optimal value")["zmax"] for gamma in (0.1, 0.5, 0.999)}) == 1
+    for_ever = rl.figures.policy_map(rl.worlds.one_choice({"work": [1]}, discount=0.5))
+    _, end = for_ever.frame(gamma=0.5).figure["layout"]["xaxis"]["range"]
+    assert 2 <= end < 3

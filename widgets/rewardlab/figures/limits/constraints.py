@@ -14,6 +14,7 @@ from rewardlab.explorer.theme import BLUE, GREEN, INK, ORANGE, tint
 from rewardlab.figures.limits.labelling import GAP, label_sides, same_places, shortened
 from rewardlab.figures.shared.axes import ends
 from rewardlab.figures.shared.quantities import tied
+from rewardlab.figures.shared.words import short
 from rewardlab.rounding import cancelled
 from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.planning.occupancies import objective_values
@@ -100,7 +101,7 @@ def _mixture_name(choice: ConstrainedChoice, index: int) -> str:
 
 
 def _tooltip(choice: ConstrainedChoice, name: str, point: Floats) -> str:
-    return f"{name}\nexpected {choice.limited} {show(point[0], 2)}\nexpected {choice.goal} {show(point[1], 2)}"
+    return f"{name}\nexpected {choice.limited} {short(point[0], 3)}\nexpected {choice.goal} {short(point[1], 3)}"
 
 
 def _flip_picture(choice: ConstrainedChoice, pair: MixedPair) -> Figure:
@@ -149,14 +150,14 @@ def _mark_policies(panel: Panel, choice: ConstrainedChoice, low: Floats, high: F
 def _flip_sentence(choice: ConstrainedChoice, pair: MixedPair) -> str:
     opening = f"With weight {show(pair.weight)} on {choice.names[2]}"
     feasibility = "both are feasible" if all(pair.is_feasible) else "neither is feasible"
-    less, more = (show(value, 2) for value in sorted(pair.goal_values))
+    less, more = (short(value, 3) for value in sorted(pair.goal_values))
     if pair.better is None:
         return f"{opening}, the mixtures tie: {feasibility}, and each has expected {choice.goal} {more}."
 
     if pair.is_feasible[0] == pair.is_feasible[1]:
         reason = f"{feasibility}, and it has more expected {choice.goal}, {more} against {less}"
     else:
-        shortfall = show(pair.points[1 - pair.better, 0], 2)
+        shortfall = short(pair.points[1 - pair.better, 0], 3)
         reason = f"it is feasible, and the other is not, with expected {choice.limited} {shortfall}"
     return f"{opening}, {_mixture_name(choice, pair.better)} is better: {reason}."
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from rewardlab.arithmetic import show
+from rewardlab.arithmetic import counted, show
 from rewardlab.explorer.controls import Choice, Slider
 from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, blank, figure
@@ -22,9 +22,6 @@ from rewardlab.tasks.dynamics import Dynamics
 from rewardlab.tasks.task import Task
 from rewardlab.worlds.layouts import StreetMap, layout_of
 from rewardlab.worlds.small_taxi import take_turns, taxi
-
-MAX_LISTED = 6
-"""The sentence lists at most this many positive rewards. If there are more, it counts them."""
 
 MAX_IN_TOOLTIP = 4
 """An edge's tooltip lists its transitions if it has at most this many."""
@@ -112,11 +109,13 @@ def _map_panel(world: Dynamics, streets: StreetMap, run: Run, step: int) -> Pane
         hover = [f"after step {step}: {state_name(world, state)}"]
         name = f"the {layout.agent} now"
         panel.points([streets.position(state)], ORANGE, 18, "square", name=name, hover=hover, legend=True)
+    if streets.way_back:
+        panel.key(f"from “{streets.way_back.source}” back to “{streets.way_back.target}”", "line", GREY)
 
     (left, right), (bottom, top) = streets.frame()
     if layout.status:
         status_position = streets.status_position or (left, top - 0.05 * (top - bottom))
-        panel.label(status_position, layout.status(state), side="right", size=11, gap=0)
+        panel.label(status_position, layout.status(state), ORANGE, side="right", size=11, gap=0)
     line_height = max(0.13 * (top - bottom), 0.07 * (right - left))
     panel.y = blank(bottom - line_height, top)
     if step > 0:
@@ -146,31 +145,28 @@ def _step_panel(world: Dynamics, run: Run, step: int) -> Panel:
 def _picture(world: Dynamics, machine: MachineGraph, run: Run, step: int) -> Figure:
     machine_height = machine.network.height()
     panels = _world_panel(world, run, step), _machine_panel(machine, run, step)
+    for panel in panels:
+        panel.y |= {"constraintoward": "top"}  # so that the titles are level, whichever drawing is the shorter
     return figure(*panels, height=max(MIN_HEIGHT, machine_height), narrow=(200, machine_height))
 
 
-def _positive_rewards(run: Run, step: int) -> str:
-    rewards = [show(reward) for reward in run.rewards[:step] if reward > 0]
-    if len(rewards) > MAX_LISTED:
-        return f"{len(rewards)} steps have paid a positive reward."
-    return f"Positive rewards so far: {', '.join(rewards) or 'none'}."
-
-
-def _sentence(run: Run, step: int) -> str:
+def _sentence(run: Run, sees: str, step: int) -> str:
     memory = _memory_name(run.memories[step])
     if step == 0:
         sentences = [f"At the start the memory is “{memory}”."]
     else:
         _, action, _ = run.transitions[step - 1]
+        paid = sum(reward > 0 for reward in run.rewards[:step])
         sentences = [
             f"After step {step} the memory is “{memory}”.",
             f"The action was “{action}”, and the machine paid {show(run.rewards[step - 1])}.",
-            _positive_rewards(run, step),
+            f"So far, {counted(paid, 'step') if paid else 'no step'} paid more than 0.",
         ]
+    policy = f"The best deterministic policy that sees {sees}"
     if math.isfinite(run.value):
-        sentences.append(f"This policy's value from the start is {show(run.value, 2)}.")
+        sentences.append(f"{policy} has the value {show(run.value, 2)} from the start.")
     else:
-        sentences.append("This policy loops for ever, and has no value.")
+        sentences.append(f"{policy} loops for ever, and has no value.")
     if run.probability != 1:
         sentences.append(f"This is a likeliest run, with probability {run.probability:.2g}.")
     return " ".join(sentences)
@@ -221,7 +217,7 @@ def machine_run(task: Task | None = None, machine: RewardMachine | None = None, 
     layout = layout_of(task.world)
 
     def draw(sees: str, step: int) -> tuple[Figure, str]:
-        return _picture(task.world, graph, runs[sees], step), _sentence(runs[sees], step)
+        return _picture(task.world, graph, runs[sees], step), _sentence(runs[sees], sees, step)
 
     return explore(
         draw,

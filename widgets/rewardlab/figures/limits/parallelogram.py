@@ -12,7 +12,7 @@ from rewardlab.explorer.controls import Choice, Slider
 from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
-from rewardlab.explorer.theme import BLUE, GREEN, GREY, INK, ORANGE, PAPER, tint
+from rewardlab.explorer.theme import BLUE, GREEN, GREY, INK, ORANGE, tint
 from rewardlab.figures.limits.labelling import GAP, label_sides, same_places, shortened
 from rewardlab.figures.shared.diagram import state_name, world_network, world_panel
 from rewardlab.figures.shared.networks import Network, key_footnotes
@@ -32,6 +32,9 @@ OUTLINE = [0, 1, 3, 2, 0]
 
 PLANE = 250 + 215j
 """The width and height of the plane on a phone, in pixels."""
+
+REGION_OPACITY = 0.25
+"""The shading shows its own edge. A line there would always pass through a policy, and often through its label."""
 
 LONGEST_NAME = 7
 """A policy's name has room in the plane if it has at most this many characters."""
@@ -190,11 +193,11 @@ def _group_label(corners: Corners, group: list[int], values: Sequence[str]) -> s
 
 
 def _plane_panel(corners: Corners, plane: Plane, cut: Cut) -> Panel:
-    x = axis(plane.titles[0], plane.low[0], plane.high[0])
-    y = axis(plane.titles[1], plane.low[1], plane.high[1])
+    x = axis(plane.titles[0], plane.low[0], plane.high[0], showgrid=False)
+    y = axis(plane.titles[1], plane.low[1], plane.high[1], showgrid=False)
     panel = Panel("The four policies", x=x, y=y, square=True)
     _shade_half_plane(panel, cut, reach=float(3 * abs(plane.high).sum() + 3 * abs(plane.low).sum()))
-    panel.path(corners.points[OUTLINE], GREY, 1.5)
+    panel.path(corners.points[OUTLINE], tint(GREY, 0.5), 1)
     panel.arrow(corners.points.mean(axis=0), plane.arrow_tip(corners, cut.degrees), GREEN, 2.5)
 
     values = [show(value, 2) for value in cut.values]
@@ -210,14 +213,14 @@ def _plane_panel(corners: Corners, plane: Plane, cut: Cut) -> Panel:
             panel.points(corners.points[policies], *style, name=name, hover=hover, legend=True)
     for group, side in zip(plane.groups, plane.sides, strict=True):
         words = _group_label(corners, group, values)
-        panel.label(corners.points[group[0]], words, INK, side, 12, GAP, bgcolor=tint(PAPER, 0.85), borderpad=0)
+        panel.label(corners.points[group[0]], words, INK, side, 12, GAP, borderpad=0)
 
     panel.key("policy and its value", text_sample=_group_label(corners, [1], values))
     for short_name, name in zip(_short_names(corners), corners.names, strict=True):
         if short_name != name:
             panel.key(name, text_sample=short_name)
     panel.key("direction of the reward", "arrow", GREEN)
-    panel.key("at least as good as the worst acceptable policy", "area", tint(GREEN, 0.25))
+    panel.key("at least as good as the worst acceptable policy", "area", tint(GREEN, REGION_OPACITY))
     return panel
 
 
@@ -228,8 +231,7 @@ def _shade_half_plane(panel: Panel, cut: Cut, reach: float) -> None:
     near = cut.threshold * forward
     far = (cut.threshold + reach) * forward
     border = [near - reach * sideways, near + reach * sideways]
-    panel.area([*border, far + reach * sideways, far - reach * sideways], GREEN, 0.13)
-    panel.path(border, GREEN, 2)
+    panel.area([*border, far + reach * sideways, far - reach * sideways], GREEN, REGION_OPACITY)
 
 
 def _row_rewards(world: Dynamics, corners: Corners, rewards: list[str]) -> list[str]:
@@ -273,9 +275,11 @@ def _sentence(world: Dynamics, corners: Corners, cut: Cut) -> str:
 
     names = _axis_names(world, corners)
     reward = listed(f"{show(amount, 2)} for “{name}”" for name, amount in zip(names, cut.reward, strict=True))
-    worst = next(policy for policy in cut.acceptable if cut.values[policy] == cut.threshold)
-    subject = "The acceptable policy" if len(cut.acceptable) == 1 else "A worst acceptable policy"
-    opening = f"{subject}, {quoted([worst])}, has the value {show(cut.threshold, 2)}"
+    worst = [policy for policy in cut.acceptable if cut.values[policy] == cut.threshold]
+    subject = "The acceptable policy" if len(cut.acceptable) == 1 else "The worst acceptable policy"
+    opening = f"{subject}, {quoted(worst)}, has the value {show(cut.threshold, 2)}"
+    if len(worst) > 1:
+        opening = f"The worst acceptable policies, {quoted(worst)}, tie. Each has the value {show(cut.threshold, 2)}"
     if not cut.spoilers:
         return f"Paying {reward} realises the goal. {opening}, and every unacceptable policy has less."
 

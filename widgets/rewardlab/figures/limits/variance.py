@@ -74,12 +74,12 @@ def _returns_panel(returns: Mapping[str, Returns]) -> Panel:
     panel = Panel("Distribution of the return", x=axis("return", low, high, showgrid=False), y=blank(-len(returns), 0))
     for row, (name, colour) in enumerate(zip(returns, cycle(HUES))):
         found = returns[name]
-        base = -row - 0.88
+        base = -row - 0.86
         moments = f"mean {short(float(found.mean), 2)}, variance {short(float(found.variance), 2)}"
         panel.label((low, -row), f"{shortened(name, 38)}\n{moments}", colour, "below right", 12, gap=1)
         panel.line([low, high], [base, base], GREY, 1)
         _draw_distribution(panel, name, found, colour, base, ROOM_FOR_PERCENT * (high - low))
-        panel.dots([found.mean], [base - 0.05], colour, 11, "triangle-up")
+        panel.dots([found.mean], [base - 0.085], colour, 11, "triangle-up")
     panel.key("probability of that return", text_sample="%")
     panel.key("mean", "triangle-up", GREY)
     return panel

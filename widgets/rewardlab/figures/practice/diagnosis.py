@@ -32,6 +32,9 @@ LINE_WIDTH = 36
 ITEM_GAP = 8
 """The pixels between one comparison and the next."""
 
+STRIP_HEIGHT = 20
+"""In pixels. Taller cells look like the bars of a chart, whose height would mean something."""
+
 HOLE = """fare > ()
 wait ~ ()
 16/19 wait wait fare + 3/19 fare > 16/19 wait fare + 3/19 ()
@@ -77,6 +80,8 @@ def discount_strip(text: str = HOLE, on: int = 2) -> Explorer:
             f"The strip has switches for {MAX_LINES} comparisons, not {len(comparisons)}. Use rl.diagnose for more."
         )
     inequalities = inequalities_by_discount(comparisons)
+    written = [comparison_lines(comparison, comparison.relation, LINE_WIDTH) for comparison in comparisons]
+    list_height = sum(LINE_HEIGHT * len(lines) + ITEM_GAP for lines in written)
     switches = {}
     for index, comparison in enumerate(comparisons):
         switch = Choice({"off": False, "on": True}, value=index < on, label=f"Line {comparison.line}")
@@ -85,10 +90,8 @@ def discount_strip(text: str = HOLE, on: int = 2) -> Explorer:
     def draw(**is_on: bool) -> tuple[Figure, str]:
         chosen = [index for index, name in enumerate(switches) if is_on[name]]
         runs = find_runs(inequalities, chosen)
-        written = [comparison_lines(comparison, comparison.relation, LINE_WIDTH) for comparison in comparisons]
-        list_height = sum(LINE_HEIGHT * len(lines) + ITEM_GAP for lines in written)
         panels = [_draw_comparisons(comparisons, written, chosen, list_height), _draw_runs(runs)]
-        drawn = figure(*panels, stacked=True, narrow=(list_height, 46), barmode="overlay")
+        drawn = figure(*panels, stacked=True, narrow=(list_height, STRIP_HEIGHT), barmode="overlay")
         return drawn, _sentence(runs, [comparisons[index].line for index in chosen])
 
     return explore(draw, presets=None, **switches)

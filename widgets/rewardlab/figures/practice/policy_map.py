@@ -15,7 +15,7 @@ from rewardlab.figures.shared.maps import grid_of, phone_height, whole
 from rewardlab.figures.shared.optimal import is_optimal, optimal_actions, optimal_arrows
 from rewardlab.figures.shared.quantities import discount_shape
 from rewardlab.figures.shared.value_maps import Arrows, Marked, Shading, highlight, value_picture
-from rewardlab.tasks.dynamics import Flags
+from rewardlab.tasks.dynamics import Flags, Floats
 from rewardlab.tasks.planning.evaluation import Solution
 from rewardlab.tasks.planning.solver import solve
 from rewardlab.tasks.policies import Policy, as_mapping, choice_probabilities
@@ -24,6 +24,9 @@ from rewardlab.worlds.grids import maze
 
 PATIENT_GAMMA = 0.999
 GAMMAS = [0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.99, PATIENT_GAMMA]
+
+MAX_GROWTH = 4
+"""The values' scale holds still, unless their size changes by more than this factor along the slider."""
 
 
 def policy_map(task: Task | None = None) -> Explorer:
@@ -47,7 +50,7 @@ def policy_map(task: Task | None = None) -> Explorer:
     --------
     >>> print(policy_map().frame(gamma=0.5).sentence)  # doctest: +NORMALIZE_WHITESPACE
     At γ = 0.5, the optimal value of the start is −0.001.
-    The action that is optimal at γ = 0.999 is a mistake in 6 of the 20 states.
+    The patient action, which is optimal at γ = 0.999, is a mistake in 6 of the 20 states.
     """
     task = task or maze("S....\n.....\n.xxx.\n..G..", {"G": 1, "x": -1}, slip=0.3)
     shape = discount_shape(task)
@@ -58,11 +61,13 @@ def policy_map(task: Task | None = None) -> Explorer:
 
     patient_policy = solution_at(PATIENT_GAMMA).policy
     meanings = label_meanings(task)
+    extremes = solution_at(GAMMAS[0]).values, solution_at(PATIENT_GAMMA).values
 
     def draw(gamma: float) -> tuple[Figure, str]:
         discounted = task.replace(discount=gamma * shape)
         found = find_mistakes(discounted, solution_at(gamma), patient_policy)
-        return _draw(discounted, found, patient_policy, meanings), _describe(gamma, found)
+        limits = _limits(found.optimal.values, extremes)
+        return _draw(discounted, found, patient_policy, meanings, limits), _describe(gamma, found)
 
     return explore(draw, gamma=Slider(GAMMAS, value=0.99, label="Discount γ"))
 
@@ -92,10 +97,18 @@ def find_mistakes(task: Task, optimal: Solution, policy: Policy) -> Mistakes:
     return Mistakes(optimal, is_mistake)
 
 
-def _draw(task: Task, found: Mistakes, patient_policy: Policy, meanings: dict[str, str]) -> Figure:
+def _limits(values: Floats, extremes: tuple[Floats, Floats]) -> tuple[float, float]:
+    """The range of the scale. It covers the values at both ends of the slider too, if those are alike in size."""
+    smaller, larger = sorted(np.nanmax(abs(each)) for each in extremes)
+    covered = np.array([values, *extremes]) if larger <= MAX_GROWTH * smaller else values
+    return float(np.nanmin(covered)), float(np.nanmax(covered))
+
+
+def _draw(
+    task: Task, found: Mistakes, patient_policy: Policy, meanings: dict[str, str], limits: tuple[float, float]
+) -> Figure:
     """The values, the optimal actions, and the patient policy's action wherever it is a mistake."""
     values = found.optimal.values
-    limits = np.nanmin(values), np.nanmax(values)
     colour = highlight(limits)
     mistaken = [task.states[s] for s in np.flatnonzero(found.is_mistake)]
     patient = as_mapping(task.world, patient_policy)
@@ -106,7 +119,7 @@ def _draw(task: Task, found: Mistakes, patient_policy: Policy, meanings: dict[st
     ]
     grid = grid_of(task.world)
     meaning = "where it is a mistake" if grid else f"the action for γ = {PATIENT_GAMMA} is a mistake"
-    shading = Shading("optimal value", values, limits)
+    shading = Shading("optimal value", values, limits, places=3)
     panel = value_picture(task.world, shading, arrows, [Marked(meaning, mistaken, colour)])
     if grid is None:
         return figure(panel, height=300, narrow=[280])
@@ -118,6 +131,6 @@ def _describe(gamma: float, found: Mistakes) -> str:
     count = found.is_mistake.sum() or "none"
     return (
         f"At γ = {show(gamma)}, the optimal value of the start is {show(found.optimal.start_value, 3)}. "
-        f"The action that is optimal at γ = {PATIENT_GAMMA} is a mistake "
+        f"The patient action, which is optimal at γ = {PATIENT_GAMMA}, is a mistake "
         f"in {count} of the {len(found.is_mistake):,} states."
     )

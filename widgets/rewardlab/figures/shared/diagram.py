@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from rewardlab.arithmetic import as_float, show
+from rewardlab.arithmetic import as_float, counted, show
 from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, blank, figure
 from rewardlab.explorer.frames import Figure
@@ -27,6 +27,9 @@ MAX_ROWS = 80
 
 MAX_NAMED = 3
 """A sentence names at most this many states or transitions, and counts them if there are more."""
+
+SYMBOLS = {"reward": "r", "discount": "γ"}
+"""What an arrow's label calls its numbers."""
 
 PIXELS_PER_UNIT = 90
 """About how large one unit of the positions is, in a panel from `graph`."""
@@ -168,20 +171,29 @@ def _ending_rows(task: Task) -> list[int]:
     return [int(row) for row in np.flatnonzero(task.discount == 0)]
 
 
-def _row_texts(task: Task, row: int) -> tuple[str, str]:
-    """A row's label, and the same numbers in words for its tooltip."""
+def _shared_numbers(task: Task) -> dict[str, str]:
+    """The "reward" and the "discount", each only if every row has the same. The sentence gives those, once."""
+    columns = {"reward": task.reward, "discount": task.discount}
+    return {name: show(float(column[0])) for name, column in columns.items() if (column == column[0]).all()}
+
+
+def _row_texts(task: Task, row: int, symbols: Mapping[str, str]) -> tuple[str, str]:
+    """A row's label, with the numbers that have `symbols`, and all of its numbers in words for its tooltip."""
     _, action, _ = task.world.transition(row)
     probability = show(float(task.world.probability[row]))
     reward = show(float(task.reward[row]))
     discount = show(float(task.discount[row]))
     first_line = f"{action}, p = {probability}" if task.world.probability[row] < 1 else str(action)
-    label = f"{first_line}\nr = {reward}, γ = {discount}"
+    numbers = {"reward": reward, "discount": discount}
+    second_line = ", ".join(f"{symbol} = {numbers[name]}" for name, symbol in symbols.items())
+    label = f"{first_line}\n{second_line}" if second_line else first_line
     return label, f"probability {probability}, reward {reward}, discount {discount}"
 
 
 def _picture(task: Task, positions: Positions | None) -> Figure:
     _require_room(task.world)
-    labels, details = zip(*(_row_texts(task, row) for row in range(len(task.world))), strict=True)
+    symbols = {name: symbol for name, symbol in SYMBOLS.items() if name not in _shared_numbers(task)}
+    labels, details = zip(*(_row_texts(task, row, symbols) for row in range(len(task.world))), strict=True)
     network = world_network(task.world, labels, positions)
     endings = _ending_rows(task)
     panel = world_panel(task.world, network, details, marked_rows=endings)
@@ -191,16 +203,12 @@ def _picture(task: Task, positions: Positions | None) -> Figure:
         panel.key("transition, with its action", "arrow", GREY)
     if endings:
         panel.key("transition that ends an episode", "arrow", ORANGE)
-    panel.key("reward", text_sample="r")
-    panel.key("discount", text_sample="γ")
+    for name, symbol in symbols.items():
+        panel.key(name, text_sample=symbol)
     if (task.world.probability < 1).any() or len(task.world.starts()) > 1:
         panel.key("probability, if not 1", text_sample="p")
     key_footnotes(panel, network)
     return figure(panel, height=round(DESKTOP_ZOOM * network.height()), narrow=[network.height()])
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def _sentence(task: Task) -> str:
@@ -208,8 +216,11 @@ def _sentence(task: Task) -> str:
     size = task_size(task)
     starts = [f"“{state_name(world, state)}”" for state in world.starts()]
     start = f"state {listed(starts, 'or')}" if len(starts) <= MAX_NAMED else f"one of {len(starts)} states"
-    parts = f"{_counted(size.states, 'state')} and {_counted(size.transitions, 'transition')}"
+    parts = f"{counted(size.states, 'state')} and {counted(size.transitions, 'transition')}"
     sentence = f"This task has {parts}, and starts in {start}."
+    shared = [f"the {name} {number}" for name, number in _shared_numbers(task).items()]
+    if shared:
+        sentence += f" Every transition has {listed(shared)}."
 
     if size.endings == 1:
         state, action, _ = world.transition(_ending_rows(task)[0])
@@ -223,8 +234,9 @@ def _sentence(task: Task) -> str:
 def diagram(task: Task | None = None, positions: Positions | None = None) -> Explorer:
     """A still picture of a small task, with a circle for each state and an arrow for each transition.
 
-    Each arrow shows its action, its probability p (unless that is 1), its reward r and its discount γ. If those have no
-    room beside the arrows, then the arrows are numbered, and the key gives them. A short arrow marks each start.
+    Each arrow shows its action, its probability p (unless that is 1), its reward r and its discount γ. A reward or a
+    discount that is the same on every arrow is given once, in the sentence. If the labels have no room beside the
+    arrows, then the arrows are numbered, and the key gives them. A short arrow marks each start.
 
     Parameters
     ----------
@@ -244,8 +256,9 @@ def diagram(task: Task | None = None, positions: Positions | None = None) -> Exp
 
     Examples
     --------
-    >>> diagram().frame().sentence
-    'This task has 2 states and 4 transitions, and starts in state “0”.'
+    >>> print(diagram().frame().sentence)  # doctest: +NORMALIZE_WHITESPACE
+    This task has 2 states and 4 transitions, and starts in state “0”.
+    Every transition has the reward 0 and the discount 0.5.
     """
     task = task or stay_or_go()
     picture = _picture(task, positions)
