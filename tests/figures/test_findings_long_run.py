@@ -307,3 +307,31 @@ def test_too_large_a_step_is_named_and_stops_before_it_overflows():
     sentence = rl.figures.weight_paths(rl.worlds.theta_to_two_theta(), step_size=1).frame(shift=1).sentence
     assert "this step size is too large. After 750 expected updates" in sentence
     assert sentence.endswith(f"{2.4**750 / 1e285:.1f} × 10²⁸⁵.")
+
+
+def key_of(frame, panel):
+    return [entry["label"] for entry in frame.figure["layout"]["meta"]["panels"][panel]["key"]]
+
+
+def test_a_policy_with_no_bars_is_said_to_earn_nothing():
+    assert key_of(rl.figures.race().frame(), 0) == ["borrow", "stay home (all 0, so no bars)"]
+
+
+def test_equal_totals_are_called_a_tie():
+    frame = rl.figures.race(steps=2, gamma=0.5).frame()  # 1 − 2/2 = 0
+    assert "the two are tied after 2 steps" in frame.sentence
+    assert "tied" in key_of(frame, 1)
+
+
+@pytest.mark.parametrize("traces", [(0.9, 0), (0, 0.9)])
+def test_the_learner_diverges_only_if_it_bootstraps_from_its_larger_feature(traces):
+    """Both states get the same new estimate, and the nearest multiple of (1, 2) to (c, c) is 3c/5."""
+    found = find_contraction(rl.worlds.two_states(), traces, "stationary")
+    bootstraps = 0.495 * (1 - np.array(traces)) / (1 - 0.495 * 0.9)
+    assert found.factor > 1
+    assert found.growth == pytest.approx(0.6 * bootstraps @ [1, 2])
+    assert (found.growth > 1) == (traces[1] == 0)
+
+
+def test_the_star_says_that_it_leaves_out_a_move_that_stays():
+    assert key_of(rl.figures.weight_paths(steps=1).frame(), 0)[-1].endswith("(staying is not drawn)")

@@ -247,3 +247,12 @@ def test_a_state_with_no_value_is_left_out(make):
     low, high = picture["layout"]["xaxis"]["range"]
     assert trap is None
     assert low <= 0 < start < high
+
+
+def test_all_options_share_one_scale_of_duration():
+    explorer = rl.figures.option_predictions()
+    tops = set()
+    for name in explorer.controls["name"].values:
+        traces = explorer.frame(name=name).figure["data"]
+        tops |= {trace["zmax"] for trace in traces if trace["name"] == "discounted steps"}
+    assert len(tops) == 1

@@ -11,7 +11,7 @@ from rewardlab.explorer.controls import Slider
 from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
-from rewardlab.explorer.theme import BLUE, GREY, INK, tint
+from rewardlab.explorer.theme import BLUE, GREY, INK
 from rewardlab.figures.shared.quantities import discount_shape
 from rewardlab.figures.shared.streets import street_panel
 from rewardlab.tasks.analysis.long_run import stationary_distribution
@@ -100,9 +100,9 @@ def _factor_panel(by_trace: dict[float, Contraction], gamma: float, trace: float
     panel.line(by_trace.keys(), factors, BLUE, name="this task", legend=True)
     constant = f"if every discount were {show(gamma)}"
     panel.line(by_trace.keys(), constant_factors, GREY, 2, "dash", name=constant, legend=True)
-    panel.line([0, trace, trace], [factor, factor, 0], BLUE, 1, "dot")
-    panel.dots([trace], [factor], BLUE, 14)
-    panel.key(FACTOR + f" = {show(factor, 3)} at λ = {show(trace)}", "circle", BLUE)
+    panel.line([0, trace, trace], [factor, factor, 0], INK, 1, "dot")
+    panel.dots([trace], [factor], INK, 14)
+    panel.key(FACTOR + f" = {show(factor, 3)} at λ = {show(trace)}", "circle", INK)
     return panel
 
 
@@ -116,10 +116,11 @@ def _bootstrap_panel(task: Task, streets: StreetMap, weights: Floats) -> Panel:
 
     title = fill(f"Where the {layout_of(task.world).start_name} bootstraps", TITLE_LETTERS)
     panel = street_panel(streets, title)
-    panel.points(streets.positions.values(), GREY, 7)
-    discs = {"color": tint(BLUE, 0.55), "size": diameters, "opacity": 1, "line": {"width": 0}}
+    without_a_disc = [streets.positions[place] for place, weight in by_place.items() if weight < LEAST_PRINTED]
+    panel.points(without_a_disc, GREY, 7)
+    discs = {"color": BLUE, "size": diameters, "opacity": 1, "line": {"width": 0}}
     panel.points(streets.positions.values(), marker=discs, name="bootstrap weight", hover=hover)
-    panel.key("an estimate's weight in the target", "circle", tint(BLUE, 0.55))
+    panel.key("an estimate's weight in the target", "circle", BLUE)
     for (place, weight), diameter in zip(by_place.items(), diameters, strict=True):
         side = streets.label_sides.get(place, "below")
         gap = max(diameter / 2, 5) * (0.7 if " " in side else 1)
@@ -134,7 +135,7 @@ def _number_side(name_side: str) -> str:
     vertical, _, horizontal = name_side.partition(" ")
     if not horizontal:
         return OPPOSITE.get(name_side, "above")
-    return f"{OPPOSITE[vertical]} {horizontal}" if horizontal == "right" else OPPOSITE[horizontal]
+    return f"{OPPOSITE[vertical]} {horizontal}" if horizontal == "right" else OPPOSITE[vertical]
 
 
 def _contraction_sentence(task: Task, found: Contraction, gamma: float, trace: float) -> str:
@@ -147,7 +148,7 @@ def _contraction_sentence(task: Task, found: Contraction, gamma: float, trace: f
     if layout_of(task.world).streets is None:
         return sentence
     total = show(float(found.bootstrap_weights.sum()), 2)
-    return f"{sentence} In all, the estimates have a weight of {total} in the target."
+    return f"{sentence} The discs' weights add up to {total}."
 
 
 def _gamma_slider(task: Task, policy: Policy, state_weights: Floats) -> Slider:

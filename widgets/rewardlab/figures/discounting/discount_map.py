@@ -168,7 +168,8 @@ def _draw_ways_back(
         panel.line(xs.round(3), ys.round(3), colour, 2)
         panel.arrow((xs[-1], ys[-1]), (head, -0.5), colour)
         discount = gamma if chosen[row] else task.discount[row]
-        panel.label(((tail + head) / 2, -0.5 - ARCH), f"γ = {short(discount, 2)}", side="above", gap=1)
+        words = f"γ = {short(discount, 2)}" if chosen[row] else f"γ = {short(discount, 2)}, fixed"
+        panel.label(((tail + head) / 2, -0.5 - ARCH), words, side="above", gap=1)
         panel.key("the slider's step" if chosen[row] else "step back to the start", "arrow", colour)
 
 

@@ -89,10 +89,10 @@ def option_predictions(
     episodes = {name: option_episodes(task, option) for name, option in named.items()}
     try:
         gammas = GAMMAS
-        longest = _longest_durations(episodes, gammas[-1])
+        longest = _longest_duration(episodes, gammas[-1])
     except (EndlessLoopError, ConvergenceError):  # an option that may never stop has no undiscounted duration
         gammas = GAMMAS[:-1]
-        longest = _longest_durations(episodes, gammas[-1])
+        longest = _longest_duration(episodes, gammas[-1])
     grid = grid_of(task.world)
     starts = [state for state in task.states if any(state in option.initiation for option in named.values())]
     targets = [each.target for each in episodes.values()]
@@ -105,7 +105,7 @@ def option_predictions(
     @cache
     def maps(name: str, gamma: float) -> list[Panel]:
         """The panels before the start is marked, which is all that a click changes."""
-        shadings = _shadings(finding(name, gamma), longest[name])
+        shadings = _shadings(finding(name, gamma), longest)
         return _prediction_maps(task, episodes[name], shadings, grid, window) if grid and window else []
 
     def draw(name: str, gamma: float, start: State | None = None) -> tuple[Figure, str]:
@@ -115,7 +115,7 @@ def option_predictions(
             panels = [_with_start(panel, grid, state) for panel in maps(name, gamma)]
             picture = figure(*panels, height=320, narrow=[phone_height(window, most=290)] * 2)
         else:
-            panels = _prediction_bars(episodes[name], _shadings(found, longest[name]), state)
+            panels = _prediction_bars(episodes[name], _shadings(found, longest), state)
             picture = figure(*panels, height=260, narrow=(220, 220))
         return picture, _describe_predictions(task, episodes[name], found, start)
 
@@ -250,8 +250,9 @@ def _option_values(prediction_task: Task, option: Option) -> Floats:
     return np.where(can_start, evaluate(prediction_task, option.policy).values, np.nan)
 
 
-def _longest_durations(episodes: Mapping[str, OptionEpisodes], gamma: float) -> dict[str, float]:
-    return {name: float(np.nanmax(find_predictions(each, gamma).duration)) for name, each in episodes.items()}
+def _longest_duration(episodes: Mapping[str, OptionEpisodes], gamma: float) -> float:
+    """The longest duration of any option, so that one shade means the same for all of them."""
+    return max(float(np.nanmax(find_predictions(each, gamma).duration)) for each in episodes.values())
 
 
 def _shadings(found: Predictions, longest: float) -> dict[str, Shading]:
@@ -280,7 +281,7 @@ def _prediction_maps(
         panel = value_picture(grid, shading, _policy_arrows(episodes), [target], title, window)
         add_meanings(panel, meanings)
         if np.isnan(shading.values).any():
-            panel.key("it cannot start there", colour=GREY, text_sample="blank")
+            panel.key("the option cannot start there", colour=GREY, text_sample="blank:")
         panels.append(panel)
     return panels
 
@@ -297,7 +298,7 @@ def _with_start(panel: Panel, grid: GridWorld, start: State) -> Panel:
     marked = copy(panel)
     marked.traces = [dict(trace) for trace in panel.traces]
     marked.key_entries = list(panel.key_entries)
-    outline(marked, [grid.cell(start)], ORANGE, "the option's start")
+    outline(marked, [grid.cell(start)], ORANGE, "the chosen start")
     return marked
 
 

@@ -84,7 +84,7 @@ def race(
     Examples
     --------
     >>> print(race(steps=2, gamma="1/2").frame().sentence)  # doctest: +NORMALIZE_WHITESPACE
-    At γ = 0.5, the two are level after 2 steps. The lead of “borrow” tends to 0.33.
+    At γ = 0.5, the two are tied after 2 steps. The lead of “borrow” tends to 0.33.
     In the long run, “borrow” is better.
     """
     if task is None:
@@ -166,15 +166,16 @@ def _draw(found: Race, first: str, second: str, reward_unit: float) -> Figure:
         x=axis("step n", 0.4, column[1], tickvals=ticks),
         y=axis("reward", zeroline=True, nticks=4),
     )
-    rewards.bars(steps, found.first_rewards, BLUE, name=first, legend=True)
-    rewards.bars(steps, found.second_rewards, ORANGE, name=second, legend=True)
+    for name, amounts, colour in [(first, found.first_rewards, BLUE), (second, found.second_rewards, ORANGE)]:
+        rewards.bars(steps, amounts, colour, name=name)
+        rewards.key(name if amounts.any() else f"{name} (all 0, so no bars)", "area", colour)
 
     finite_limit = found.limit.value if found.limit.kind == "finite" else 0
     heights = ends([*found.lead, finite_limit, -reward_unit, reward_unit])
-    step_axis = axis("steps n", 0.4, column[1], showgrid=False)
+    step_axis = axis("step n", 0.4, column[1], showgrid=False)
     step_axis |= {"tickvals": [*ticks, sum(column) / 2], "ticktext": [*map(str, ticks), "limit"]}
     title = f"The lead of “{first}”" if len(str(first)) <= LONGEST_IN_A_TITLE else "The first policy's lead"
-    lead = Panel(title, x=step_axis, y=axis("lead", *heights, nticks=4))
+    lead = Panel(title, x=step_axis, y=axis("difference of totals", *heights, nticks=4))
     lead.box(column, heights, GREY, 0.1)
     lead.line([0.4, column[1]], [0, 0], GREY, 1)
     lead.line(steps, found.lead, GREY, 1)
@@ -183,7 +184,7 @@ def _draw(found: Race, first: str, second: str, reward_unit: float) -> Figure:
     # With many steps, the usual outline of each dot would hide its neighbours.
     marker = {"color": colours, "size": min(max(240 // count, 4), 9), "line": {"width": 0}}
     lead.dots(steps, found.lead, marker=marker, name="lead", hover=hover)
-    for colour, words in [(BLUE, f"“{first}” is ahead"), (ORANGE, f"“{second}” is ahead"), (GREY, "level")]:
+    for colour, words in [(BLUE, f"“{first}” is ahead"), (ORANGE, f"“{second}” is ahead"), (GREY, "tied")]:
         if colour in colours:
             lead.key(words, "circle", colour)
     _draw_limit(lead, found.limit, sum(column) / 2, heights)
@@ -227,7 +228,7 @@ def _leader_colour(lead: float) -> str:
 def _standing(lead: float, steps: int, first: str, second: str) -> str:
     when = "after 1 step" if steps == 1 else f"after {steps:,} steps"
     if lead == 0:
-        return f"the two are level {when}"
+        return f"the two are tied {when}"
     return f"“{first if lead > 0 else second}” is ahead by {show(abs(float(lead)), 2)} {when}"
 
 

@@ -164,12 +164,14 @@ def _job_panel(task: Task, route: JobRoute) -> Panel:
     grid = route.grid
     panel = board(grid.map, "An optimal route")
     legs = zip((route.first_leg, route.second_leg), route.job.legs, (BLUE, ORANGE), (-1, 1), strict=True)
+    second_leg_cells = set(map(grid.cell, route.second_leg))
     has_costs = False
     for leg, name, colour, side in legs:
         trail(panel, [grid.cell(state) for state in leg], colour, side * LEG_OFFSET, name)
         costs = turn_costs(task, route, leg)
         if costs:
-            xs = [column + 0.3 for _, column in costs]
+            # A number sits just beside the rightmost line in its cell, which keeps it off the cell's edge.
+            xs = [column + (0.29 if (row, column) in second_leg_cells else 0.2) for row, column in costs]
             ys = [row + side * 0.3 for row, _ in costs]
             panel.words(xs, ys, [short(cost, 2) for cost in costs.values()], colour, size=10)
             has_costs = True

@@ -71,9 +71,10 @@ def _score_panel(sweep: DiscountSweep, gamma: float, steps: str) -> Panel:
     x = axis(f"discount {steps}", -0.03, 1.03)
     panel = Panel("At each discount", x=x, y=axis(sweep.measure, *limits))
     panel.line(scores.keys(), scores.values(), GREY, 1, "dot")
-    panel.dots(scores.keys(), scores.values(), GREY, 8, name="an optimal policy", legend=True)
+    marker = {"color": GREY, "size": 6, "line": {"width": 0}}  # an outline would cut into a close neighbour
+    panel.dots(scores.keys(), scores.values(), marker=marker, name="an optimal policy", legend=True)
     panel.dots([gamma], [scores[gamma]], INK, 15)
-    panel.key("the present discount", "circle", INK)
+    panel.key("the slider's discount", "circle", INK)
     return panel
 
 

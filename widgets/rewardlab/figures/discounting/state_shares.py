@@ -4,8 +4,9 @@ import numpy as np
 
 from rewardlab.arithmetic import show
 from rewardlab.explorer.drawing import Panel, axis, blank
-from rewardlab.explorer.theme import BLUE, GREY, INK, PAPER, tint
+from rewardlab.explorer.theme import BLUE, GREY, INK, tint
 from rewardlab.figures.shared.diagram import MAX_ROWS, graph
+from rewardlab.figures.shared.value_maps import cut
 from rewardlab.tasks.analysis.approximation import Prediction
 from rewardlab.tasks.dynamics import Dynamics, Floats, State
 from rewardlab.tasks.policies import Chain
@@ -39,19 +40,26 @@ def _star_panel(problem: Prediction, shares: Floats, leader: int) -> Panel:
     sizes = [round(16 + 30 * np.sqrt(share), 1) for share in shares]
     positions = _star_positions(world, centre=world.states[leader])
     panel = graph(world, edges, positions, "How much each state counts", sizes, radius=0.28)
-    panel.x = blank(-1.75, 1.75)
+    panel.x = blank(-1.4, 1.4)
     panel.y = blank(-1.4, 1.4)
     for state, share, size in zip(world.states, shares, sizes, strict=True):
         x, y = positions[state]
         if (x, y) == (0, 0):
-            panel.label((0, 0.68), share_text(share), INK, size=12, bgcolor=tint(PAPER, 0.85))
-            panel.line([0, 0], [0.26, 0.56], INK, 1, "dot")
+            panel.label(_between_spokes(len(shares) - 1), share_text(share), INK, size=12)
         else:
             panel.label((x, y), share_text(share), INK, "below" if round(y, 1) < 0 else "above", 12, gap=size / 2)
     panel.key("a state, and its share of the weighting", "circle", tint(BLUE, 0.3))
     if edges:
-        panel.key("the target policy's moves", "arrow", GREY)
+        note = " (staying is not drawn)" if (is_taken & ~changes_state).any() else ""
+        panel.key(f"the target policy's moves{note}", "arrow", GREY)
     return panel
+
+
+def _between_spokes(spokes: int) -> tuple[float, float]:
+    """A point near the middle of a star, in the highest gap between its spokes."""
+    gaps = 2 * np.pi * (np.arange(spokes) + 0.5) / spokes if spokes > 1 else [np.pi / 2]
+    angle = max(gaps, key=np.sin)
+    return 0.52 * np.cos(angle), 0.52 * np.sin(angle)
 
 
 def _star_positions(world: Dynamics, centre: State) -> dict[State, tuple[float, float]]:
@@ -75,7 +83,7 @@ def _bars_panel(names: list[str], shares: Floats, leader: int) -> Panel:
     )
     for row, state in enumerate(shown):
         share = shares[state]
-        name = names[state] if len(names[state]) <= LONGEST_BY_A_BAR else names[state][: LONGEST_BY_A_BAR - 1] + "…"
+        name = cut(names[state], LONGEST_BY_A_BAR)
         panel.box((0, share), (-row - 0.3, -row), BLUE, 0.7)
         panel.label((0, -row), f"{name}: {share_text(share)}", INK, "above right", 12, gap=0)
     if len(shown) < len(names):

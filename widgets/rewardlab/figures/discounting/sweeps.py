@@ -55,7 +55,7 @@ def planning_sweeps(
     Examples
     --------
     >>> planning_sweeps().frame(n=2).sentence
-    'After 2 sweeps, the value is not 0 in 9 of the 104 states with single steps, and in 104 with options.'
+    'After 2 sweeps, the count of nonzero values is 9 with single steps, and 104 with options, out of 104.'
     """
     if sweeps < 0:
         raise ValueError(f"sweeps is {sweeps}, and cannot be negative.")
@@ -121,7 +121,7 @@ def _draw_sweep(world: Dynamics, found: Sweep, limits: tuple[float, float], mean
         if grid:
             add_meanings(panel, meanings)
         if grid and not (found.with_actions.all() and found.with_options.all()):
-            panel.key("the value is 0", colour=GREY, text_sample="blank")
+            panel.key("the value is 0", colour=GREY, text_sample="blank:")
         panels.append(panel)
     height = phone_height(whole(grid.map), most=250) if grid else 220
     return figure(*panels, height=290, narrow=(height, height))
@@ -129,7 +129,7 @@ def _draw_sweep(world: Dynamics, found: Sweep, limits: tuple[float, float], mean
 
 def _describe_sweep(found: Sweep) -> str:
     return (
-        f"After {counted(found.number, 'sweep')}, the value is not 0 in {np.count_nonzero(found.with_actions)} "
-        f"of the {counted(len(found.with_actions), 'state')} with single steps, "
-        f"and in {np.count_nonzero(found.with_options)} with options."
+        f"After {counted(found.number, 'sweep')}, the count of nonzero values is "
+        f"{np.count_nonzero(found.with_actions):,} with single steps, "
+        f"and {np.count_nonzero(found.with_options):,} with options, out of {len(found.with_actions):,}."
     )

@@ -36,8 +36,8 @@ LEAST_REACH = 2
 LONGEST_NAME = 6
 """A longer name does not fit in the title of an axis."""
 
-TOP_SHADE = 1.5
-"""The map's colours stop deepening at this factor."""
+TOP_SHADE = 2
+"""The map's colours stop deepening at this factor. So they change from blue to orange in the middle of their bar."""
 
 JUST_ABOVE_ONE = 1.0001
 """The least factor above 1 that the map's four decimals can hold. Its colours change halfway between 1 and this."""
@@ -186,7 +186,7 @@ def _draw(grid: Grid, traces: tuple[float, float], names: list[str]) -> Figure:
     if found is None:
         return figure(factors, height=175, narrow=[165])
     panels = factors, _ring_panel(found, short_names), _learner_panel(found.growth)
-    return figure(*panels, height=175, widths=(1, 1, 0.8), narrow=(165, 180, 90))
+    return figure(*panels, height=160, widths=(1, 1, 0.8), narrow=(165, 180, 90))
 
 
 def _map_panel(grid: Grid, traces: tuple[float, float], names: list[str]) -> Panel:
@@ -198,7 +198,7 @@ def _map_panel(grid: Grid, traces: tuple[float, float], names: list[str]) -> Pan
     change = (1 + JUST_ABOVE_ONE) / 2 / TOP_SHADE
     scale = [[0, tint(BLUE, 0.8)], [change, tint(BLUE, 0.15)], [change, tint(ORANGE, 0.35)], [1, tint(ORANGE, 0.95)]]
     panel.heat(TRACES, TRACES, shades, name=FACTOR, colorscale=scale, zmin=0, zmax=TOP_SHADE)
-    panel.colour_bar(FACTOR, scale, [0, 0.5, 1, TOP_SHADE])
+    panel.colour_bar(FACTOR, scale, [0, 1, TOP_SHADE])
 
     infinite = [pair for pair, found in grid.items() if found.factor == np.inf]
     if infinite:
@@ -232,7 +232,7 @@ def _ring_panel(found: Contraction, names: list[str]) -> Panel:
     panel.area(errors, GREY, 0.12)
     if found.shares.all():
         panel.path(errors, GREY, 1.5)
-        panel.key("the ring: errors of size 1", "line", GREY)
+        panel.key("the ring: errors of weighted size 1", "line", GREY)
     else:
         unweighted = int(found.shares.argmin())
         for edge in (-1, 1):

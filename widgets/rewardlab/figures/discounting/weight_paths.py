@@ -194,8 +194,7 @@ def _lines(weights: Floats) -> list[Line]:
 
 def _draw_expected_path(problem: Prediction, found: ExpectedPath) -> Figure:
     states = shares_panel(problem, found.state_shares, found.most_emphasised)
-    both = figure(states, _weights_panel(found), height=250, widths=(1, 1.25), narrow=(210, 190))
-    return both
+    return figure(states, _weights_panel(found), height=250, widths=(1, 1.25), narrow=(240, 190))
 
 
 def _weights_panel(found: ExpectedPath) -> Panel:

@@ -222,7 +222,8 @@ def _arrow_points(middle: complex, move: str, length: float, is_alone: bool) -> 
     reach = complex(across, down) * length
     tail = middle - reach if is_alone else middle
     tip = middle + reach if is_alone else middle + 1.15 * reach
-    head = [tip - reach * (0.55 + 0.45j), tip, tip - reach * (0.55 - 0.45j)]
+    barb = 0.55 + 0.45j if is_alone else 0.42 + 0.3j  # narrower in company, so that two heads do not touch
+    head = [tip - reach * barb, tip, tip - reach * barb.conjugate()]
     return [_xy(tail), _xy(tip), LIFT, *map(_xy, head), LIFT]
 
 
