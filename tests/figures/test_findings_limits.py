@@ -117,7 +117,7 @@ def test_policies_may_be_arrays_and_mixtures():
     pay = task.weighted({"pay": 1})
     sentence = rl.figures.variance_penalty(pay, arrays, 2).frame(kappa=0.5).sentence
     assert "“A” scores 0.38, “B” scores 1.00 and “C” scores 0.00" in sentence
-    assert rl.figures.history_tree(pay, arrays, 2).frame().sentence.endswith("probabilities 0.5, 0.5.")
+    assert rl.figures.history_tree(pay, arrays, 2).frame().sentence.endswith("probabilities 0.5 and 0.5.")
 
 
 def trace(frame, name):
