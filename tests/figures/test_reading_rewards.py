@@ -47,6 +47,7 @@ def test_the_largest_miss_is_marked_and_keyed_only_if_there_is_one():
         "your line, r + γ u(h)",
         "its intercept r",
         "histories on the line",
+        "histories in all (some share a dot)",
     }
 
 
@@ -170,3 +171,30 @@ def test_the_strip_has_a_cell_for_each_discount_tried():
     assert traces(figure, "no reward fits")[0]["x"] == [k / 40 for k in range(10, 31)]
     assert len(traces(figure, "some reward fits")[0]["x"]) == 20
     assert "no reward fits" not in key(explorer.frame().figure)
+
+
+def test_no_blue_is_left_when_no_reward_fits():
+    dialogue = rl.figures.interview()
+    figure, sentence = dialogue.frame(A, B, A)
+    assert "go round in a circle" in sentence
+    assert figure["layout"]["shapes"] == []
+    assert "r and γ that fit your answers so far" not in key(figure)
+    assert len(dialogue.frame(A, B).figure["layout"]["shapes"]) == 2
+
+
+@pytest.mark.parametrize("delay", [0, 9, 30])
+def test_a_present_value_is_written_at_its_own_height(delay):
+    figure, _ = rl.figures.reversal().frame(delay=delay, kappa=1)
+    value = 110 / (2 + delay)
+    (label,) = [a for a in figure["layout"]["annotations"] if a["x"] == 1 and a["text"] == f"{value:.2f}"]
+    assert label["y"] == pytest.approx(value)
+
+
+def test_only_completeness_is_refuted_by_one_comparison():
+    gallery = rl.gallery.everything()
+    cells = [("Pareto", "completeness"), ("cyclic", "transitivity"), ("cyclic", "independence")]
+    sizes = []
+    for name, axiom in cells:
+        report = rl.check_axioms(gallery[name].compare, gallery[name].transitions, axioms=[axiom])
+        sizes.append(len(report[axiom].witness.comparisons))
+    assert sizes == [1, 3, 2]

@@ -12,7 +12,7 @@ from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, GREY, INK, ORANGE, PAPER, PINK, tint
 from rewardlab.figures.preferences.captions import places_apart
 from rewardlab.figures.preferences.triangle import Outcomes, empty_triangle, point
-from rewardlab.figures.shared.strips import OPACITY, strip
+from rewardlab.figures.shared.strips import strip
 from rewardlab.figures.shared.words import percent
 from rewardlab.preferences.lotteries import History, Lottery
 from rewardlab.preferences.utilities import ExpectedUtility
@@ -61,7 +61,7 @@ def allais(problems: Sequence[Problem] | None = None) -> Explorer:
         plane = _draw_triangle(choices, pair, outcomes)
         return figure(menu, plane, height=290, narrow=(265, 260)), _sentence(choices, outcomes)
 
-    label = f"Utility of {outcomes.middle[0]}"
+    label = f"Utility u({outcomes.middle[0]})"
     return explore(draw, middle=Slider(0.01, 0.99, step=0.01, value=0.5, label=label, at=equivalent_gamble, panel=1))
 
 
@@ -153,8 +153,7 @@ def _draw_menu(choices: Choices, problems: Sequence[Problem], outcomes: Outcomes
                 panel.key("your driver's pick", "square-open", ORANGE)
         panel.label((0.99, top - 4.2), _verdict(pick, problem.majority), side="left", size=12, gap=0)
 
-    for (payoff,), colour in colours.items():
-        panel.key(f"win {payoff}", "area", tint(colour, OPACITY))
+    panel.key("prize", text_sample=outcomes.best[0])
     panel.key("probability", text_sample="%")
     panel.key("expected utility", text_sample="u")
     return panel
@@ -175,7 +174,7 @@ def _draw_triangle(choices: Choices, problems: Sequence[Problem], outcomes: Outc
     panel.key("indifference line: equal u", "line", tint(GREY, 0.35))
     for utility in choices.safe_utilities:
         panel.path(indifference_line(middle, utility), PINK, 2.5)
-    panel.key("the one through a safe option", "line", PINK)
+    panel.key("as good as a safe option", "line", PINK)
     for problem in problems:
         panel.path([point(problem.safe, outcomes), point(problem.risky, outcomes)], INK, 1.5, "dot")
     panel.key("joins a choice's options", "dot", INK)

@@ -13,6 +13,7 @@ from rewardlab.explorer.drawing import Panel, axis, blank, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREY, INK, ORANGE, PAPER, tint
 from rewardlab.figures.preferences.captions import shortened
+from rewardlab.figures.shared.words import listed
 from rewardlab.preferences.lotteries import History, Lottery
 from rewardlab.tasks.analysis.lotteries import histories, utility_of
 from rewardlab.tasks.policies import AnyPolicy
@@ -162,11 +163,11 @@ def _key_names(panel: Panel, rows: Sequence[Sequence[Box]], layout: Layout) -> N
         for box in boxes:
             _, action, next_state = box.transition
             if action in layout.step_names:
-                panel.key(f"the action “{action}”", text_sample=shortened(layout.step_names[action], 12))
+                panel.key(f"is the action “{action}”", text_sample=shortened(layout.step_names[action], 12))
             else:
                 places.append(layout.place(next_state))
     if places:
-        panel.key("where a step ends", text_sample=shortened(places[0], 12))
+        panel.key("is the place where a step ends", text_sample=shortened(places[0], 12))
 
 
 def _picture(tree: HistoryTree, layout: Layout, rewards: Mapping[Any, Fraction], longest: int) -> Figure:
@@ -181,7 +182,7 @@ def _picture(tree: HistoryTree, layout: Layout, rewards: Mapping[Any, Fraction],
 
     _key_names(panel, rows, layout)
     likeliest = max(tree.levels[-1].values())
-    panel.key("a history's probability (its width)", text_sample=_number(likeliest))
+    panel.key("is a history's probability (its width)", text_sample=_number(likeliest))
     height = ROW_PIXELS * (longest + 1)
     return figure(panel, height=height, narrow=[height])
 
@@ -191,7 +192,7 @@ def _sentence(tree: HistoryTree) -> str:
     probabilities = sorted(tree.levels[-1].values(), reverse=True)
     if len(probabilities) == 1:
         return f"{opening} one history, which is certain."
-    largest = ", ".join(_number(probability) for probability in probabilities[:MAX_LISTED])
+    largest = listed(_number(probability) for probability in probabilities[:MAX_LISTED])
     if len(probabilities) > MAX_LISTED:
         return f"{opening} {len(probabilities)} histories. The likeliest have probabilities {largest}."
     return f"{opening} {len(probabilities)} histories, with probabilities {largest}."
@@ -224,7 +225,7 @@ def history_tree(
     Examples
     --------
     >>> history_tree().frame(steps=3, weights=(0.5, 0.5)).sentence
-    'By step 3 the lottery has 3 histories, with probabilities 0.5, 0.4, 0.1.'
+    'By step 3 the lottery has 3 histories, with probabilities 0.5, 0.4 and 0.1.'
     """
     if task is not None and policies is None:
         raise ValueError("With your own task, also give two or three policies, by name.")

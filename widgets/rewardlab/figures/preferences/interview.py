@@ -75,7 +75,8 @@ def interview(transitions: Sequence[Transition] = ("fare", "wait"), tolerance: N
             top = question_panel(progress.question, names)
             sentence = _asking(progress.question)
             replies = {label: reply(progress, (*state.answers, answer)) for label, answer in ANSWERS.items()}
-        return Turn(draw_turn(top, names, progress.has_estimates), sentence, replies)
+        picture = draw_turn(top, names, progress.has_estimates, anything_fits=not state.refusal)
+        return Turn(picture, sentence, replies)
 
     return Dialogue(turn, _State(key=()))
 

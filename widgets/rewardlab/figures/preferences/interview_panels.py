@@ -36,6 +36,9 @@ STRIP_HUES = (GREEN, ORANGE, PINK, GOLD, SKY)
 COLUMNS = 2
 """How many boxes fit side by side on a phone."""
 
+FIRST_BOX_AXIS = 2
+"""plotly counts axes from 1, and the top panel has the first."""
+
 TITLE_LETTERS = 17
 """How many characters fit on a line over a box on a phone."""
 
@@ -98,13 +101,14 @@ def _box_panel(transition: Transition) -> Panel:
     return Panel(title, x=x, y=y)
 
 
-def draw_turn(top: Panel, transitions: Sequence[Transition], has_estimates: bool) -> Figure:
-    """The panel `top`, and under it each transition's box."""
+def draw_turn(top: Panel, transitions: Sequence[Transition], has_estimates: bool, anything_fits: bool) -> Figure:
+    """The panel `top`, and under it each transition's box. The boxes have blue in them only if `anything_fits`."""
     boxes = []
     for transition in transitions:
         box = _box_panel(transition)
         box.path([(-1, 0), (1, 0), (1, 1), (-1, 1), (-1, 0)], tint(GREY, 0.4), 1)
-        box.key("r and γ that fit your answers so far", "area", POSSIBLE)
+        if anything_fits:
+            box.key("r and γ that fit your answers so far", "area", POSSIBLE)
         if has_estimates:
             box.key("final estimate", "dot", INK)
         boxes.append(box)
@@ -120,12 +124,14 @@ def draw_turn(top: Panel, transitions: Sequence[Transition], has_estimates: bool
     layout["yaxis"]["domain"] = [1 - QUESTION_HEIGHT / height, 1]
     for index in range(len(boxes)):
         _place_box(layout, index, len(boxes), height)
+        if anything_fits:
+            layout["shapes"].append(_blue_beneath(index))
     return drawn
 
 
 def _place_box(layout: dict[str, Any], index: int, boxes: int, height: int) -> None:
-    """Put the box at `index` in its row and column, and lay blue beneath it for the answers to paint over."""
-    number = index + 2  # plotly counts axes from 1, and the top panel has the first
+    """Put the box at `index` in its row and column."""
+    number = index + FIRST_BOX_AXIS
     x_axis = layout[f"xaxis{number}"]
     y_axis = layout[f"yaxis{number}"]
     row, column = divmod(index, COLUMNS)
@@ -137,10 +143,14 @@ def _place_box(layout: dict[str, Any], index: int, boxes: int, height: int) -> N
     top = height - QUESTION_HEIGHT - BOX_TITLE_HEIGHT - row * (BOX_TITLE_HEIGHT + BOX_HEIGHT + BOX_AXIS_HEIGHT)
     y_axis["domain"] = [(top - BOX_HEIGHT) / height, top / height]
 
+
+def _blue_beneath(index: int) -> dict[str, Any]:
+    """The blue that lies under the box at `index`, for the answers to paint over."""
+    number = index + FIRST_BOX_AXIS
     blue = {"type": "rect", "layer": "below", "fillcolor": POSSIBLE, "line": {"width": 0}}
     across = {"xref": f"x{number}", "x0": float(-1 - REWARD_MARGIN), "x1": float(1 + REWARD_MARGIN)}
     up = {"yref": f"y{number}", "y0": float(-DISCOUNT_MARGIN), "y1": float(1 + DISCOUNT_MARGIN)}
-    layout["shapes"].append(blue | across | up)
+    return blue | across | up
 
 
 def paint_outside(

@@ -204,6 +204,8 @@ def _draw(fit: Fit, transition: Transition, span: tuple[Fraction, Fraction], y_e
     off_the_line = [dot for dot, residual in zip(fit.dots, fit.residuals, strict=True) if residual != 0]
     _draw_dots(panel, off_the_line, t, "histories off the line", BLUE, "circle")
     _draw_dots(panel, on_the_line, t, "histories on the line", GREEN, "diamond")
+    if len({(dot.before.value, dot.after.value) for dot in fit.dots}) < len(fit.dots):
+        panel.key("histories in all (some share a dot)", text_sample=len(fit.dots))
     return figure(panel, height=320, narrow=[300])
 
 

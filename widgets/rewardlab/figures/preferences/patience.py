@@ -9,6 +9,7 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, blank, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREY, INK, ORANGE
+from rewardlab.figures.preferences.captions import places_apart
 from rewardlab.figures.shared.axes import ends
 
 DAYS = 30
@@ -89,6 +90,11 @@ class Offer(NamedTuple):
     equivalents: list[Fraction]
     crossing: Fraction
 
+    @property
+    def places(self) -> int:
+        """How many decimals tell the two present values apart."""
+        return places_apart(self.sooner_value, self.later_value)
+
 
 def find_offer(sooner: Fraction, later: Fraction, delay: int, kappa: Fraction) -> Offer:
     """Value `sooner` after `delay` days, and `later` a day after that."""
@@ -107,25 +113,25 @@ def find_offer(sooner: Fraction, later: Fraction, delay: int, kappa: Fraction) -
 
 def _draw_present_values(offer: Offer) -> Panel:
     """Each prize as a dotted outline, filled as far as its present value. The better one is marked."""
-    panel = Panel("Value today", x=blank(-0.6, 1.6), y=blank(-0.3 * offer.later, 1.32 * offer.later))
+    panel = Panel("Value today", x=blank(-0.6, 1.6), y=blank(-0.3 * offer.later, 1.18 * offer.later))
     is_a_tie = offer.sooner_value == offer.later_value
     higher_value = max(offer.sooner_value, offer.later_value)
 
     def draw_prize(x: int, prize: Fraction, value: Fraction, day: int, colour: str) -> None:
-        left = x - 0.3
-        right = x + 0.3
+        left = x - 0.38
+        right = x + 0.38
         panel.path([(left, 0), (left, prize), (right, prize), (right, 0)], GREY, 1, "dot")
-        panel.box((left, right), (0, value), colour, 0.75)
-        written: str = show(value, _places(offer))
+        panel.box((left, right), (0, value), colour, 0.5)
+        has_room_inside = value > offer.later / 5
+        panel.label((x, value), show(value, offer.places), side="below" if has_room_inside else "above", gap=1)
         if value == higher_value:
-            written = f"{'tie' if is_a_tie else '✓ preferred'}\n{written}"
-        panel.label((x, offer.later), written, side="above", gap=1)
+            panel.label((x, offer.later), "tie" if is_a_tie else "✓ preferred", side="above", gap=1)
         panel.label((x, 0), f"${show(prize)}\non day {day}", side="below", gap=2)
 
     draw_prize(0, offer.sooner, offer.sooner_value, offer.delay, ORANGE)
     draw_prize(1, offer.later, offer.later_value, offer.delay + 1, BLUE)
     panel.key("the whole prize", "dot", GREY)
-    panel.key("its value, prize ÷ (1 + κ × day)", text_sample=show(offer.later_value, _places(offer)))
+    panel.key("its value, prize ÷ (1 + κ × day)", text_sample=show(offer.later_value, offer.places))
     return panel
 
 
@@ -151,20 +157,11 @@ def _draw_ratios(offer: Offer) -> Panel:
     return panel
 
 
-def _places(offer: Offer) -> int:
-    """Two decimal places, or as many more as tell the two present values apart."""
-    places = 2
-    if offer.sooner_value != offer.later_value:
-        while round(offer.sooner_value, places) == round(offer.later_value, places):
-            places += 1
-    return places
-
-
 def _offer_sentence(offer: Offer) -> str:
     sooner = f"${show(offer.sooner)} on day {offer.delay}"
     later = f"${show(offer.later)} on day {offer.delay + 1}"
-    sooner_value = show(offer.sooner_value, _places(offer))
-    later_value = show(offer.later_value, _places(offer))
+    sooner_value = show(offer.sooner_value, offer.places)
+    later_value = show(offer.later_value, offer.places)
     if offer.sooner_value > offer.later_value:
         choice = f"The driver takes {sooner}, whose value today is {sooner_value}, against {later_value} for {later}."
     elif offer.sooner_value < offer.later_value:

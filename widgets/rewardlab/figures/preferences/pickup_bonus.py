@@ -120,7 +120,7 @@ def _town_panel(streets: StreetMap, layout: Layout, pickups: Pickups, itinerary:
 
 def _value_panel(plans: PlanValues, found: BonusResponse, pickups: Pickups) -> Panel:
     y = axis("value at the start", *ends([*plans.deliver, *plans.undo], margin=0.12))
-    panel = Panel("Each policy's value", x=axis("bonus for a pickup", 0, LARGEST), y=y)
+    panel = Panel("Value at each bonus", x=axis("bonus for a pickup", 0, LARGEST), y=y)
     _, shows_the_loop = plans.are_optimal(found)  # the loop is a surprise until it is optimal
 
     # The first line is named under its last stretch, unless the loop's line runs there.

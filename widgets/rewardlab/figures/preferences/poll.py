@@ -108,7 +108,7 @@ def _draw(tally: Tally) -> Figure:
     names = [f"{first},\nthen {second}" for first, second in PATTERNS]
     colours = [BLUE if tally.fits[pattern] else ORANGE for pattern in PATTERNS]
     x = axis(type="category", tickangle=0)
-    y = axis("people", 0, 1.2 * max(heights))
+    y = axis("people", 0, 1.2 * max(heights), showgrid=False)
     if max(heights) < FEW_PEOPLE:
         y["dtick"] = 1
     panel = Panel("Answers to the two choices", x=x, y=y)

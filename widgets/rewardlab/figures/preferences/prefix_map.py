@@ -132,7 +132,7 @@ def _draw_axioms(prefixed: Prefixed) -> Panel:
     panel.dots([right - 0.1], [-6], GREEN, 16, "triangle-right")
     panel.dots([0], [-6], marker={"color": PAPER, "size": 10, "line": {"color": GREEN, "width": 2}})
     panel.key("allowed", "band", GREEN)
-    panel.key("0 itself is not", "circle-open", GREEN)
+    panel.key("0 is not allowed", "circle-open", GREEN)
     panel.key("the chosen γ(t)", text_sample="❙")
     return panel
 

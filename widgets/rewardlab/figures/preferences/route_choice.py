@@ -18,7 +18,7 @@ from rewardlab.preferences.utilities import MarkovUtility
 from rewardlab.worlds.layouts import Itinerary, StreetMap, layout_of
 from rewardlab.worlds.small_taxi import driver, taxi, taxi_policy
 
-COLOURS = {"shortcut": ORANGE, "slow road": BLUE}
+COLOURS = {"shortcut": BLUE, "slow road": ORANGE}
 REWARDS = driver().reward
 
 COSTLIEST = 36

@@ -144,4 +144,4 @@ def _draw_balloon(panel: Panel, x: float, bottom: float, load: Load, diameter: f
 def _write(panel: Panel, at: tuple[float, float], load: Load) -> None:
     """Write a load's name and weight. A phone has room only for the weight."""
     number = show(load.weight, 2)
-    panel.label(at, f"{shortened(load.name, 18)}: {number}", size=12, narrow={"words": number})
+    panel.label(at, f"{shortened(load.name, 15)} adds {number}", size=12, narrow={"words": number})

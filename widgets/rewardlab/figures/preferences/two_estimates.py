@@ -54,7 +54,8 @@ def two_estimates(discount: Number = 0.9) -> Explorer:
         estimates = find_estimates(exact(reward), true_discount)
         return _draw(estimates), _sentence(estimates)
 
-    return explore(draw, reward=Slider([0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001, 0], label="Reward r(t)"))
+    rewards = [0, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5]
+    return explore(draw, reward=Slider(rewards, value=0.5, label="Reward r(t)"))
 
 
 class Estimates(NamedTuple):
@@ -110,14 +111,14 @@ def _draw(estimates: Estimates) -> Figure:
 
     def draw_range(name: str, low: Fraction, high: Fraction | None, colour: str, y: int) -> None:
         panel.box((0, 1), (y - 0.25, y + 0.25), GREY, 0.16)
-        end = right - 0.05 if high is None else high
+        panel.line([estimates.discount, estimates.discount], [y - 0.28, y + 0.28], INK, 1.5, "dot")
+        end = right - 0.08 if high is None else high
         symbols = ["line-ns", "triangle-right" if high is None else "line-ns"]
         marker = {"symbol": symbols, "size": 14, "color": colour, "line": {"color": colour, "width": 4}}
         found = _range_in_words(low, high)
-        panel.line([low, end], [y, y], colour, 9)
+        panel.line([low, end], [y, y], colour, 7)
         hover = [f"lower limit {show(low, 4)}", "no upper limit" if high is None else f"upper limit {show(high, 4)}"]
         panel.dots([low, end], [y, y], marker=marker, name=name, hover=hover)
-        panel.line([estimates.discount, estimates.discount], [y - 0.28, y + 0.28], INK, 1.5, "dot")
         panel.label((left, y + 0.28), f"{name}\na discount {found}", colour, side="above right", gap=1)
 
     draw_range("Dividing utilities: u(t·t)/u(t) − 1", estimates.ratio_low, estimates.ratio_high, ORANGE, y=1)

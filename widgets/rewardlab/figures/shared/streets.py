@@ -11,7 +11,6 @@ from rewardlab.worlds.layouts import StreetMap, WayBack
 
 ROAD_WIDTH = 7
 
-
 ARCH_EXPONENT = 0.4
 """An exponent of 1 would make half an ellipse. A smaller one has squarer shoulders, which keep clear of the roads."""
 
@@ -42,7 +41,7 @@ def _draw_way_back(panel: Panel, streets: StreetMap, way_back: WayBack) -> None:
     along = np.sign(np.cos(angles)) * abs(np.cos(angles)) ** ARCH_EXPONENT  # from 1 at the source to −1 at the target
     rise = way_back.height * abs(np.sin(angles)) ** ARCH_EXPONENT
     x, y = (middle + np.outer(along, source - middle)).T
-    panel.line(x, y + rise, GREY, 1.5, "dot")
+    panel.line(x, y + rise, GREY, 1)  # solid, since a dotted line is a detour
     panel.label((middle[0], middle[1] + way_back.height), way_back.label, GREY, "above", 12, gap=1)
 
 
