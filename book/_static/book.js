@@ -37,11 +37,28 @@
   let hasMoved = performance.getEntriesByType("navigation")[0]?.type !== "navigate";
   for (const type of ["wheel", "touchstart", "pointerdown", "keydown"]) addEventListener(type, () => (hasMoved = true), { once: true, passive: true });
 
+  function tuneSearch() {
+    // Search would fetch each page that it finds for an extract, which a page on a disk may not do.
+    if (location.protocol === "file:") DOCUMENTATION_OPTIONS.SHOW_SEARCH_SUMMARY = false;
+    // A result, term or explorer with the name that was asked for comes before the pages that mention it.
+    const named = /^#(axiom|assumption|theorem|proposition|lemma|corollary|exercise|term|explorer|picture)-/;
+    if (window.Scorer) Scorer.score = ([, , anchor, , score]) => (named.test(anchor) ? score + 10 : score);
+    // The words to mark travel in the address. Sphinx keeps them in storage, where they outlive the search.
+    localStorage.removeItem("sphinx_highlight_terms");
+    if (new URL(location.href).searchParams.has("highlight")) SphinxHighlight.highlightSearchWords();
+    addEventListener("click", ({ target }) => {
+      const result = target.closest?.("ul.search a");
+      if (result && !result.hash) result.search = new URLSearchParams({ highlight: localStorage.getItem("sphinx_highlight_terms") ?? "" });
+    }, true);
+  }
+
+  document.addEventListener("DOMContentLoaded", tuneSearch); // before the search page begins to search
+
   addEventListener("load", async () => {
     document.querySelector(".btn-notebook")?.addEventListener("click", saveNotebook);
     for (const equation of document.querySelectorAll("div.math")) equation.tabIndex = 0; // it may scroll on a phone
     await window.MathJax?.startup?.promise;
-    const article = document.querySelector("article");
-    new ResizeObserver(() => (breakLongFormulas(), hasMoved || land())).observe(article);
+    await new Promise((resolve) => setTimeout(resolve, 20)); // Sphinx marks the words a moment after it is asked to
+    new ResizeObserver(() => (breakLongFormulas(), hasMoved || land())).observe(document.querySelector("main"));
   });
 }

@@ -82,7 +82,8 @@ def test_the_first_search_result_is_the_thing_itself(site, visit, query, anchor)
 
 
 def test_words_that_a_search_found_are_unfolded_and_brought_into_view(site, visit):
-    page = visit(f"{(site / CHAPTER_2).as_uri()}?highlight=rescale")
+    page = visit(f"{(site / 'search.html').as_uri()}?q=rescale")
+    page.locator("ul.search").get_by_role("link", name="2. The rationality axioms").click()
     expect(page.locator("details span.highlighted").first).to_be_in_viewport(timeout=30_000)
 
 

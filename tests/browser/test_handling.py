@@ -52,7 +52,10 @@ def test_a_click_or_a_drag_sets_the_control_of_that_panel(visit, file, screen):
 
 def test_a_control_may_have_its_places_in_several_panels(visit, tmp_path):
     def two_panels(n):
-        return figure(*[Panel(x=axis("n", 0, 9), y=blank(0, 1)) for _ in range(2)]), f"At {n}."
+        panels = [Panel(x=axis("n", 0, 9), y=blank(0, 1)) for _ in range(2)]
+        for panel in panels:
+            panel.dots([n], [0.5])
+        return figure(*panels), f"At {n}."
 
     explorer = rl.explore(two_panels, n=rl.Slider(0, 9, at=lambda n: (n, None), panel=[0, 1]))
     page = visit(explorer.to_html(tmp_path / "two.html"))
@@ -100,7 +103,7 @@ def test_play_waits_to_be_asked_pauses_and_stops_at_the_end(visit, file):
 
 def test_the_key_the_tooltip_and_the_tables_use_the_figures_own_words(visit, file):
     page = visit(file)
-    expect(page.locator(".rl-key li")).to_have_text(["Triangle", ODD, "Table", "135pay", "a move"])
+    expect(page.locator(".rl-key li")).to_have_text(["Triangle", ODD, "Table", "pay135", "a move"])
     assert page.locator(".legend, img").count() == 0
     page.mouse.move(*pixel_of(page.locator(".rl-plot"), 0.5, 0.25))
     expect(page.locator(".hovertext")).to_have_text(f"{ODD}first: 0.5second: 0.25")

@@ -111,6 +111,7 @@ def test_a_chapter_is_live_again_after_it_is_saved_closed_and_reopened(browser, 
     explorer = page.locator(".rl-explorer").first
     slider, sentence = explorer.get_by_role("slider").first, explorer.get_by_role("status")
     expect(sentence).to_contain_text("too low", timeout=PATIENCE)
+    expect(page.locator(".rl-lost")).to_be_hidden()
     page.wait_for_function(IS_DIRTY)
     with page.expect_response(lambda response: response.request.method == "PUT" and chapter in response.url):
         slider.press("Control+s")
@@ -128,7 +129,8 @@ def test_a_chapter_is_live_again_after_it_is_saved_closed_and_reopened(browser, 
     expect(slider).to_be_hidden(timeout=PATIENCE)
     expect(explorer.locator(".rl-plot")).to_be_visible()
     page = open_notebook(browser, server(chapter))
-    expect(page.locator(".jp-CodeCell").first).to_contain_text("Run the cell", timeout=PATIENCE)
+    expect(page.locator(".rl-lost").get_by_text("Run the cell")).to_be_visible(timeout=PATIENCE)
+    expect(page.get_by_text("model not found")).to_be_hidden()
     expect(page.get_by_role("slider")).to_have_count(0)
 
 

@@ -68,6 +68,15 @@ class Shown(ABC):
         file.write_text(text, encoding="utf-8")
         return file
 
+    def _ipython_display_(self) -> None:
+        """Show it in a notebook, after a hidden output that says to run the cell once the kernel has gone."""
+        from IPython.display import publish_display_data
+
+        data, metadata = self._repr_mimebundle_()
+        if WIDGET_VIEW in data:
+            publish_display_data({"text/html": render("lost", summary=self.summary())})
+        publish_display_data(data, metadata)
+
     def _repr_mimebundle_(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         """What a notebook stores as a cell's output, in each format that it has, and the metadata for those."""
         plain_text = {"text/plain": repr(self)}

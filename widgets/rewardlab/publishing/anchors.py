@@ -28,9 +28,9 @@ def name_of(*words: str) -> str:
 
 
 def mark(app: Sphinx, node: nodes.Element, name: str, title: str) -> None:
-    """Give `node` the anchor `name`. If an earlier page has that name too, links by name lead to the earlier one."""
+    """Give `node` the anchor `name`, which a search for `title` finds. Links lead to the first page that has it."""
     node["ids"].insert(0, name)
-    app.env.domains["std"].note_hyperlink_target(f"{name}@{app.env.docname}", app.env.docname, name, title)
+    app.env.domains["std"].labels[f"{name}@{app.env.docname}"] = (app.env.docname, name, title)
 
 
 def places(app: Sphinx) -> dict[str, tuple[str, str]]:
@@ -84,7 +84,8 @@ def mark_explorers(app: Sphinx, doctree: nodes.document) -> None:
             function = called[-1] if called else "own"
             used.append(function)
             repeat = str(used.count(function)) if used.count(function) > 1 else ""
-            mark(app, output.parent, name_of("explorer", function, repeat), f"Explorer: {function}" if called else "")
+            outputs = cell[-1]  # what is inside this container is made anew for each format
+            mark(app, outputs, name_of("explorer", function, repeat), f"Explorer: {function}" if called else "")
 
 
 def keep_code(app: Sphinx, page: str, text: list[str]) -> None:

@@ -49,7 +49,8 @@ def refresh(path: Path) -> None:
 
 def _refresh_code(client: NotebookClient, cell: NotebookNode, index: int, place: str) -> None:
     client.execute_cell(cell, index, execution_count=client.code_cells_executed + 1)
-    cell.outputs = [_text_only(output, place) for output in cell.outputs]
+    with_text = [output for output in cell.outputs if "data" not in output or "text/plain" in output.data]
+    cell.outputs = [_text_only(output, place) for output in with_text]
     if "solution" in cell.metadata.get("tags", []):  # folded in JupyterLab, as on the page
         cell.metadata["jupyter"] = {"source_hidden": True, "outputs_hidden": True}
 

@@ -185,9 +185,9 @@ def _heading(cab: Cab) -> str:
 
 def _describe_job(empty: list[Cab], loaded: list[Cab], policy: Mapping[Any, Any], is_endless: bool) -> str:
     if is_endless and empty and loaded:
-        return "the taxi picks the passenger up, and then goes round in circles for ever"
+        return "the taxi picks the passenger up, and then repeats the same moves for ever"
     if is_endless:
-        return "the taxi goes round in circles for ever"
+        return "the taxi repeats the same moves for ever"
     cost_before = show(sum(turn_cost(cab, policy[cab]) for cab in empty), 2)
     cost_after = show(sum(turn_cost(cab, policy[cab]) for cab in loaded), 2)
     if not empty:

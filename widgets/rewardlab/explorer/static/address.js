@@ -6,6 +6,7 @@ const address = {
   timer: null,
   read: (name) => address.url.searchParams.get(name),
   write(name, text, anchor) {
+    if (address.timer === null) address.url = new URL(location.href); // another script may have changed it
     text === null ? address.url.searchParams.delete(name) : address.url.searchParams.set(name, text);
     address.url.hash = anchor;
     clearTimeout(address.timer); // browsers limit how often an address may change

@@ -37,7 +37,8 @@ function drawColourBar(item, { colorscale, ticks }) {
   const stops = colorscale.map(([position, colour]) => `${colour} ${100 * position}%`);
   make("span", scale, { className: "rl-bar" }).style.background = `linear-gradient(to right, ${stops})`;
   const row = make("span", scale, { className: "rl-ticks" });
-  for (const tick of ticks) writeText(make("span", row), tick);
+  const longest = Math.max(...ticks.map((tick) => writeText(make("span", row), tick).textContent.length));
+  scale.style.width = `${(ticks.length - 1) * (longest * (ticks.length > 2 ? 1.5 : 2) + 1)}ch`;
 }
 
 // An entry that several panels have comes first, and once. Each panel's own follow, under that panel's title.
@@ -53,8 +54,9 @@ function fillKey(box, panels) {
     if (title) writeText(make("li", list, { className: "rl-key-title" }), title);
     for (const entry of entries.map((text) => JSON.parse(text))) {
       const item = make("li", list);
-      (entry.mark === "scale" ? drawColourBar : drawSample)(item, entry);
+      if (entry.mark !== "scale") drawSample(item, entry);
       writeText(make("span", item), entry.label);
+      if (entry.mark === "scale") drawColourBar(item, entry);
     }
   }
 }

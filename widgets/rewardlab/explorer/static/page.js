@@ -64,7 +64,7 @@ function controlsOf(root, number, entry, changed) {
     },
   };
   for (const control of wheel.controls.filter((control) => control.play))
-    addPlayButton(handlesOf(control.name)[0].closest(".rl-control"), control, wheel);
+    addPlayButton(handlesOf(control.name)[0].closest(".rl-track"), control, wheel);
   for (const handle of handles) handle.oninput = () => (rebalance(handle), moved());
   for (const preset of presets) preset.onclick = () => (goTo(preset.dataset.preset.split(",")), moved());
   return { frame: () => entry(key()), followAddress, wheel };

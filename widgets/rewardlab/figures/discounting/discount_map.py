@@ -26,8 +26,8 @@ from rewardlab.figures.shared.map_labels import add_meanings, label_meanings
 from rewardlab.figures.shared.maps import board, grid_of, phone_height, whole
 from rewardlab.figures.shared.optimal import optimal_actions, optimal_arrows
 from rewardlab.figures.shared.quantities import tied
-from rewardlab.figures.shared.value_maps import Arrows, Shading, bar_ends, cut, highlight, value_picture
-from rewardlab.figures.shared.words import listed, short
+from rewardlab.figures.shared.value_maps import Arrows, Shading, bar_ends, highlight, value_picture
+from rewardlab.figures.shared.words import listed, short, shortened
 from rewardlab.tasks.dynamics import Action, Flags, State
 from rewardlab.tasks.endings import EndlessLoopError
 from rewardlab.tasks.planning.evaluation import Solution, evaluate
@@ -170,7 +170,7 @@ def _draw_ways_back(
         discount = gamma if chosen[row] else task.discount[row]
         words = f"γ = {short(discount, 2)}" if chosen[row] else f"γ = {short(discount, 2)}, fixed"
         panel.label(((tail + head) / 2, -0.5 - ARCH), words, side="above", gap=1)
-        panel.key("the slider's step" if chosen[row] else "step back to the start", "arrow", colour)
+        panel.key("the move whose γ you set" if chosen[row] else "step back to the start", "arrow", colour)
 
 
 def _rival_panel(rivals: list[Rival], limits: tuple[float, float], colour: str) -> Panel:
@@ -181,7 +181,7 @@ def _rival_panel(rivals: list[Rival], limits: tuple[float, float], colour: str) 
     for place, rival in enumerate(rivals):
         has_value = not math.isnan(rival.value)
         value = show(rival.value, 2) if has_value else "no value"
-        panel.label((low, place - 0.15), f"{cut(rival.name, 20)}: {value}", INK, "above right", size=12, gap=1)
+        panel.label((low, place - 0.15), f"{shortened(rival.name, 20)}: {value}", INK, "above right", size=12, gap=1)
     colours = [colour if rival.is_optimal else tint(colour, 0.3) for rival in rivals]
     values = [None if math.isnan(rival.value) else rival.value for rival in rivals]
     hover = [rival.name for rival in rivals]

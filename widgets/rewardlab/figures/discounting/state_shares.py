@@ -6,7 +6,7 @@ from rewardlab.arithmetic import show
 from rewardlab.explorer.drawing import Panel, axis, blank
 from rewardlab.explorer.theme import BLUE, GREY, INK, tint
 from rewardlab.figures.shared.diagram import MAX_ROWS, graph
-from rewardlab.figures.shared.value_maps import cut
+from rewardlab.figures.shared.words import shortened
 from rewardlab.tasks.analysis.approximation import Prediction
 from rewardlab.tasks.dynamics import Dynamics, Floats, State
 from rewardlab.tasks.policies import Chain
@@ -83,7 +83,7 @@ def _bars_panel(names: list[str], shares: Floats, leader: int) -> Panel:
     )
     for row, state in enumerate(shown):
         share = shares[state]
-        name = cut(names[state], LONGEST_BY_A_BAR)
+        name = shortened(names[state], LONGEST_BY_A_BAR)
         panel.box((0, share), (-row - 0.3, -row), BLUE, 0.7)
         panel.label((0, -row), f"{name}: {share_text(share)}", INK, "above right", 12, gap=0)
     if len(shown) < len(names):

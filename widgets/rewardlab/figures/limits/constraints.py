@@ -11,10 +11,10 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, INK, ORANGE, tint
-from rewardlab.figures.limits.labelling import GAP, label_sides, same_places, shortened
+from rewardlab.figures.limits.labelling import GAP, label_sides, same_places
 from rewardlab.figures.shared.axes import ends
 from rewardlab.figures.shared.quantities import tied
-from rewardlab.figures.shared.words import short
+from rewardlab.figures.shared.words import short, shortened
 from rewardlab.rounding import cancelled
 from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.planning.occupancies import objective_values

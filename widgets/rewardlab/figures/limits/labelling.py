@@ -21,16 +21,6 @@ GAP = 11
 """The pixels between a point and its label, which leave room for the point's marker."""
 
 
-def shortened(words: object, most: int) -> str:
-    """A text cut down to `most` characters.
-
-    >>> shortened("the slow road", 8), shortened("park", 8)
-    ('the slo…', 'park')
-    """
-    text = str(words)
-    return text if len(text) <= most else f"{text[: most - 1]}…"
-
-
 def same_places(points: Sequence[complex]) -> list[list[int]]:
     """The positions of some points, which are in pixels, in groups whose markers would cover one another.
 

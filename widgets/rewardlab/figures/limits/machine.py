@@ -10,13 +10,13 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, blank, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREY, ORANGE, tint
-from rewardlab.figures.limits.labelling import shortened
 from rewardlab.figures.limits.machine_edges import Edge, firing_edge, machine_edges
 from rewardlab.figures.limits.machine_runs import Run, best_runs
 from rewardlab.figures.shared.diagram import state_name
 from rewardlab.figures.shared.networks import Network, arrange, key_footnotes, network_panel
 from rewardlab.figures.shared.routing import Link
 from rewardlab.figures.shared.streets import mark_places, street_panel
+from rewardlab.figures.shared.words import shortened
 from rewardlab.rewards.machines import RewardMachine
 from rewardlab.tasks.dynamics import Dynamics
 from rewardlab.tasks.task import Task

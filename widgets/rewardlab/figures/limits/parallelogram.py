@@ -13,11 +13,11 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, GREY, INK, ORANGE, tint
-from rewardlab.figures.limits.labelling import GAP, label_sides, same_places, shortened
+from rewardlab.figures.limits.labelling import GAP, label_sides, same_places
 from rewardlab.figures.shared.diagram import state_name, world_network, world_panel
 from rewardlab.figures.shared.networks import Network, key_footnotes
 from rewardlab.figures.shared.quantities import tied
-from rewardlab.figures.shared.words import listed
+from rewardlab.figures.shared.words import listed, shortened
 from rewardlab.rounding import cancelled
 from rewardlab.tasks.dynamics import Action, Dynamics, Floats, State
 from rewardlab.tasks.planning.occupancies import occupancy

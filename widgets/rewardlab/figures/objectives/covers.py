@@ -10,9 +10,9 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, Point, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREY, tint
-from rewardlab.figures.objectives.names import TITLE_LETTERS, cut
+from rewardlab.figures.objectives.names import TITLE_LETTERS
 from rewardlab.figures.objectives.plane import mark, task_with_two_objectives
-from rewardlab.figures.shared.words import listed
+from rewardlab.figures.shared.words import listed, shortened
 from rewardlab.objectives.fronts import Front, pareto_front
 from rewardlab.objectives.orders import epsilon_cover
 from rewardlab.tasks.dynamics import Flags, Floats
@@ -99,7 +99,7 @@ def _draw(front: Front, found: Cover) -> Figure:
     axes = []
     for name, offset, best in zip(front.objectives, found.offsets, found.points.max(axis=0), strict=True):
         shift = f" + {show(offset)}" if offset > 0 else ""
-        axes.append(axis(cut(name, TITLE_LETTERS - len(shift)) + shift, 0, reach * best or 1))
+        axes.append(axis(shortened(name, TITLE_LETTERS - len(shift)) + shift, 0, reach * best or 1))
     panel = Panel(x=axes[0], y=axes[1])
 
     corners = (1 + found.epsilon) * found.kept

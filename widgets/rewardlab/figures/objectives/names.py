@@ -5,23 +5,13 @@ from collections.abc import Iterable, Sequence
 
 from rewardlab.arithmetic import show
 from rewardlab.explorer.drawing import Options, axis, text
-from rewardlab.figures.shared.words import listed, short
+from rewardlab.figures.shared.words import listed, short, shortened
 
 TITLE_LETTERS = 26
 """The most letters that fit along an axis on a phone."""
 
 ROW_LETTERS = 33
 """The most letters that fit in a row of names under some bars."""
-
-
-def cut(name: object, letters: int = TITLE_LETTERS) -> str:
-    """A name on one line, which ends in "…" if it has more than this many `letters`.
-
-    >>> cut("time"), cut("the passenger's comfort", 10)
-    ('time', 'the passe…')
-    """
-    words = str(name)
-    return words if len(words) <= letters else words[: letters - 1].rstrip() + "…"
 
 
 def wrapped(name: object, letters: int) -> str:
@@ -32,8 +22,8 @@ def wrapped(name: object, letters: int) -> str:
     """
     first, *rest = textwrap.wrap(str(name), letters, break_long_words=False) or [""]
     if not rest:
-        return cut(first, letters)
-    return f"{cut(first, letters)}\n{cut(' '.join(rest), letters)}"
+        return shortened(first, letters)
+    return f"{shortened(first, letters)}\n{shortened(' '.join(rest), letters)}"
 
 
 def axis_of_names(title: str, names: Sequence[object]) -> Options:

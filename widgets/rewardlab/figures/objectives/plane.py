@@ -3,8 +3,9 @@
 from typing import Any
 
 from rewardlab.explorer.drawing import Panel, axis
-from rewardlab.figures.objectives.names import cut
+from rewardlab.figures.objectives.names import TITLE_LETTERS
 from rewardlab.figures.shared.axes import ends
+from rewardlab.figures.shared.words import shortened
 from rewardlab.objectives.fronts import Front
 from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.task import Task
@@ -26,8 +27,8 @@ def task_with_two_objectives(task: Task | None) -> Task:
 def plane(front: Front, title: str = "") -> Panel:
     """An empty plot that has room for the `front`, with one axis for each objective."""
     first, second = front.objectives
-    across = axis(cut(first), *ends(front.values[:, 0], MARGIN))
-    up = axis(cut(second), *ends(front.values[:, 1], MARGIN))
+    across = axis(shortened(first, TITLE_LETTERS), *ends(front.values[:, 0], MARGIN))
+    up = axis(shortened(second, TITLE_LETTERS), *ends(front.values[:, 1], MARGIN))
     return Panel(title, x=across, y=up)
 
 

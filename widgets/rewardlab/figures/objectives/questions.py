@@ -10,9 +10,10 @@ from rewardlab.explorer.dialogue import Answer, Dialogue, Turn
 from rewardlab.explorer.drawing import Panel, axis, blank, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, FAINT, GREEN, GREY, ORANGE
-from rewardlab.figures.objectives.names import axis_of_names, cut, in_words, rounded
+from rewardlab.figures.objectives.names import axis_of_names, in_words, rounded
 from rewardlab.figures.objectives.plane import mark, plane
 from rewardlab.figures.shared.axes import ends
+from rewardlab.figures.shared.words import shortened
 from rewardlab.objectives.fronts import Front, pareto_front
 from rewardlab.objectives.polytopes import Polytope
 from rewardlab.objectives.questions import Chosen, choose_from, interactive_value_iteration
@@ -185,7 +186,7 @@ def _is_at(candidates: Front, values: Floats) -> Flags:
 
 def _weights_panel(objectives: list[str], found: Question | Chosen, plausible: Floats) -> Panel:
     """The interval of weights on the first of two objectives, and where the next answer will cut it."""
-    weight = axis(f"weight on {cut(objectives[0], 22)}", 0, 1, showgrid=False)
+    weight = axis(f"weight on {shortened(objectives[0], 22)}", 0, 1, showgrid=False)
     panel = Panel("Weights that fit your answers", x=weight, y=blank(-1, 1))
     low = plausible[:, 0].min()
     high = plausible[:, 0].max()

@@ -12,9 +12,8 @@ from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import GREY, HUES, INK, tint
 from rewardlab.figures.objectives.candidates import candidate_values
-from rewardlab.figures.objectives.names import cut
 from rewardlab.figures.shared.quantities import tied
-from rewardlab.figures.shared.words import listed, short
+from rewardlab.figures.shared.words import listed, short, shortened
 from rewardlab.objectives.fronts import Front, pareto_front
 from rewardlab.objectives.ordinal import ordered_rewards
 from rewardlab.rounding import cancelled
@@ -148,7 +147,7 @@ def _draw(task: Task, names: list[str], weights: Floats, found: Regret) -> Figur
     first, _ = task.objectives
     largest = found.of_policies.max() or 1
     panel = Panel(
-        x=axis(f"weight on “{cut(first, 22)}”", -0.03, 1.03, tickvals=[0, 0.25, 0.5, 0.75, 1]),
+        x=axis(f"weight on “{shortened(first, 22)}”", -0.03, 1.03, tickvals=[0, 0.25, 0.5, 0.75, 1]),
         y=axis("regret", -0.04 * largest, 1.1 * largest),
     )
     # The mixture is a wide band under the policies' lines, so that a policy with the same regret still shows.

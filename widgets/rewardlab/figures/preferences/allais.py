@@ -10,10 +10,9 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, blank, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, GREY, INK, ORANGE, PAPER, PINK, tint
-from rewardlab.figures.preferences.captions import places_apart
 from rewardlab.figures.preferences.triangle import Outcomes, empty_triangle, point
 from rewardlab.figures.shared.strips import strip
-from rewardlab.figures.shared.words import percent
+from rewardlab.figures.shared.words import percent, places_apart
 from rewardlab.preferences.lotteries import History, Lottery
 from rewardlab.preferences.utilities import ExpectedUtility
 from rewardlab.worlds.human_choices import Problem, allais_problems

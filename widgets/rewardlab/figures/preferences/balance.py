@@ -17,7 +17,6 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, blank, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GOLD, INK, PINK
-from rewardlab.figures.preferences.captions import places_apart, shortened
 from rewardlab.figures.preferences.scales import (
     PIXELS_PER_UNIT,
     STAND_HEIGHT,
@@ -27,7 +26,7 @@ from rewardlab.figures.preferences.scales import (
     pans_at,
     pile_height,
 )
-from rewardlab.figures.shared.words import percent
+from rewardlab.figures.shared.words import percent, places_apart, shortened
 from rewardlab.preferences.lotteries import Lottery, Transition, spell_history, temporal_lotteries
 from rewardlab.preferences.notation import lottery
 from rewardlab.preferences.utilities import MarkovUtility

@@ -12,8 +12,7 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, blank, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREY, INK, ORANGE, PAPER, tint
-from rewardlab.figures.preferences.captions import shortened
-from rewardlab.figures.shared.words import listed
+from rewardlab.figures.shared.words import listed, shortened
 from rewardlab.preferences.lotteries import History, Lottery
 from rewardlab.tasks.analysis.lotteries import histories, utility_of
 from rewardlab.tasks.policies import AnyPolicy

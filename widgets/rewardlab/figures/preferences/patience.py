@@ -9,8 +9,8 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, blank, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREY, INK, ORANGE
-from rewardlab.figures.preferences.captions import places_apart
 from rewardlab.figures.shared.axes import ends
+from rewardlab.figures.shared.words import places_apart
 
 DAYS = 30
 """The longest delay on offer. It is well past the day on which the default prizes change places."""

@@ -10,9 +10,9 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, INK, ORANGE, tint
-from rewardlab.figures.preferences.captions import shortened
 from rewardlab.figures.shared.axes import ends
 from rewardlab.figures.shared.streets import mark_places, paint_detour, paint_road, street_panel
+from rewardlab.figures.shared.words import shortened
 from rewardlab.rounding import cancelled
 from rewardlab.tasks.planning.evaluation import evaluate
 from rewardlab.tasks.planning.solver import solve

@@ -10,9 +10,8 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, INK, ORANGE, tint
-from rewardlab.figures.preferences.captions import places_apart
 from rewardlab.figures.shared.streets import mark_places, paint_detour, paint_road, part_of, street_panel
-from rewardlab.figures.shared.words import percent
+from rewardlab.figures.shared.words import percent, places_apart
 from rewardlab.preferences.lotteries import Lottery, mix, sure
 from rewardlab.preferences.utilities import MarkovUtility
 from rewardlab.worlds.layouts import Itinerary, StreetMap, layout_of

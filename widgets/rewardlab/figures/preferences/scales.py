@@ -8,8 +8,8 @@ from typing import NamedTuple
 from rewardlab.arithmetic import show
 from rewardlab.explorer.drawing import Panel
 from rewardlab.explorer.theme import GREEN, GREY, INK, tint
-from rewardlab.figures.preferences.captions import shortened
 from rewardlab.figures.shared.axes import apart
+from rewardlab.figures.shared.words import shortened
 
 LEAST_TILT = 0.03
 """In radians. Any gap at all tilts the beam this far, so that a small gap can be seen."""

@@ -12,8 +12,7 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, GREY, INK, ORANGE
-from rewardlab.figures.preferences.captions import shortened
-from rewardlab.figures.shared.words import listed
+from rewardlab.figures.shared.words import listed, shortened
 from rewardlab.preferences.comparisons import answered
 from rewardlab.preferences.lotteries import Compare, History, Lottery, spell_history
 from rewardlab.preferences.notation import lottery

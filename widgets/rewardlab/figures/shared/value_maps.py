@@ -10,7 +10,7 @@ from rewardlab.explorer.drawing import Panel, Point, axis, blank, text
 from rewardlab.explorer.theme import BLUE, DIVERGING, GREEN, INK, ORANGE, SEQUENTIAL, tint
 from rewardlab.figures.shared.axes import ends
 from rewardlab.figures.shared.maps import LIFT, SMALL_MAP, Window, board, grid_of, outline, whole
-from rewardlab.figures.shared.words import percent
+from rewardlab.figures.shared.words import percent, shortened
 from rewardlab.tasks.dynamics import Action, Dynamics, Floats, State
 from rewardlab.worlds.grids import MOVES, GridWorld
 from rewardlab.worlds.layouts import layout_of
@@ -156,10 +156,20 @@ def _numbers_that_fit(values: list[float], places: int, window: Window) -> list[
     if window.side > SMALL_MAP:
         return []
     for decimals in range(places, -1, -1):
-        numbers = [str(show(round(value, decimals), decimals)) for value in values]
+        numbers = [_cell_number(value, decimals) for value in values]
         if all(len(number) * window.side <= DIGITS_ACROSS for number in numbers):
             return numbers
     return []
+
+
+def _cell_number(value: float, decimals: int) -> str:
+    """A value as a cell shows it. One that is only rounded to 0 must not look like the 0 of an ending.
+
+    >>> _cell_number(0.126, 2), _cell_number(0.0, 2), _cell_number(0.0004, 2)
+    ('0.13', '0.00', '≈0')
+    """
+    rounded = round(value, decimals)
+    return "≈0" if rounded == 0 and value != 0 else str(show(rounded, decimals))
 
 
 def _draw_arrows(
@@ -247,15 +257,6 @@ def _rule_in_words(arrows: Arrows, state: State) -> str:
     return " or ".join(parts)
 
 
-def cut(words: str, most: int) -> str:
-    """Words, cut to at most `most` characters.
-
-    >>> cut("the waiting room", 9), cut("hall", 9)
-    ('the wait…', 'hall')
-    """
-    return words if len(words) <= most else words[: most - 1] + "…"
-
-
 def bar_ends(limits: tuple[float, float]) -> tuple[float, float]:
     """The ends of an axis for bars that grow from 0 to values within `limits`.
 
@@ -298,7 +299,7 @@ def _value_bars(
         panel = Panel(title, x=value_axis | {"showgrid": False}, y=blank(len(states) - 0.6, -0.8))
         panel.bars(values, places, orientation="h", width=0.3, **style)
         for place, name, action in zip(places, names, actions, strict=True):
-            words = f"{cut(name, 18)} → {cut(action, 16)}" if action else cut(name, 36)
+            words = f"{shortened(name, 18)} → {shortened(action, 16)}" if action else shortened(name, 36)
             panel.label((value_axis["range"][0], place - 0.15), words, side="above right", size=12, gap=1)
         if any(actions):
             panel.key(arrows[0].name, text_sample="→")
@@ -310,7 +311,7 @@ def _value_bars(
 
 def _state_axis(names: list[str], count: int) -> dict[str, Any]:
     """An axis for many bars, with as many of their names as fit side by side."""
-    short_names = [cut(name, 9) for name in names]
+    short_names = [shortened(name, 9) for name in names]
     room = DIGITS_ACROSS // (max(map(len, short_names)) + 3)
     spacing = -(-len(names) // room)
     ticks = list(range(spacing // 2, len(names) - spacing // 2, spacing))

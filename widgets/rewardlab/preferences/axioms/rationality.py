@@ -147,7 +147,7 @@ def sequential_consistency(probe: Probe) -> Cases:
         c = mix(p, begins_with_t, probe.lottery(case))
         alone = probe.ask(a.after(t), b.after(t))
         within = probe.ask(continued(c, (t,), a), continued(c, (t,), b))
-        reason = f"Both choose how to go on after '{t}'. What happens when '{t}' does not should make no difference."
+        reason = f"Both choose how to go on after '{t}'. What would have happened otherwise should not matter."
         if _strict_part(alone) != _strict_part(within):
             yield Witness((alone, within), reason)
         else:
