@@ -35,7 +35,6 @@ sphinx:
     language: en
     default_role: literal # docstrings put code between single backticks
     autodoc_typehints: signature
-    python_maximum_signature_line_length: 70
     html_copy_source: false # readers get plain copies
     autodoc_preserve_defaults: true
     autodoc_inherit_docstrings: false

@@ -32,7 +32,7 @@ def test_a_page_works_offline(site, visit, path):
     page.wait_for_function(TYPESET)
     assert page.locator("mjx-merror, mjx-mtext[style*='red']").count() == 0
     prose = " ".join(page.locator("article p").all_inner_texts())
-    assert not re.search(r"\{eval\}|\\[a-z]{2,}|np\.float|Fraction\(", prose)
+    assert not re.search(r"\{eval\}|(?<!Scripts)\\[a-z]{2,}|np\.float|Fraction\(", prose)
 
     for explorer in page.locator(".rl-explorer").all():
         assert explorer.locator(".main-svg :is(.trace path, .hm image)").count() > 0
