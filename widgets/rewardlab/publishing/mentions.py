@@ -24,7 +24,9 @@ def link_mentions(app: Sphinx, doctree: nodes.document) -> None:
     """Link the mentions in a page's prose. A link that was written by hand, to a result's section, now leads to it."""
     for link in list(doctree.findall(addnodes.pending_xref)):
         if TITLE.fullmatch(link.astext()):
-            link.parent.replace(link, link_to(name_of(link.astext().partition(" (")[0]), *link.children))
+            link.parent.replace(
+                link, link_to(name_of(link.astext().partition(" (")[0]), *link.children, classes=["mention"])
+            )
     for text in list(doctree.findall(nodes.Text)):
         if _MENTION.search(text) and not any(isinstance(node, _NOT_PROSE) for node in _ancestors(text)):
             text.parent.replace(text, _linked(text, Path(app.env.docname).name))

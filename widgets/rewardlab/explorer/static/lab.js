@@ -15,7 +15,7 @@ function loadPlotly(model) {
 // An ipywidgets slider has no name for a screen reader, and announces its index. Give it its label and real value.
 function announceValues(root) {
   for (const control of root.querySelectorAll(".rl-control")) {
-    const handle = control.querySelector(".noUi-handle, select"), readout = control.querySelector(".widget-readout");
+    const handle = control.querySelector(".noUi-handle, .ui-slider-handle, select"), readout = control.querySelector(".widget-readout");
     if (!handle) continue;
     handle.ariaLabel = control.querySelector(".rl-label").textContent.trim();
     if (readout && handle.ariaValueText !== readout.textContent) handle.ariaValueText = readout.textContent;
@@ -39,7 +39,7 @@ function addPlayButtons(root, wheel) {
   const playable = wheel.controls.filter((control) => control.play);
   playable.forEach((control, i) => {
     const row = root.querySelector(`.rl-playable-${i}`);
-    if (row?.querySelector(".noUi-handle") && !row.querySelector(".rl-play")) addPlayButton(row, control, wheel);
+    if (row?.querySelector(".widget-slider") && !row.querySelector(".rl-play")) addPlayButton(row, control, wheel);
   });
 }
 
