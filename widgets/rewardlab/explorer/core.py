@@ -134,6 +134,11 @@ class Explorer(Shown):
         str
             If the explorer's function fails, the reason.
         """
+        return self._opening_sentence
+
+    @cached_property
+    def _opening_sentence(self) -> str:
+        """Showing an explorer needs this in several formats, and a frame may be slow to draw."""
         try:
             return self.frame().sentence
         except ExplorerError as error:
