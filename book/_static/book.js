@@ -56,6 +56,7 @@
 
   addEventListener("load", async () => {
     document.querySelector(".btn-notebook")?.addEventListener("click", saveNotebook);
+    for (const toggle of document.querySelectorAll(".bd-sidebar-primary summary")) toggle.ariaLabel = "Show the sections"; // the theme gives it no name
     for (const equation of document.querySelectorAll("div.math")) equation.tabIndex = 0; // it may scroll on a phone
     await window.MathJax?.startup?.promise;
     await new Promise((resolve) => setTimeout(resolve, 20)); // Sphinx marks the words a moment after it is asked to

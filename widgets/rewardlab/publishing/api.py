@@ -97,13 +97,22 @@ def signature_as_written(
     )
     is_ours = inspect.isfunction(function) and not function.__code__.co_filename.startswith("<")
     if not is_ours:
-        return ("", None) if kind in ("class", "exception") and "Attributes\n" in (thing.__doc__ or "") else None
+        return (_fields_as_written(thing), None) if kind == "class" else None
     definition = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
     assert isinstance(definition, ast.FunctionDef)
     for arguments in (definition.args.posonlyargs, definition.args.args):
         arguments[:] = [argument for argument in arguments if argument.arg not in ("self", "cls")]
     result = ast.unparse(definition.returns).strip("'") if definition.returns and kind != "class" else None
     return f"({ast.unparse(definition.args)})", result
+
+
+def _fields_as_written(record: type) -> str:
+    """The signature of a named tuple or a data class. A result has none, since its docstring lists its attributes."""
+    if "Parameters\n" not in (record.__doc__ or ""):
+        return ""
+    definition = ast.parse(textwrap.dedent(inspect.getsource(record))).body[0]
+    fields = [ast.unparse(node) for node in ast.iter_child_nodes(definition) if isinstance(node, ast.AnnAssign)]
+    return f"({', '.join(fields)})"
 
 
 def skip_tuple_fields(app: Sphinx, what: str, name: str, member: object, skip: bool, options: object) -> bool | None:

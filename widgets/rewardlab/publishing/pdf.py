@@ -3,12 +3,14 @@
 import os
 import posixpath
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from io import BytesIO
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from bs4 import BeautifulSoup, Tag
 from playwright.sync_api import Error, sync_playwright
+from pypdf import PdfReader, PdfWriter
 
 BROWSERS = (
     *("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "msedge"),
@@ -62,12 +64,24 @@ def write_pdf(site: Path, pages: Sequence[Path]) -> Path:
             tab.emulate_media(media="print")
             tab.goto(joined.as_uri())
             tab.wait_for_function(_IS_DRAWN, polling=500)
-            tab.pdf(path=site / "book.pdf", prefer_css_page_size=True, print_background=True, outline=True, tagged=True)
+            contents = {link.inner_text(): link.get_attribute("href") for link in tab.locator(".title-page a").all()}
+            printed = tab.pdf(prefer_css_page_size=True, print_background=True)
     except Error as error:
         raise PdfError(f"The browser could not print the book. {error}") from error
     finally:
         joined.unlink()
+    _with_bookmarks(printed, contents).write(site / "book.pdf")
     return site / "book.pdf"
+
+
+def _with_bookmarks(printed: bytes, contents: Mapping[str, str | None]) -> PdfWriter:
+    """The PDF with a bookmark for each title and its link. The browser's own bookmarks repeat their words."""
+    reader = PdfReader(BytesIO(printed))
+    writer = PdfWriter(reader, incremental=True)
+    places = {f"#{name.lstrip('/')}": place for name, place in reader.named_destinations.items()}
+    for title, link in contents.items():
+        writer.add_outline_item(title, reader.get_destination_page_number(places[str(link)]))
+    return writer
 
 
 def _joined(site: Path, pages: Sequence[Path]) -> str:
