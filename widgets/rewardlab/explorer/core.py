@@ -9,7 +9,8 @@ from typing import Any, TypeAlias
 
 from rewardlab.explorer.controls import Control, Mixture, Position, Slider
 from rewardlab.explorer.frames import Frame, Recording, as_frame
-from rewardlab.explorer.page import FRAME_BUDGET, Shown, render
+from rewardlab.explorer.page import FRAME_BUDGET, Shown
+from rewardlab.explorer.rendering import render
 from rewardlab.explorer.steering import steering
 
 Setting: TypeAlias = dict[str, Position]

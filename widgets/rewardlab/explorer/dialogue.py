@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 
 from rewardlab.explorer.core import ExplorerError
 from rewardlab.explorer.frames import Frame, Recording, as_frame, as_json
-from rewardlab.explorer.page import FRAME_BUDGET, Shown, render
+from rewardlab.explorer.page import FRAME_BUDGET, Shown
+from rewardlab.explorer.rendering import render
 
 
 class Answer(NamedTuple):

@@ -5,9 +5,8 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from rewardlab.explorer import assets
+from rewardlab.explorer.rendering import render
 
 RECORD = "REWARDLAB_RECORD"
 """While this environment variable is set, an explorer shows itself as a recording and not as widgets."""
@@ -16,19 +15,6 @@ WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
 FRAME_BUDGET = 3_000
 """The most frames that a page records for one explorer. More would make the page slow to build and to load."""
-
-_TEMPLATES = Environment(
-    loader=PackageLoader("rewardlab.explorer"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-
-
-def render(template: str, **values: Any) -> str:
-    """One of the kit's templates, filled in. Every value is escaped."""
-    return _TEMPLATES.get_template(f"{template}.html").render(**values)
 
 
 class Shown(ABC):

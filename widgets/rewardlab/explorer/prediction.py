@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
-from rewardlab.explorer.page import Shown, render
+from rewardlab.explorer.page import Shown
+from rewardlab.explorer.rendering import render
 
 
 class PredictionQuestion(Shown):

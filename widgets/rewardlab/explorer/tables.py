@@ -6,7 +6,7 @@ from numbers import Rational, Real
 from typing import Any
 
 from rewardlab.arithmetic import show
-from rewardlab.explorer.page import render
+from rewardlab.explorer.rendering import render
 
 
 class Table:

@@ -14,7 +14,7 @@ from myst_parser.mdit_to_docutils.base import default_slugify
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
 
-from rewardlab.explorer.page import render
+from rewardlab.explorer.rendering import render
 from rewardlab.publishing.plain_markdown import END_OF_FOLD, MarkupError, fenced, plain
 from rewardlab.publishing.repository import Repository
 

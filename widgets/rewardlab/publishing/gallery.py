@@ -11,7 +11,7 @@ from rewardlab import figures
 from rewardlab.explorer.core import Explorer
 from rewardlab.explorer.dialogue import Dialogue
 from rewardlab.explorer.frames import Recording
-from rewardlab.explorer.page import render
+from rewardlab.explorer.rendering import render
 from rewardlab.publishing.anchors import link_to, mark, name_of
 
 
