@@ -10,6 +10,7 @@ from filelock import FileLock
 from playwright.sync_api import sync_playwright
 
 from tests.browser.driving import CHROMIUM, launch
+from tests.browser.labels import DRAWN
 
 
 @pytest.fixture(scope="session")
@@ -51,8 +52,7 @@ def visit(browser):
         page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
         page.on("pageerror", lambda error: trouble.append(str(error)))
         page.goto(target if isinstance(target, str) else target.as_uri())
-        drawn = "[...document.querySelectorAll('.rl-plot')].every(plot => plot.querySelector('.main-svg'))"
-        page.wait_for_function(drawn, timeout=120_000)
+        page.wait_for_function(DRAWN, timeout=120_000)
         return page
 
     yield visit

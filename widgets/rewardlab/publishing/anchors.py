@@ -71,12 +71,15 @@ def mark_results(app: Sphinx, doctree: nodes.document) -> None:
             box[0] += link_to(name, nodes.Text("#"), classes=["headerlink"], reftitle=f"Link to {title['label']}")
 
 
+def code_cells(doctree: nodes.document) -> list[nodes.container]:
+    """The node of each code cell on a page."""
+    return [node for node in doctree.findall(nodes.container) if node.get("nb_element") == "cell_code"]
+
+
 def mark_explorers(app: Sphinx, doctree: nodes.document) -> None:
     """Anchor each explorer, by the name of its function if it is one of the book's."""
     used = []
-    for cell in doctree.findall(nodes.container):
-        if cell.get("nb_element") != "cell_code":
-            continue
+    for cell in code_cells(doctree):
         for output in cell.findall(nodes.raw):
             if not re.search('<div class="rl-(explorer|typed)', output.astext()):
                 continue

@@ -32,7 +32,7 @@ class Name(NamedTuple):
         return (inspect.getdoc(self.thing) or "").partition("\n")[0]
 
 
-def public_names(modules: Sequence[str] = ("rewardlab",)) -> list[Name]:
+def public_names(modules: Sequence[str]) -> list[Name]:
     """The public functions and classes that are defined in `modules`, or under them, in the order of `modules`."""
     from rewardlab.explorer import dialogue
 

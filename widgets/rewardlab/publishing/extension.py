@@ -33,17 +33,13 @@ def every_page(app: Sphinx, env: BuildEnvironment, *changes: set[str]) -> list[s
     return sorted(env.found_docs)
 
 
-def _cells(doctree: nodes.document) -> list[nodes.container]:
-    return [node for node in doctree.findall(nodes.container) if node.get("nb_element") == "cell_code"]
-
-
 def _place(app: Sphinx, cell: nodes.container) -> str:
     return f"{app.env.docname}, cell {cell['cell_index'] + 1}"
 
 
 def report_failed_cells(app: Sphinx, doctree: nodes.document) -> None:
     """Name the chapter and cell. This also catches an error raised while a result is shown, which a kernel forgives."""
-    for cell in _cells(doctree):
+    for cell in anchors.code_cells(doctree):
         blocks = list(cell.findall(nodes.literal_block))
         for block in blocks:
             if "traceback" in block["classes"]:
@@ -54,7 +50,7 @@ def report_failed_cells(app: Sphinx, doctree: nodes.document) -> None:
 
 def fold_solutions(app: Sphinx, doctree: nodes.document) -> None:
     """Move each code cell tagged `solution` into the dropdown before it."""
-    for cell in _cells(doctree):
+    for cell in anchors.code_cells(doctree):
         if "tag_solution" not in cell["classes"]:
             continue
         before = cell.previous_sibling()

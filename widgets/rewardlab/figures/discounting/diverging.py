@@ -33,9 +33,3 @@ def weight_text(weight: float) -> str:
         digits, power = f"{weight:.1e}".split("e")
         return f"{show(digits, 1)} × 10{str(int(power)).translate(SUPERSCRIPTS)}"
     return str(show(round(float(weight), 2 if abs(weight) < 100 else 0)))
-
-
-def require_at_least_one(count: int, name: str) -> None:
-    """Raise a ValueError unless the argument called `name` is at least 1."""
-    if count < 1:
-        raise ValueError(f"{name} is {count}, and must be at least 1.")

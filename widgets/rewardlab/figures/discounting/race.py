@@ -13,7 +13,7 @@ from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREY, INK, ORANGE
 from rewardlab.figures.discounting.lead_limit import Limit, find_limit
 from rewardlab.figures.shared.axes import ends
-from rewardlab.figures.shared.quantities import discount_shape
+from rewardlab.figures.shared.quantities import discount_shape, require_at_least_one
 from rewardlab.rounding import cancelled
 from rewardlab.tasks.analysis.dominance import eventual_dominance
 from rewardlab.tasks.analysis.long_run import n_step_values
@@ -93,8 +93,7 @@ def race(
             policies = {name: {"start": name} for name in SHIFTS}
     if not policies or len(policies) % 2 != 0:
         raise ValueError("Give an even number of policies, by name. The first races the second, and so on.")
-    if steps < 1:
-        raise ValueError(f"steps is {steps}, and must be at least 1.")
+    require_at_least_one(steps, "steps")
     opening_gamma = float(in_unit_interval(gamma, "The discount"))
 
     names = list(policies)

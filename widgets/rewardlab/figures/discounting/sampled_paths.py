@@ -12,10 +12,10 @@ from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREEN, INK, ORANGE, tint
 from rewardlab.figures.discounting.diverging import (
     before_overflow,
-    require_at_least_one,
     weight_text,
 )
 from rewardlab.figures.shared.axes import ends
+from rewardlab.figures.shared.quantities import require_at_least_one
 from rewardlab.tasks.analysis.approximation import SINGULAR, Prediction, td_fixed_point
 from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.learning.prediction import td

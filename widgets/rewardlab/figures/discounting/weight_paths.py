@@ -13,12 +13,11 @@ from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import GREY, HUES, tint
 from rewardlab.figures.discounting.diverging import (
     before_overflow,
-    require_at_least_one,
     weight_text,
 )
 from rewardlab.figures.discounting.state_shares import share_text, shares_panel
 from rewardlab.figures.shared.axes import apart
-from rewardlab.figures.shared.quantities import tied
+from rewardlab.figures.shared.quantities import require_at_least_one, tied
 from rewardlab.figures.shared.words import listed
 from rewardlab.tasks.analysis.approximation import SINGULAR, Prediction, feature_matrix, td_fixed_point
 from rewardlab.tasks.dynamics import Floats

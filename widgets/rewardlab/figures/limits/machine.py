@@ -14,6 +14,7 @@ from rewardlab.figures.limits.machine_edges import Edge, firing_edge, machine_ed
 from rewardlab.figures.limits.machine_runs import Run, best_runs
 from rewardlab.figures.shared.diagram import state_name
 from rewardlab.figures.shared.networks import Network, arrange, key_footnotes, network_panel
+from rewardlab.figures.shared.quantities import require_at_least_one
 from rewardlab.figures.shared.routing import Link
 from rewardlab.figures.shared.streets import mark_places, street_panel
 from rewardlab.figures.shared.words import shortened
@@ -207,8 +208,7 @@ def machine_run(task: Task | None = None, machine: RewardMachine | None = None, 
     """
     if task is not None and machine is None:
         raise ValueError("With your own task, also give a reward machine.")
-    if steps < 1:
-        raise ValueError(f"steps is {steps}, and must be at least 1.")
+    require_at_least_one(steps, "steps")
     task = task or taxi(0.95, dropoff_discount=0.95, risk=0)
     machine = machine or take_turns()
     product = machine.product(task)

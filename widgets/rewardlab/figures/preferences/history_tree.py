@@ -12,6 +12,7 @@ from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, blank, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREY, INK, ORANGE, PAPER, tint
+from rewardlab.figures.shared.quantities import require_at_least_one
 from rewardlab.figures.shared.words import listed, shortened
 from rewardlab.preferences.lotteries import History, Lottery
 from rewardlab.tasks.analysis.lotteries import histories, utility_of
@@ -228,8 +229,7 @@ def history_tree(
     """
     if task is not None and policies is None:
         raise ValueError("With your own task, also give two or three policies, by name.")
-    if longest < 1:
-        raise ValueError(f"longest is {longest}, and must be at least 1.")
+    require_at_least_one(longest, "longest")
     task = task or taxi()
     policies = policies or {route: taxi_policy(route) for route in ("shortcut", "slow road")}
     rewards = utility_of(task).reward

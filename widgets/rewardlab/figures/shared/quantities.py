@@ -29,3 +29,9 @@ def discount_shape(task: Task) -> Floats:
     """
     largest = task.discount.max()
     return task.discount / largest if largest else np.ones(len(task.world))
+
+
+def require_at_least_one(count: int, name: str) -> None:
+    """Raise a ValueError unless the argument called `name` is at least 1."""
+    if count < 1:
+        raise ValueError(f"{name} is {count}, and must be at least 1.")
