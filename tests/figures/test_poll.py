@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import pytest
 
 import rewardlab as rl
+from rewardlab.preferences.comparisons import read_comparisons
 
 CLEAN = "Time,First,Second\n9:00,safe,risky\n9:01,safe,safe\n9:02,safe,\n"
 
@@ -62,3 +65,11 @@ def test_columns_can_be_named_under_a_title_and_above_more_headings(tmp_path):
     (tmp_path / "poll.csv").write_text("Week 1\nTime,Q0,Q1,Q2\nWhen,Warm-up,First,Second\n9:00,,,\n9:01,A,B,A\n")
     sentence = rl.figures.poll(tmp_path / "poll.csv", ["q1", "Q2"]).frame().sentence
     assert sentence.endswith("1 (100%) broke independence. Left out for missing an answer: 1.")
+
+
+def test_files_can_be_read_from_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "poll.csv").write_text(CLEAN)
+    (tmp_path / "goal.txt").write_text("a > b\nb > c")
+    assert rl.figures.poll("~/poll.csv").frame() == rl.figures.poll(tmp_path / "poll.csv").frame()
+    assert len(read_comparisons(Path("~/goal.txt"))) == 2

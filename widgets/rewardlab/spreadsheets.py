@@ -44,7 +44,7 @@ class Reading(NamedTuple):
 
 def readings(path: str | Path) -> Iterator[Reading]:
     """The file, read with each separator that it may have. The caller knows which makes sense."""
-    file = Path(path)
+    file = Path(path).expanduser()
     if file.stat().st_size > MAX_BYTES:
         raise ValueError(f"{file} is larger than {MAX_BYTES // 10**6} MB, which is the limit.")
     try:

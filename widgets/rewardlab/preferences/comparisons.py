@@ -213,7 +213,7 @@ def read_comparisons(source: Source, limits: Limits = EXACT_LIMITS) -> list[Comp
 
 def _text_of_file(path: os.PathLike[str], limits: Limits) -> str:
     try:
-        with open(path, encoding="utf-8") as file:
+        with open(os.path.expanduser(path), encoding="utf-8") as file:
             return file.read(limits.characters + 1)  # one more is enough to show that it is too long
     except UnicodeDecodeError:
         raise NotationError(f"{os.fspath(path)} is not UTF-8 text. Save it as plain text, in UTF-8.") from None

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from rewardlab.arithmetic import show
 from rewardlab.explorer.drawing import Options, axis, text
-from rewardlab.figures.shared.words import listed, short, shortened
+from rewardlab.figures.shared.words import LEAST_LETTERS, listed, short, shortened
 
 TITLE_LETTERS = 26
 """The most letters that fit along an axis on a phone."""
@@ -27,8 +27,12 @@ def wrapped(name: object, letters: int) -> str:
 
 
 def axis_of_names(title: str, names: Sequence[object]) -> Options:
-    """An axis with the `names` at 0, 1, 2 and so on. Its title shows only if every name fits on one line."""
-    letters = max(ROW_LETTERS // len(names) - 1, 3)
+    """An axis with the `names` at 0, 1, 2 and so on. Its title shows only if every name fits on one line.
+
+    >>> axis_of_names("policy", ["airport"] * 8)["ticktext"][0]
+    'air…'
+    """
+    letters = max(ROW_LETTERS // len(names) - 1, LEAST_LETTERS)
     ticks = [wrapped(name, letters) for name in names]
     if any("\n" in tick for tick in ticks):
         title = ""
