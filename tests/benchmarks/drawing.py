@@ -111,7 +111,9 @@ def lab(rounds=5):
 
 def imports():
     ours, peer = (
-        best_seconds(lambda m=m: subprocess.run([sys.executable, "-c", f"import {m}"], check=True), 7)
+        best_seconds(
+            lambda m=m: subprocess.run([sys.executable, "-c", f"import {m}"], check=True), 7, time.perf_counter
+        )
         for m in ("rewardlab", "numpy")
     )
     return f"import rewardlab ÷ import numpy: {ours / peer:.2f}"

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import perf_counter
 
 from rewardlab.classroom.course import Course
 from rewardlab.classroom.grading import grade
@@ -15,6 +16,6 @@ def grading(name="ps1", students=80):
         course.release(name)
         for n in range(students):
             save(filled_in(course, name, f"s{n}"), Path(folder, f"in/s{n}.ipynb"))
-        seconds = best_seconds(lambda: rows.extend(grade(course, name, Path(folder, "in")).rows), 1)
+        seconds = best_seconds(lambda: rows.extend(grade(course, name, Path(folder, "in")).rows), 1, perf_counter)
     full = sum(row["automatic"] == 12 for row in rows)
     return f"{students} submissions of {name} in {seconds:.0f} s, {full} with full marks"

@@ -1,29 +1,69 @@
-"""Large seeded models with four actions. With `varying`, each row has its own discount, up to 0.99."""
+"""Seeded models of any size, with four actions: a slippery grid, a slippery chain and a random graph."""
+
+from itertools import product
 
 import numpy as np
 
 import rewardlab as rl
 
+SHAPES = ["grid", "chain", "random"]
+DISCOUNTS = [0.9, 0.999, 1, "mixed"]
+MODELS = list(product(SHAPES, DISCOUNTS))
 
-def _task(state, action, next_state, probability, varying, rng):
-    world = rl.Dynamics.from_columns(state, action, next_state, probability, start={0: 1})
-    reward = rng.normal(size=len(world.choice_state))[world.choice]
-    return rl.Task(world, reward=reward, discount=rng.uniform(0.9, 0.99, len(world)) if varying else 0.99)
+STATES_FOR_EACH_GOAL = 1_000
 
 
-def random_model(states, varying=False):
+def model(states, shape, discount, objectives=0, seed=0):
+    """A task that starts in state 0, with one normal reward for each choice, or that many `objectives`, "a", "b", ….
+
+    With a discount of 1, every step costs from 0.5 to 1.5, and a step into a goal ends the episode. With "mixed", each
+    row has a discount of 0.9, 0.999 or 1, or one time in fifty, of 0.
+    """
+    rng = np.random.default_rng(seed)
+    world = rl.Dynamics.from_columns(*COLUMNS[shape](states, rng), start={0: 1})
+    choices = len(world.choice_state)
+
+    def reward():
+        by_choice = -rng.uniform(0.5, 1.5, choices) if discount == 1 else rng.normal(size=choices)
+        return by_choice[world.choice]
+
+    discounts = _discounts(world, discount, rng)
+    if objectives:
+        return rl.Task(world, objectives={name: reward() for name in "abcdefgh"[:objectives]}, discount=discounts)
+    return rl.Task(world, reward=reward(), discount=discounts)
+
+
+def _discounts(world, discount, rng):
+    if discount == "mixed":
+        return rng.choice([0, 0.9, 0.999, 1], p=[0.02, 0.33, 0.33, 0.32], size=len(world))
+    if discount == 1:
+        states = len(world.states)
+        goals = rng.choice(world.next_state, size=states // STATES_FOR_EACH_GOAL + 1)
+        return np.where(np.isin(world.next_state, goals), 0, 1)
+    return discount
+
+
+def _random(states, rng):
     """Five successors a choice, drawn from all states."""
-    rng = np.random.default_rng(0)
     state, action, _ = np.indices((states, 4, 5)).reshape(3, -1)
     probability = rng.dirichlet(np.ones(5), states * 4).ravel()
-    return _task(state, action, rng.integers(states, size=len(state)), probability, varying, rng)
+    return state, action, rng.integers(states, size=len(state)), probability
 
 
-def grid_model(states, varying=False):
+def _grid(states, rng):
     """A square grid on which a move slips one time in five."""
     side = round(states**0.5)
     row, column, action, move = np.indices((side, side, 4, 4)).reshape(4, -1)
-    down, across = np.array([-1, 0, 1, 0])[move], np.array([0, 1, 0, -1])[move]
-    next_state = (row + down).clip(0, side - 1) * side + (column + across).clip(0, side - 1)
-    probability = np.where(move == action, 0.8, 0.2 / 3)
-    return _task(row * side + column, action, next_state, probability, varying, np.random.default_rng(0))
+    next_row = (row + np.array([-1, 0, 1, 0])[move]).clip(0, side - 1)
+    next_column = (column + np.array([0, 1, 0, -1])[move]).clip(0, side - 1)
+    return row * side + column, action, next_row * side + next_column, np.where(move == action, 0.8, 0.2 / 3)
+
+
+def _chain(states, rng):
+    """A line on which a move of one or two places, either way, slips one time in five."""
+    state, action, move = np.indices((states, 4, 4)).reshape(3, -1)
+    next_state = (state + np.array([-2, -1, 1, 2])[move]).clip(0, states - 1)
+    return state, action, next_state, np.where(move == action, 0.8, 0.2 / 3)
+
+
+COLUMNS = {"grid": _grid, "chain": _chain, "random": _random}

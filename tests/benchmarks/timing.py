@@ -1,5 +1,30 @@
-import timeit
+"""How a call is timed."""
+
+import math
+import time
+
+ENOUGH_SECONDS = 0.05
+"""A quick call is repeated until this much time has gone on it."""
+
+LONG_SECONDS = 2
+"""A call that takes longer than this is not repeated."""
 
 
-def best_seconds(action, repeat=3):
-    return min(timeit.repeat(action, number=1, repeat=repeat))
+def best_seconds(action, repeat=3, clock=time.process_time):
+    """The least time of several calls. By default it is processor time, which other programs disturb the least.
+
+    Work that is done in another process, such as a browser, needs `clock=time.perf_counter`.
+    """
+    best = math.inf
+    calls = 0
+    spent = 0
+    while calls < repeat or (repeat > 1 and spent < ENOUGH_SECONDS):
+        began = clock()
+        action()
+        seconds = clock() - began
+        best = min(best, seconds)
+        calls += 1
+        spent += seconds
+        if seconds > LONG_SECONDS:
+            break
+    return best

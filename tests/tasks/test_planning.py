@@ -6,8 +6,8 @@ import pytest
 
 import rewardlab as rl
 from rewardlab.tasks.planning.solver import METHODS
-from tests.benchmarks.models import grid_model, random_model
 from tests.strategies import random_task, task_of
+from tests.tasks.large_models import grid_model, random_model
 
 
 def brute_values(task, policy):

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import rewardlab as rl
-from tests.benchmarks.models import random_model
 from tests.strategies import every_point, random_objectives, random_task
+from tests.tasks.large_models import random_model
 
 
 def corridor(n, discount, step=0, left_prize=None):

@@ -10,9 +10,9 @@ import pytest
 from scipy import optimize, special
 
 import rewardlab as rl
-from tests.benchmarks.models import grid_model, random_model
 from tests.brute_force import Case
 from tests.strategies import random_task, task_of
+from tests.tasks.large_models import grid_model, random_model
 
 SEEDS = int(os.environ.get("SEEDS", 40))
 

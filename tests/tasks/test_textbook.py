@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 
 import rewardlab as rl
-from tests.benchmarks.models import grid_model, random_model
 from tests.brute_force import case
 from tests.strategies import task_of
+from tests.tasks.large_models import grid_model, random_model
 
 ALGORITHMS = [rl.value_iteration, rl.policy_iteration]
 
