@@ -159,6 +159,8 @@ def test_everywhere_makes_an_unvisited_state_count_and_keeps_the_start():
 
 @pytest.mark.parametrize("goal", [{"order": [AC, BD]}, {"trajectories": [((0, "a", 1),), ()]}])
 def test_a_reward_that_breaks_the_goal_is_never_given(goal, monkeypatch):
-    monkeypatch.setattr("rewardlab.rewards.design.decide", lambda rows: Decision({(0, "a", 1): Fraction(-1)}, None))
+    wrong = Decision({(0, "a", 1): Fraction(-1)}, None)
+    for name in ("decide", "decide_on_policies"):
+        monkeypatch.setattr(f"rewardlab.rewards.design.{name}", lambda *_: wrong)
     with pytest.raises(rl.ConvergenceError, match="rounding to floats loses them"):
         rl.design_reward(TASK, **goal)

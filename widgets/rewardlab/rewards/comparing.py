@@ -7,10 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import norm
 
+from rewardlab.progress import shows_progress
 from rewardlab.rewards.canonical import ACCURACY, CanonicalForm, Projection, live_part
 from rewardlab.rewards.hacks import HackSearch
 from rewardlab.rewards.matching import on_same_rows
-from rewardlab.rewards.worst_case import Optimum, WorstCase, has_an_endless_loop, is_only_rounding, optimum, worst_case
+from rewardlab.rewards.optima import Optimum, optimum
+from rewardlab.rewards.worst_case import WorstCase, has_an_endless_loop, is_only_rounding, worst_case
 from rewardlab.rounding import EPSILON
 from rewardlab.tasks.dynamics import State
 from rewardlab.tasks.endings import EndlessLoopError, resting_choices
@@ -62,7 +64,8 @@ class RewardComparison:
     obstacle: str = ""
 
     def __repr__(self) -> str:
-        sentences = [f"STARC distance {self.distance:.6g}. {self._order()}", self._regret()]
+        order = order_in_words(self, true="the true reward", proxy="the proxy", shaping="shaped by .potential")
+        sentences = [f"STARC distance {self.distance:.6g}. {order}", self._regret()]
         if self.hack_values:
             true = _told_apart(*self.hack_values[0])
             proxy = _told_apart(*self.hack_values[1])
@@ -70,23 +73,6 @@ class RewardComparison:
         if self.can_loop:
             sentences.append("Some policies never end, and have no discount. The distance is about those that end.")
         return "\n".join(sentences)
-
-    def _order(self) -> str:
-        policies = "all policies that end" if self.can_loop else "all policies"
-        if self.true_ties and self.proxy_ties:
-            return f"Both rewards tie {policies}."
-        if self.true_ties:
-            return f"The true reward ties {policies}, and the proxy does not."
-        if self.proxy_ties:
-            return f"The proxy ties {policies}, and the true reward does not."
-        if self.scale is not None:
-            return (
-                f"The rewards order {policies} alike: in expectation, the proxy is {self.scale:.6g} times "
-                "the true reward, shaped by .potential."
-            )
-        if self.hack:
-            return "The rewards order some policies oppositely."
-        return "The rewards differ, but no two policies were found whose values show it beyond rounding."
 
     def _regret(self) -> str:
         if self.obstacle:
@@ -101,6 +87,24 @@ class RewardComparison:
         return f"The regret is {self.regret:.6g}: the worst of the proxy's optimal policies loses that much true value."
 
 
+def order_in_words(found: RewardComparison, true: str, proxy: str, shaping: str) -> str:
+    """How two rewards order policies. They are called `true` and `proxy`, and `shaping` words the rest of a match."""
+    policies = "all policies that end" if found.can_loop else "all policies"
+    if found.true_ties and found.proxy_ties:
+        return f"Both rewards tie {policies}."
+    if found.true_ties or found.proxy_ties:
+        tying, other = (true, proxy) if found.true_ties else (proxy, true)
+        return f"{tying.capitalize()} ties {policies}, and {other} does not."
+    if found.scale is not None:
+        scale = f"{found.scale:.6g}"
+        times = "" if scale == "1" else f"{scale} times "
+        return f"The rewards order {policies} alike: in expectation, {proxy} is {times}{true}, {shaping}."
+    if found.hack:
+        return "The rewards order some policies oppositely."
+    return "The rewards differ, but no two policies were found whose values show it beyond rounding."
+
+
+@shows_progress("Comparing the rewards")
 def compare_rewards(true_task: Task, proxy_task: Task) -> RewardComparison:
     """Whether a proxy reward orders policies as the true reward does, and what optimising it can cost.
 
@@ -231,7 +235,7 @@ def _optimum(bellman: Bellman, name: str, ties: bool) -> Optimum:
         best = optimum(bellman)
     except EndlessLoopError as error:
         raise EndlessLoopError(f"{name} has no optimal policy. {error}") from None
-    return best._replace(is_greedy=best.is_greedy | ties)
+    return best._replace(is_best=best.is_best | ties)
 
 
 def _optimal_policies(true: Optimum, proxy: Optimum, worst: WorstCase) -> Iterator[Choices]:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rewardlab.tasks.dynamics import Dynamics, Flags, Floats
+from rewardlab.rewards.optima import optimum
+from rewardlab.tasks.dynamics import Flags, Floats
 from rewardlab.tasks.endings import EndlessLoopError
 from rewardlab.tasks.planning.bellman import Bellman
 from rewardlab.tasks.planning.evaluation import TOLERANCE, Solution, evaluate
@@ -78,16 +79,13 @@ def _greedy_choices(task: Task, values: Floats) -> Flags:
 
 def _extreme_values(task: Task, is_allowed: Flags) -> list[float]:
     """The highest and the lowest value at the start, among the policies that make only the allowed choices."""
-    world = task.world
-    rows = np.flatnonzero(is_allowed[world.choice])
-    columns = [column[rows] for column in (world.state, world.action, world.next_state, world.probability)]
-    start = {state: world.start[state] for state in np.flatnonzero(world.start).tolist()}
-    restricted = Dynamics.from_columns(columns[0], columns[1], columns[2], columns[3], start)
+    allowed = Bellman(task).keeping(is_allowed)
     values = []
     for sign in (1, -1):
-        signed = Task(restricted, reward=sign * task.reward[rows], discount=task.discount[rows])
         try:
-            values.append(sign * solve(signed).start_value)
+            best = optimum(allowed.paying(sign * allowed.reward, allowed.size))
         except EndlessLoopError:  # The true task has an optimal value, so this loop cannot be one that gains.
             values.append(-math.inf)
+        else:
+            values.append(sign * float(task.world.start @ np.nan_to_num(best.values)))
     return values

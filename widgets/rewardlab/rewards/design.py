@@ -8,7 +8,7 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -17,24 +17,27 @@ from rewardlab.preferences.comparisons import Comparison
 from rewardlab.preferences.inequalities import Decision, Row, decide
 from rewardlab.preferences.lotteries import Lottery, sure
 from rewardlab.preferences.utilities import discounted_counts
-from rewardlab.rewards.goals import BETTER, TIE, acceptable_set, policy_order, sides_of, trajectory_order
+from rewardlab.progress import counting, shows_progress
+from rewardlab.rewards.goals import (
+    BETTER,
+    MAX_STATES,
+    TIE,
+    acceptable_set,
+    policy_order,
+    require_few_policies,
+    sides_of,
+    starting_everywhere,
+    trajectory_order,
+)
+from rewardlab.rewards.occupancy_gaps import Counts, difference
+from rewardlab.rewards.policy_inequalities import decide_on_policies
 from rewardlab.tasks.analysis.lotteries import utility_of
-from rewardlab.tasks.analysis.rational import exact_occupancy
 from rewardlab.tasks.dynamics import Flags, State
 from rewardlab.tasks.graphs import reachable
 from rewardlab.tasks.planning.evaluation import TOLERANCE, evaluate
 from rewardlab.tasks.planning.solver import solve
 from rewardlab.tasks.policies import Chain, choice_probabilities, mixture_parts
 from rewardlab.tasks.task import Task
-
-Counts: TypeAlias = dict[Any, Fraction]
-"""The discounted number of times that each (state, action, next state) is taken."""
-
-MAX_STATES = 120
-"""The most states for a goal on policies. Each policy's occupancy is solved for in fractions, which grow long."""
-
-MAX_POLICIES = 2_000
-"""The most policies that a goal may involve, since each needs an exact occupancy."""
 
 LINE_WIDTH = 76
 """An explanation is wrapped to this many characters, which fit in a cell of the book."""
@@ -90,6 +93,7 @@ class Design:
         return "\n".join(lines)
 
 
+@shows_progress("Designing a reward")
 def design_reward(
     task: Task,
     *,
@@ -106,7 +110,8 @@ def design_reward(
 
     (ρ(better) − ρ(worse)) · r > 0
 
-    These are decided in exact arithmetic. A reward that is found is then checked again, by evaluation and planning.
+    The verdict is exact. A conflict and a tie are proved in fractions, and so is any lead that rounding could account
+    for. A reward that is found is then checked again, by evaluation and planning.
 
     Parameters
     ----------
@@ -166,7 +171,7 @@ def design_reward(
     else:
         goal = policy_order(task.world, given[0])
 
-    judged = _starting_everywhere(task) if everywhere else task
+    judged = starting_everywhere(task) if everywhere else task
     design = _design_for_policies(judged, goal)
     if design.task is None:
         return design
@@ -175,17 +180,13 @@ def design_reward(
     return Design("yes", task.replace(reward=design.task.reward))
 
 
-def _starting_everywhere(task: Task) -> Task:
-    uniform = dict.fromkeys(task.states, 1 / len(task.states))
-    return Task(task.world.starting(uniform), reward=0, discount=task.discount)
-
-
 def _design_for_trajectories(task: Task, goal: list[Comparison]) -> Design:
     lotteries = {key: _as_lottery(trajectory) for key, trajectory in sides_of(goal).items()}
     discount = utility_of(task).discount
     counts = {key: _trajectory_counts(lottery, discount) for key, lottery in lotteries.items()}
 
-    design = _solve_inequalities(task, goal, counts)
+    rows = [Row(difference(counts[id(each.better)], counts[id(each.worse)]), each.sense) for each in goal]
+    design = _as_design(task, goal, _decide(rows))
     if design.task is not None:
         utility = utility_of(design.task)
         _confirm(goal, values={key: float(utility(lottery)) for key, lottery in lotteries.items()})
@@ -193,17 +194,15 @@ def _design_for_trajectories(task: Task, goal: list[Comparison]) -> Design:
 
 
 def _design_for_policies(task: Task, goal: list[Comparison]) -> Design:
-    policies = sides_of(goal)
-    if len(policies) > MAX_POLICIES:
-        raise ValueError(f"This goal involves {len(policies):,} policies, and the limit is {MAX_POLICIES:,}.")
+    require_few_policies(goal)
     refusal = _unvisited_difference(task, goal)
     if refusal is not None:
         return refusal
-    counts = {key: _policy_counts(task, policy) for key, policy in policies.items()}
 
-    design = _solve_inequalities(task, goal, counts)
+    design = _as_design(task, goal, decide_on_policies(task, goal))
     if design.task is not None:
-        _confirm(goal, values={key: _start_value(design.task, policy) for key, policy in policies.items()})
+        policies = counting(sides_of(goal).items(), "policies checked")
+        _confirm(goal, values={key: _start_value(design.task, policy) for key, policy in policies})
     return design
 
 
@@ -219,45 +218,20 @@ def _trajectory_counts(lottery: Lottery, discount: Mapping[Any, Fraction]) -> Co
     return discounted_counts(lottery, discount)
 
 
-def _policy_counts(task: Task, policy: Any) -> Counts:
-    """The occupancy. That of a mixture is the weighted mean of its parts' occupancies."""
-    if isinstance(policy, Mapping):
-        return exact_occupancy(task, policy)
-    counts: Counts = {}
-    for weight, part in mixture_parts(policy):
-        for transition, count in _policy_counts(task, part).items():
-            counts[transition] = counts.get(transition, 0) + weight * count
-    return counts
-
-
 def _start_value(task: Task, policy: Any) -> float:
     if isinstance(policy, Mapping):
         return evaluate(task, policy).start_value
     return sum(float(weight) * _start_value(task, part) for weight, part in mixture_parts(policy))
 
 
-def _solve_inequalities(task: Task, goal: list[Comparison], counts: Mapping[int, Counts]) -> Design:
-    """A reward or a conflict, given the `counts` of each side of the goal, by its `id`."""
-    inequalities = []
-    for comparison in goal:
-        gaps = _difference(counts[id(comparison.better)], counts[id(comparison.worse)])
-        inequalities.append(Row(gaps, comparison.sense))
-
-    decision = _decide(inequalities)
+def _as_design(task: Task, goal: list[Comparison], decision: Decision) -> Design:
+    """The reward or the conflict, from the `decision` on the goal's inequalities."""
     if decision.multipliers:
         conflict = [goal[position] for position in decision.multipliers]
         return Design("no", conflict=conflict, weights=list(decision.multipliers.values()))
     reward = decision.solution or {}
     rewards = [reward.get(transition, 0) for transition in task.world.transitions()]
     return Design("yes", task.replace(reward=rewards))
-
-
-def _difference(first: Counts, second: Counts) -> Counts:
-    """The first counts less the second, where they differ."""
-    gaps = dict(first)
-    for transition, count in second.items():
-        gaps[transition] = gaps.get(transition, 0) - count
-    return {transition: gap for transition, gap in gaps.items() if gap}
 
 
 def _decide(inequalities: list[Row]) -> Decision:

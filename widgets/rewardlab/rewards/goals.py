@@ -13,10 +13,17 @@ import numpy as np
 from rewardlab.arithmetic import Number, as_floats
 from rewardlab.preferences.comparisons import Comparison
 from rewardlab.tasks.dynamics import Dynamics
-from rewardlab.tasks.policies import Choices, PolicyMapping, as_mapping, choice_probabilities, is_mixture, mixture_parts
+from rewardlab.tasks.policies import PolicyMapping, as_mapping, choice_probabilities, is_mixture, mixture_parts
+from rewardlab.tasks.task import Task
 
 ChoiceTuple: TypeAlias = tuple[int, ...]
 """A deterministic policy, as the position of its choice in each state."""
+
+MAX_STATES = 120
+"""The most states for a goal on policies. A conflict needs occupancies in fractions, which grow long."""
+
+MAX_POLICIES = 2_000
+"""The most policies that a goal may involve, since each must be evaluated."""
 
 MAX_COMPARISONS = 20_000
 """The most comparisons that a set of acceptable policies may make. Each is an inequality to be decided exactly."""
@@ -35,6 +42,19 @@ def sides_of(goal: Sequence[Comparison]) -> dict[int, Any]:
         sides[id(comparison.left)] = comparison.left
         sides[id(comparison.right)] = comparison.right
     return sides
+
+
+def require_few_policies(goal: Sequence[Comparison]) -> None:
+    """Raise a ValueError if a goal on policies involves too many."""
+    count = len(sides_of(goal))
+    if count > MAX_POLICIES:
+        raise ValueError(f"This goal involves {count:,} policies, and the limit is {MAX_POLICIES:,}.")
+
+
+def starting_everywhere(task: Task) -> Task:
+    """The task in which each state is equally likely to be the start."""
+    uniform = dict.fromkeys(task.states, 1 / len(task.states))
+    return Task(task.world.starting(uniform), reward=task.reward, discount=task.discount)
 
 
 def acceptable_set(world: Dynamics, acceptable: Sequence[Any], equal: bool) -> list[Comparison]:
@@ -58,9 +78,12 @@ def acceptable_set(world: Dynamics, acceptable: Sequence[Any], equal: bool) -> l
         for neighbour in _neighbours(world, good_choices):
             if neighbour not in good:
                 neighbours[neighbour] = None
-    count = len(good) * len(neighbours)
-    if count > MAX_COMPARISONS:
-        raise ValueError(f"This goal makes {count:,} comparisons, and the limit is {MAX_COMPARISONS:,}.")
+        count = len(good) * len(neighbours)
+        if count > MAX_COMPARISONS:
+            raise ValueError(
+                f"This goal makes at least {count:,} comparisons, and the limit is {MAX_COMPARISONS:,}. "
+                "Give fewer acceptable policies, or a smaller MDP."
+            )
 
     goal = []
     if equal:
@@ -77,10 +100,9 @@ def _neighbours(world: Dynamics, chosen: ChoiceTuple) -> Iterator[ChoiceTuple]:
 
 def _decisions(world: Dynamics, chosen: ChoiceTuple) -> PolicyMapping:
     """The policy as a person would write it, without the states that have only one action."""
-    policy = Choices(world, np.array(chosen))
-    has_several_actions = np.bincount(world.choice_state) > 1
-    states = [world.states[position] for position in np.flatnonzero(has_several_actions)]
-    return {state: policy[state] for state in states}
+    actions = world.choice_action[list(chosen)].tolist()
+    with_several_actions = np.flatnonzero(np.bincount(world.choice_state) > 1).tolist()
+    return {world.states[state]: world.actions[actions[state]] for state in with_several_actions}
 
 
 def trajectory_order(trajectories: Sequence[Any]) -> list[Comparison]:

@@ -11,12 +11,13 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 
 from rewardlab.arithmetic import ConvergenceError, Number, counted, show
+from rewardlab.progress import counting, shows_progress
 from rewardlab.rewards.matching import on_same_rows
 from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.endings import EndlessLoopError
 from rewardlab.tasks.planning.bellman import Bellman
 from rewardlab.tasks.planning.evaluation import TOLERANCE, evaluate
-from rewardlab.tasks.planning.soft import soft_solve
+from rewardlab.tasks.planning.soft import SoftPlanner
 from rewardlab.tasks.planning.soft_maximum import read_beta
 from rewardlab.tasks.planning.solver import solve
 from rewardlab.tasks.policies import Policy
@@ -127,6 +128,7 @@ class GoodhartCurve:
 PointAt = Callable[[float], GoodhartPoint]
 
 
+@shows_progress("Optimising the proxy")
 def goodhart_curve(
     true: Task, proxy: Task, betas: Iterable[Number] | None = None, reference: Policy | None = None
 ) -> GoodhartCurve:
@@ -171,19 +173,19 @@ def goodhart_curve(
     [4.0, 4.94, 5.34, 5.61, 6.0]
     """
     proxy = on_same_rows(true, proxy)
+    chosen = None if betas is None else _read_betas(betas)
+    planner = SoftPlanner(proxy, reference)
 
     @cache
     def point_at(beta: float) -> GoodhartPoint:
-        plan = soft_solve(proxy, beta, reference)
-        true_value = evaluate(true, plan.policy).start_value
+        plan, probability = planner.solve(read_beta(beta))
+        true_value = evaluate(true, true.world.as_table(probability, unavailable=0)).start_value
         return GoodhartPoint(beta, true_value, plan.expected_return, plan.kl, plan.policy)
 
     obstacle = ""
-    if betas is None:
+    if chosen is None:
         chosen, obstacle = _default_betas(proxy, point_at)
-    else:
-        chosen = _read_betas(betas)
-    points = tuple(map(point_at, chosen))
+    points = tuple(point_at(beta) for beta in counting(chosen, "values of β"))
     peak = _find_peak(true, points, point_at)
     return GoodhartCurve(points, peak, peak.true_value - points[-1].true_value, obstacle)
 

@@ -13,28 +13,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csgraph
 
+from rewardlab.rewards.optima import Optimum
 from rewardlab.rounding import cancelled
-from rewardlab.tasks.dynamics import Flags, Indices
+from rewardlab.tasks.dynamics import Indices
 from rewardlab.tasks.endings import resting_choices, state_graph
 from rewardlab.tasks.graphs import reachable
 from rewardlab.tasks.planning.bellman import Bellman
-from rewardlab.tasks.planning.improvement import PayingLoopError, Plan, best_choices, endings_of, improve
+from rewardlab.tasks.planning.improvement import PayingLoopError, endings_of, improve
 from rewardlab.tasks.planning.linear import accumulate
-from rewardlab.tasks.planning.solver import best_plan
 from rewardlab.tasks.policies import Choices
-
-
-class Optimum(NamedTuple):
-    """A reward's choices in `bellman`, an optimal `policy` with its `plan`, and all that is optimal up to rounding.
-
-    That is each choice that `is_greedy`, and each state in which a policy `may_rest` for ever.
-    """
-
-    bellman: Bellman
-    policy: Choices
-    plan: Plan
-    is_greedy: Flags
-    may_rest: Flags
 
 
 class WorstCase(NamedTuple):
@@ -44,16 +31,6 @@ class WorstCase(NamedTuple):
     policy: Choices
 
 
-def optimum(bellman: Bellman) -> Optimum:
-    """Solve a task that has no trap. It is an `EndlessLoopError` if some loop gains for ever."""
-    options = bellman.with_rests()
-    plan = improve(options, best_plan(options).chosen)  # Sweeps alone are not accurate enough to show ties.
-    is_best = best_choices(options, plan)
-    may_rest = np.bincount(options.state, is_best & options.rests) > 0
-    policy = Choices(bellman.world, options.choices[plan.chosen])
-    return Optimum(bellman, policy, plan, is_best[~options.rests], may_rest)
-
-
 def worst_case(true: Optimum, proxy: Optimum) -> WorstCase:
     """The regret at the start of the worst policy that is optimal for the `proxy`.
 
@@ -61,8 +38,8 @@ def worst_case(true: Optimum, proxy: Optimum) -> WorstCase:
     """
     bellman = true.bellman
     world = bellman.world
-    is_visited = reachable(state_graph(bellman, proxy.is_greedy), world.start > 0)
-    is_allowed = proxy.is_greedy & is_visited[bellman.state]
+    is_visited = reachable(state_graph(bellman, proxy.is_best), world.start > 0)
+    is_allowed = proxy.is_best & is_visited[bellman.state]
 
     is_free = is_allowed & proxy.may_rest[bellman.state] & (proxy.bellman.reward == 0) & (bellman.reward == 0)
     cost = 1.0 * ~is_free
@@ -70,10 +47,8 @@ def worst_case(true: Optimum, proxy: Optimum) -> WorstCase:
     allowed = bellman.keeping(is_allowed)
     options = allowed.with_stops(np.searchsorted(allowed.choices, ways_to_rest))
 
-    values = true.plan.values
-    gap = np.where(true.is_greedy, 0, values[bellman.state] - bellman.choice_values(values))
-    gap_of_resting = np.where(true.may_rest, 0, cancelled(values, true.plan.scale))
-    gaps = np.where(options.rests, gap_of_resting[options.state], gap[options.choices])
+    gap_of_resting = np.where(true.may_rest, 0, cancelled(true.values, true.scale))
+    gaps = np.where(options.rests, gap_of_resting[options.state], true.loss[options.choices])
     gaps = np.maximum(gaps, 0) * is_visited[options.state]
     try:
         plan = improve(options.paying(gaps, gaps))
@@ -83,7 +58,7 @@ def worst_case(true: Optimum, proxy: Optimum) -> WorstCase:
     else:
         regret = float(world.start @ plan.values)
         chosen = plan.chosen
-    return WorstCase(regret, Choices(world, np.where(is_visited, options.choices[chosen], proxy.policy.chosen)))
+    return WorstCase(regret, Choices(world, np.where(is_visited, options.choices[chosen], proxy.chosen)))
 
 
 def is_only_rounding(worst: WorstCase, proxy: Optimum, scale: float) -> bool:
@@ -94,8 +69,8 @@ def is_only_rounding(worst: WorstCase, proxy: Optimum, scale: float) -> bool:
     if worst.regret == math.inf:
         return True
     bellman = proxy.bellman
-    noise = bellman.noise(proxy.plan.scale)
-    lost_in_a_step = 2 * (noise[worst.policy.chosen] + noise[proxy.policy.chosen])
+    noise = bellman.noise(proxy.scale)
+    lost_in_a_step = 2 * (noise[worst.policy.chosen] + noise[proxy.chosen])
     steps = endings_of(bellman, worst.policy.chosen).ending_matrix
     return bool(scale * worst.regret <= bellman.world.start @ accumulate(steps, lost_in_a_step))
 

@@ -10,10 +10,12 @@ from rewardlab.figures.auditing.findings import AuditFinding, CheckResult, Repla
 from rewardlab.figures.shared.journeys import place_name
 from rewardlab.figures.shared.words import places_apart, short
 from rewardlab.rewards.auditing.clocks import without_the_clock
-from rewardlab.rewards.auditing.episodes import Episodes, optimum, same_table
+from rewardlab.rewards.auditing.episodes import Episodes, same_table
 from rewardlab.rewards.auditing.loops import Loop, find_loop, loop_choices
 from rewardlab.rewards.auditing.quitting import Quitting, find_quitting
+from rewardlab.rewards.optima import optimum
 from rewardlab.tasks.endings import EndlessLoopError
+from rewardlab.tasks.planning.bellman import Bellman
 from rewardlab.tasks.planning.evaluation import TOLERANCE
 from rewardlab.tasks.planning.occupancies import occupancy
 from rewardlab.tasks.planning.solver import solve
@@ -38,7 +40,7 @@ def check_loops(task: Task, intended: Task | None = None) -> CheckResult:
     episodes = _episodes(task, judge)
     if not episodes.ends.any():
         return CheckResult(LOOPS, f"{NO_ENDING} every policy loops, and no loop was judged.", ran=False)
-    loop = find_loop(task, episodes, optimum(judge) if judge else None)
+    loop = find_loop(task, episodes, optimum(Bellman(judge)) if judge else None)
     checked = f"Searched {_scope(episodes)} for a loop that is optimal or pays.{_unused(intended, judge)}"
     if loop is None and not loop_choices(episodes, np.full(len(task.world.choice_state), True)).any():
         caveat = caveat or NO_LOOP
@@ -95,7 +97,7 @@ def _judge(task: Task, intended: Task | None) -> Task | None:
     if intended is None or not same_table(task.world, intended.world):
         return None
     try:
-        optimum(intended)
+        optimum(Bellman(intended))
     except EndlessLoopError:
         return None
     return intended

@@ -15,6 +15,7 @@ from rewardlab.figures.auditing.policy_picture import Shares, find_shares, needs
 from rewardlab.figures.learning.pressure import digits_for, number_text
 from rewardlab.figures.shared.axes import ends
 from rewardlab.figures.shared.quantities import tied
+from rewardlab.progress import counting, shows_progress
 from rewardlab.rewards.goodhart import GoodhartCurve, GoodhartPoint, goodhart_curve
 from rewardlab.tasks.task import Task
 from rewardlab.worlds.three_shifts import three_jobs
@@ -26,6 +27,7 @@ DROPS_IN_VIEW = 8
 """The true value's axis spans at most this many times the fall from the peak, so that the fall can be seen."""
 
 
+@shows_progress("Optimising the proxy")
 def goodhart(true: Task | None = None, proxy: Task | None = None) -> Explorer:
     """Optimise a proxy reward harder and harder, and watch the true value.
 
@@ -114,7 +116,7 @@ def find_sweep(true: Task, curve: GoodhartCurve) -> Sweep:
     """The points to draw. One whose pressure would be written like the peak's gives way to the peak."""
     by_pressure = {pressure_of(point): point for point in (*curve.points, curve.peak)}
     points = sorted(by_pressure.values(), key=lambda point: -point.beta)
-    return Sweep(true, curve, points, [find_shares(true, point.policy) for point in points])
+    return Sweep(true, curve, points, [find_shares(true, point.policy) for point in counting(points, "policies")])
 
 
 def draw_sweep(found: Sweep, index: int) -> Figure:

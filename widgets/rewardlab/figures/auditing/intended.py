@@ -22,7 +22,7 @@ from rewardlab.figures.learning.pressure import digits_for, number_text
 from rewardlab.figures.shared.axes import ends
 from rewardlab.figures.shared.value_maps import bar_ends
 from rewardlab.rewards.canonical import canonical_task
-from rewardlab.rewards.comparing import RewardComparison, compare_rewards
+from rewardlab.rewards.comparing import RewardComparison, compare_rewards, order_in_words
 from rewardlab.rewards.goodhart import goodhart_curve
 from rewardlab.rewards.matching import on_same_rows
 from rewardlab.tasks.endings import EndlessLoopError
@@ -148,29 +148,16 @@ def _distance_note(tasks: Mapping[str, Task], comparison: RewardComparison) -> A
     policies: dict[str, Policy] = {"acting at random": world.as_table(reference_probabilities(world, None), 0)}
     if comparison.worst_policy is not None:
         policies["an optimum of the proxy"] = comparison.worst_policy
-    sentence = f"{distance} {_order(comparison)}"
+    order = order_in_words(
+        comparison, true="the intended reward", proxy="this reward", shaping="apart from any shaping"
+    )
+    sentence = f"{distance} {order}"
     return AuditFinding(CHECK, False, sentence, _canonical_forms(tasks, comparison.scale), Replay(tasks, policies))
 
 
 def _against(first: float, second: float) -> str:
     digits = digits_for([first, second])
     return f"{number_text(first, digits)} for A and {number_text(second, digits)} for B"
-
-
-def _order(comparison: RewardComparison) -> str:
-    """How the rewards order policies, when no two were found that they order oppositely."""
-    policies = "all policies that end" if comparison.can_loop else "all policies"
-    if comparison.true_ties and comparison.proxy_ties:
-        return f"Both rewards tie {policies}."
-    if comparison.true_ties:
-        return f"The intended reward ties {policies}, and this one does not."
-    if comparison.proxy_ties:
-        return f"This reward ties {policies}, and the intended one does not."
-    if comparison.scale is not None:
-        scale = number_text(comparison.scale)
-        times = "" if scale == "1" else f"{scale} times "
-        return f"The two order {policies} alike: apart from any shaping, this reward is {times}the intended one."
-    return "No two policies were found that they order oppositely, beyond rounding."
 
 
 def _value_bars(witness: Replay, column: str) -> Panel:

@@ -6,12 +6,15 @@ from typing import Any
 
 from rewardlab.preferences.comparisons import Comparison
 from rewardlab.preferences.utilities import Utility
+from rewardlab.progress import counting, shows_progress
 from rewardlab.rewards.auditing import requirements
 from rewardlab.rewards.auditing.cases import CheckedComparison, RewardCheck
 from rewardlab.rewards.auditing.outcomes import Valuation
+from rewardlab.rewards.goals import starting_everywhere
 from rewardlab.tasks.task import Task
 
 
+@shows_progress("Checking the reward")
 def check_reward(
     reward: Task | Utility,
     comparisons: Any = None,
@@ -79,7 +82,7 @@ def check_reward(
         raise ValueError("equal=True applies only to acceptable=.")
     if everywhere and not (isinstance(reward, Task) and trajectories is None):
         raise ValueError("everywhere=True applies only to policies in a task.")
-    valuation = Valuation(_starting_everywhere(reward) if everywhere and isinstance(reward, Task) else reward)
+    valuation = Valuation(starting_everywhere(reward) if everywhere and isinstance(reward, Task) else reward)
 
     unit = "comparison"
     if comparisons is not None:
@@ -92,12 +95,7 @@ def check_reward(
         goal = requirements.from_acceptable(reward.world, acceptable, equal)
     else:
         goal = requirements.from_order(reward.world, [] if order is None else order)
-    return RewardCheck(tuple(_check(valuation, comparison, unit) for comparison in goal))
-
-
-def _starting_everywhere(task: Task) -> Task:
-    uniform = dict.fromkeys(task.states, 1 / len(task.states))
-    return Task(task.world.starting(uniform), reward=task.reward, discount=task.discount)
+    return RewardCheck(tuple(_check(valuation, comparison, unit) for comparison in counting(goal, "comparisons")))
 
 
 def _check(valuation: Valuation, comparison: Comparison, unit: str) -> CheckedComparison:

@@ -1,10 +1,8 @@
-"""What the searches for loops and for early endings both need: where episodes end, and which choices are optimal.
+"""What the searches for loops and for early endings both need: where episodes end.
 
 A step is an *ending* if its discount is 0, if the MDP names an ending for it, or if it enters a state that no action
 leaves. If every discount is 0, the discount says nothing about episodes, and only the other two kinds count.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -12,44 +10,10 @@ from scipy.sparse import csgraph
 
 from rewardlab.tasks.dynamics import Dynamics, Flags, Floats, Indices
 from rewardlab.tasks.graphs import distances, leading_to
-from rewardlab.tasks.planning.bellman import CAUTIOUS, Bellman
-from rewardlab.tasks.planning.improvement import PayingLoopError, best_choices, improve
-from rewardlab.tasks.planning.undiscounted import finite_part
 from rewardlab.tasks.task import Task
 
 STEP_LOSS = 1e-6
 """A route is charged this part of the largest loss for each step, so that of two equal routes the shorter is taken."""
-
-
-class Optimum(NamedTuple):
-    """The optimal `values`, the `noise` that rounding may add to each, and one optimal choice `chosen` in each state.
-
-    For each choice, `is_best` says whether it has the highest action value, and `loss` is v(s) − q(s, a).
-    """
-
-    values: Floats
-    noise: Floats
-    chosen: Indices
-    is_best: Flags
-    loss: Floats
-
-
-def optimum(task: Task) -> Optimum:
-    """Solve a task, and keep all its ties. It is an `EndlessLoopError` if the start has no optimal value."""
-    whole = Bellman(task)
-    bellman = whole.with_rests()
-    has_value = np.full(len(task.states), True)
-    try:
-        plan = improve(bellman)
-    except PayingLoopError:
-        bellman, has_value = finite_part(bellman)
-        plan = improve(bellman)
-    is_best = np.zeros(len(whole.state), dtype=bool)
-    is_best[bellman.choices[best_choices(bellman, plan)]] = True
-    is_best &= has_value[whole.state]
-    loss = np.where(is_best, 0, abs(plan.values[whole.state] - whole.choice_values(plan.values)))
-    values = np.where(has_value, plan.values, np.nan)
-    return Optimum(values, CAUTIOUS * plan.scale, bellman.choices[plan.chosen], is_best, loss)
 
 
 class Episodes:

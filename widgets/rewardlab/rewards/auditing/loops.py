@@ -22,7 +22,8 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 from scipy.sparse import csgraph
 
-from rewardlab.rewards.auditing.episodes import Episodes, Optimum, optimum
+from rewardlab.rewards.auditing.episodes import Episodes
+from rewardlab.rewards.optima import Optimum, optimum
 from rewardlab.tasks.dynamics import Flags, Indices
 from rewardlab.tasks.graphs import closed_classes, reachable
 from rewardlab.tasks.planning.bellman import Bellman
@@ -74,7 +75,7 @@ def find_loop(task: Task, episodes: Episodes, wanted: Optimum | None = None) -> 
         finishing = episodes.heading_for(episodes.ends, cost, otherwise=bellman.first)
         return _loop_of("unbounded", episodes, unbounded, finishing)
 
-    best = optimum(task)
+    best = optimum(bellman)
     optimal_loop = _optimal_loop(bellman, episodes, best, wanted)
     if optimal_loop:
         return optimal_loop

@@ -22,10 +22,12 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from rewardlab.rewards.auditing.episodes import Episodes, Optimum, optimum
+from rewardlab.rewards.auditing.episodes import Episodes
+from rewardlab.rewards.optima import Optimum, optimum
 from rewardlab.rounding import ROUNDING, cancelled
 from rewardlab.tasks.dynamics import Flags, Floats, Indices
 from rewardlab.tasks.graphs import distances
+from rewardlab.tasks.planning.bellman import Bellman
 from rewardlab.tasks.policies import Choices
 from rewardlab.tasks.task import Task
 
@@ -70,7 +72,7 @@ def find_quitting(task: Task, episodes: Episodes, intended: Task | None = None) 
     if not episodes.ends.any():
         return None
     world = task.world
-    best = optimum(task)
+    best = optimum(Bellman(task))
     if intended is None:
         pay = ending_pay(task, episodes, best)
         prospects = best_endings(episodes, pay)
@@ -79,7 +81,7 @@ def find_quitting(task: Task, episodes: Episodes, intended: Task | None = None) 
         is_suspect = gives_up & _is_early(episodes, prospects)
         is_failure = pay_after <= 0
     else:
-        wanted = optimum(intended)
+        wanted = optimum(Bellman(intended))
         is_an_exit = ~episodes.states_of(episodes.carries_on)
         must_end = episodes.ends | (episodes.carries_on & is_an_exit[world.next_state])
         gives_up = must_end & (_surprise(intended, wanted) < 0)

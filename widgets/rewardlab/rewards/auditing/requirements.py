@@ -12,8 +12,14 @@ from rewardlab.preferences.lotteries import sure
 from rewardlab.preferences.notation import NotationError
 from rewardlab.preferences.sources import Text
 from rewardlab.rewards.auditing.outcomes import LIMITS
-from rewardlab.rewards.design import MAX_POLICIES, MAX_STATES
-from rewardlab.rewards.goals import acceptable_set, policy_order, sides_of, trajectory_order
+from rewardlab.rewards.goals import (
+    MAX_STATES,
+    acceptable_set,
+    policy_order,
+    require_few_policies,
+    sides_of,
+    trajectory_order,
+)
 from rewardlab.tasks.dynamics import Dynamics
 
 
@@ -44,9 +50,7 @@ def from_acceptable(world: Dynamics, acceptable: Sequence[Any], equal: bool) -> 
     if len(world.states) > MAX_STATES:
         raise ValueError(f"acceptable= is limited to {MAX_STATES} states, and this task has {len(world.states):,}.")
     goal = acceptable_set(world, acceptable, equal)
-    policies = len(sides_of(goal))
-    if policies > MAX_POLICIES:
-        raise ValueError(f"This goal involves {policies:,} policies, and the limit is {MAX_POLICIES:,}.")
+    require_few_policies(goal)
     return numbered(goal)
 
 

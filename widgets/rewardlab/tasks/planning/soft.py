@@ -3,17 +3,21 @@
 `soft_iteration.py` has the algorithm, and `soft_undiscounted.py` the rule for a discount of 1.
 """
 
+from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from rewardlab.arithmetic import Number, counted, show
+from rewardlab.progress import shows_progress
 from rewardlab.rounding import EPSILON
-from rewardlab.tasks.dynamics import Dynamics, Floats
+from rewardlab.tasks.dynamics import Dynamics, Flags, Floats
 from rewardlab.tasks.planning.bellman import Bellman
 from rewardlab.tasks.planning.evaluation import TOLERANCE, Evaluation, Solution, read_tolerance, require_accuracy
-from rewardlab.tasks.planning.improvement import PayingLoopError, best_choices, improve
-from rewardlab.tasks.planning.soft_iteration import SoftBellman, SoftPlan, soft_policy_iteration
+from rewardlab.tasks.planning.improvement import PayingLoopError, Plan, best_choices, improve
+from rewardlab.tasks.planning.soft_iteration import SoftBellman, SoftPlan, improved, soft_policy_iteration
 from rewardlab.tasks.planning.soft_maximum import read_beta
 from rewardlab.tasks.planning.soft_undiscounted import finite_soft_part
 from rewardlab.tasks.policies import Policy, Rules, choice_probabilities
@@ -21,6 +25,12 @@ from rewardlab.tasks.task import Task
 
 SMALL_BETA = 1e-4
 """If β is below this part of the largest reward, then the rounding of Q, divided by β, may show in the policy."""
+
+NEAR_BETA = 4
+"""The plan for a β that is larger by at most this factor is a good place to begin."""
+
+PLANS_KEPT = 40
+"""Enough for all the points of a curve, so that a search between any two of them begins near by."""
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -54,6 +64,7 @@ class SoftSolution(Solution):
         return f"SoftSolution({numbers}, {counted(len(self.values), 'state')})"
 
 
+@shows_progress("Planning with a KL penalty")
 def soft_solve(
     task: Task, beta: Number, reference: Policy | None = None, tolerance: Number = TOLERANCE
 ) -> SoftSolution:
@@ -111,29 +122,88 @@ def soft_solve(
     """
     beta = read_beta(beta)
     tolerance = read_tolerance(tolerance)
-    world = task.world
-    prior = reference_probabilities(world, reference)
-    bellman = Bellman(task)
-    allowed, has_value = finite_soft_part(task, bellman, prior, beta)
-    equation = SoftBellman(bellman, prior, beta, allowed)
+    solution, _ = SoftPlanner(task, reference).solve(beta, tolerance)
+    return solution
 
-    plan = _plan(equation)
-    error = _error_bound(equation, plan)
-    require_accuracy(Evaluation(plan.scale, error), tolerance)
 
-    probability = np.zeros(len(prior))
-    probability[equation.bellman.choices] = plan.policy.probability
-    probability = np.where(equation.is_end[world.choice_state], prior, probability)
-    returns = plan.series.sum(equation.mean(plan.policy, equation.bellman.reward))
-    return SoftSolution(
-        values=np.where(has_value, plan.values, np.nan),
-        start_value=float(world.start @ plan.values),
-        policy=_by_state(world, probability),
-        error_bound=error,
-        states=task.states,
-        expected_return=float(world.start @ returns),
-        kl=float(world.start @ plan.series.sum(plan.policy.divergence)),
-    )
+class _Solved(NamedTuple):
+    """The soft `values` and their `scale` at one `beta`, over the `allowed` choices.
+
+    If there is a `hard` plan, which has no penalty, they are for the reward that its values shape.
+    """
+
+    beta: float
+    allowed: Flags
+    hard: Plan | None
+    values: Floats
+    scale: Floats
+
+
+class SoftPlanner:
+    """Solves one task at one β after another.
+
+    Values only rise as β falls, so those for a slightly larger β are a safe place for the next search to begin.
+    """
+
+    def __init__(self, task: Task, reference: Policy | None) -> None:
+        self.task = task
+        self.prior = reference_probabilities(task.world, reference)
+        self.bellman = Bellman(task)
+        self._solved: deque[_Solved] = deque(maxlen=PLANS_KEPT)
+
+    def solve(self, beta: float, tolerance: float = TOLERANCE) -> tuple[SoftSolution, Floats]:
+        """What `soft_solve` gives, and its policy as the probability of each choice."""
+        world = self.task.world
+        allowed, has_value = finite_soft_part(self.task, self.bellman, self.prior, beta)
+        equation = SoftBellman(self.bellman, self.prior, beta, allowed)
+        plan = self._plan(equation, allowed)
+        error = _error_bound(equation, plan)
+        require_accuracy(Evaluation(plan.scale, error), tolerance)
+
+        probability = np.zeros(len(self.prior))
+        probability[equation.bellman.choices] = plan.policy.probability
+        probability = np.where(equation.is_end[world.choice_state], self.prior, probability)
+        returns = plan.series.sum(equation.mean(plan.policy, equation.bellman.reward))
+        solution = SoftSolution(
+            values=np.where(has_value, plan.values, np.nan),
+            start_value=float(world.start @ plan.values),
+            policy=_by_state(world, probability),
+            error_bound=error,
+            states=self.task.states,
+            expected_return=float(world.start @ returns),
+            kl=float(world.start @ plan.series.sum(plan.policy.divergence)),
+        )
+        return solution, probability
+
+    def _plan(self, equation: SoftBellman, allowed: Flags) -> SoftPlan:
+        """The optimum. For a small β, it first takes out the part of the values that does not depend on β.
+
+        The optimal advantage A* = Q* − V* is the reward shaped by V*, so it gives the same policy, and values that are
+        lower by V*. Those are of the size of β, so rounding no longer hides how β shares a state among its best
+        actions.
+        """
+        beta = equation.beta
+        bellman = equation.bellman
+        is_small = beta < SMALL_BETA * bellman.size.max()
+        near = self._nearest(beta, allowed, is_small)
+        hard = near.hard if near else None
+        if is_small and not hard:
+            with suppress(PayingLoopError):  # only the penalty keeps the values finite
+                hard = improve(bellman)
+        if hard:
+            advantage = bellman.choice_values(hard.values) - hard.values[bellman.state]
+            advantage[best_choices(bellman, hard)] = 0
+            equation = equation.with_choices(bellman.paying(advantage, abs(advantage)))
+
+        plan = soft_policy_iteration(equation, improved(equation, near.values, near.scale) if near else None)
+        self._solved.append(_Solved(beta, allowed, hard, plan.values, plan.scale))
+        return plan._replace(values=hard.values + plan.values, scale=hard.scale + plan.scale) if hard else plan
+
+    def _nearest(self, beta: float, allowed: Flags, is_shaped: bool) -> _Solved | None:
+        """The same problem at the nearest larger β, if that is near."""
+        near = [each for each in self._solved if beta <= each.beta <= NEAR_BETA * beta]
+        alike = [each for each in near if bool(each.hard) == is_shaped and np.array_equal(each.allowed, allowed)]
+        return min(alike, key=lambda each: each.beta, default=None)
 
 
 def reference_probabilities(world: Dynamics, reference: Policy | None) -> Floats:
@@ -141,25 +211,6 @@ def reference_probabilities(world: Dynamics, reference: Policy | None) -> Floats
     if reference is None:
         return np.asarray(1 / np.bincount(world.choice_state)[world.choice_state])
     return choice_probabilities(world, reference)
-
-
-def _plan(equation: SoftBellman) -> SoftPlan:
-    """The optimum. For a small β, it first takes out the part of the values that does not depend on β.
-
-    The optimal advantage A* = Q* − V* is the reward shaped by V*, so it gives the same policy, and values that are
-    lower by V*. Those are of the size of β, so rounding no longer hides how β shares a state among its best actions.
-    """
-    bellman = equation.bellman
-    if equation.beta >= SMALL_BETA * bellman.size.max():
-        return soft_policy_iteration(equation)
-    try:
-        hard = improve(bellman)
-    except PayingLoopError:  # only the penalty keeps the values finite
-        return soft_policy_iteration(equation)
-    advantage = bellman.choice_values(hard.values) - hard.values[bellman.state]
-    advantage[best_choices(bellman, hard)] = 0
-    shaped = soft_policy_iteration(equation.with_choices(bellman.paying(advantage, abs(advantage))))
-    return shaped._replace(values=hard.values + shaped.values, scale=hard.scale + shaped.scale)
 
 
 def _error_bound(equation: SoftBellman, plan: SoftPlan) -> float:

@@ -5,6 +5,7 @@ digits doubles.
 """
 
 import copy
+import math
 from itertools import islice
 from typing import NamedTuple, Self
 
@@ -12,17 +13,39 @@ import numpy as np
 from scipy import sparse
 
 from rewardlab.arithmetic import ConvergenceError
+from rewardlab.rounding import EPSILON
 from rewardlab.tasks.dynamics import Flags, Floats
 from rewardlab.tasks.planning.bellman import Bellman
 from rewardlab.tasks.planning.improvement import FEW_STATES, rounds
-from rewardlab.tasks.planning.linear import Series
+from rewardlab.tasks.planning.linear import ROUGH, Series
 from rewardlab.tasks.planning.soft_maximum import SoftMaximum, divergence_terms, soft_maximum
 
 MAX_SOFT_ROUNDS = 1_000
 """Soft policy iteration seldom needs thirty rounds. This only stops one that would never end."""
 
 SOFT_SWEEPS = 15
-"""The soft backups between two linear solves of a large task. Each carries a gain one step further, at little cost."""
+"""The soft backups between two linear solves, each of which carries a gain one step further. A larger task, whose
+solves cost more, has another for every `STATES_ALONG_A_SIDE` states along the side of a grid."""
+
+STATES_ALONG_A_SIDE = 4
+
+NEGLIGIBLE_EXPONENT = -600
+"""An exponential that is any smaller changes no sum, and near underflow it is slow to compute."""
+
+SETTLED = 0.2
+"""Backups stop when their changes, kept up for a whole episode, would differ by less than this part of β."""
+
+LONGEST_EPISODE = 1e6
+"""An episode is taken to last no longer than this, so that the rounding of a quick backup never counts as a change."""
+
+LEAST_RESIDUAL = 8 * EPSILON
+"""Values solve the equation if a backup changes each by at most this part of its scale, as its rounding alone may."""
+
+CORRECTION_ACCURACY = 1e-5
+"""A correction is followed by another, so it need not be found precisely."""
+
+CORRECTION_GAIN = 3
+"""Corrections go on while each divides the residual by this much. Otherwise a new linear system does better."""
 
 
 class SoftPolicy(NamedTuple):
@@ -64,6 +87,7 @@ class SoftBellman:
         self.is_end: Flags = np.bincount(bellman.state, allowed) == 0
         self.reference = np.where(self.is_end[self.bellman.state], 1, reference[self.bellman.choices])
         self.barred = np.where(self.is_end, 0, np.bincount(bellman.state, reference * ~allowed))
+        self._reference_matrix = self._choosing(self.reference)
 
     def with_choices(self, bellman: Bellman) -> Self:
         """The same equation, when its choices have the rewards and the discounts of `bellman`."""
@@ -76,6 +100,17 @@ class SoftBellman:
         bellman = self.bellman
         noise = None if scale is None else bellman.noise(scale)
         return soft_maximum(bellman.choice_values(values), self.reference, self.beta, bellman.state, self.barred, noise)
+
+    def quick_backup(self, values: Floats) -> Floats:
+        """The values of `backup` in a third of the time. They are accurate only to about 10⁻¹⁶ β."""
+        bellman = self.bellman
+        weight = bellman.choice_values(values)
+        highest = bellman.highest(weight)
+        weight -= highest[bellman.state]
+        np.maximum(weight, NEGLIGIBLE_EXPONENT * self.beta, out=weight)
+        weight /= self.beta
+        np.exp(weight, out=weight)
+        return np.asarray(highest + self.beta * np.log(self._reference_matrix @ weight))
 
     def tilted(self, values: Floats, scale: Floats) -> SoftPolicy:
         """The improvement step: π = π₀ e^((Q − V)/β), where Q is the action value if `values` follow."""
@@ -90,27 +125,38 @@ class SoftBellman:
     def evaluate(self, policy: SoftPolicy) -> SoftPlan:
         """The evaluation step: V = r_π − β KL + P_γ V."""
         bellman = self.bellman
-        taken = np.flatnonzero(policy.probability)
-        shape = (len(bellman.first), len(bellman.state))
-        choosing = sparse.csr_array((policy.probability[taken], (bellman.state[taken], taken)), shape=shape)
-        series = Series(choosing @ bellman.matrix)
+        series = Series(self._choosing(policy.probability) @ bellman.matrix)
         penalty = self.beta * policy.divergence
-        values = series.sum(self.mean(policy, bellman.reward) - penalty)
-        scale = series.sum(self.mean(policy, bellman.size) + penalty)
+        reward = self.mean(policy, bellman.reward) - penalty
+        size = self.mean(policy, bellman.size) + penalty
+        values = series.sum(reward)
+        scale = values if np.array_equal(-reward, size) else series.sum(size, ROUGH)
         return SoftPlan(policy, values, abs(scale), series)
 
+    def _choosing(self, probability: Floats) -> sparse.csr_array:
+        """The matrix from each state to its choices, with these probabilities."""
+        first = self.bellman.first
+        choices = len(probability)
+        index = self.bellman.matrix.indices.dtype
+        columns = (probability, np.arange(choices, dtype=index), np.append(first, choices).astype(index))
+        return sparse.csr_array(columns, shape=(len(first), choices))
 
-def soft_policy_iteration(equation: SoftBellman) -> SoftPlan:
-    """The plan that solves the equation, up to rounding. Every state must have a finite soft value."""
-    plan = equation.evaluate(_first_policy(equation))
+
+def soft_policy_iteration(equation: SoftBellman, first: SoftPolicy | None = None) -> SoftPlan:
+    """The plan that solves the equation, up to rounding. Every state must have a finite soft value.
+
+    The search begins from the `first` policy, if that is given.
+    """
+    plan = equation.evaluate(first or _first_policy(equation))
     highest = plan.values
     for _ in islice(rounds(), MAX_SOFT_ROUNDS):
-        plan = equation.evaluate(equation.tilted(_look_ahead(equation, plan.values), plan.scale))
+        guess, is_solved = _corrected(equation, plan)
+        plan = equation.evaluate(improved(equation, guess, plan.scale))
         if not np.isfinite(plan.scale).all():
             break
         # A true gain takes some value higher than it has ever been. Rounding only moves values to and fro.
         noise = equation.mean(plan.policy, equation.bellman.noise(plan.scale))
-        if (plan.values <= highest + noise).all():
+        if is_solved or (plan.values <= highest + noise).all():
             return plan
         highest = np.maximum(highest, plan.values)
     raise ConvergenceError("Soft policy iteration did not converge. Episodes may be too long for floating point.")
@@ -121,15 +167,40 @@ def _first_policy(equation: SoftBellman) -> SoftPolicy:
     bellman = equation.bellman
     if bellman.discounted:
         nothing = np.zeros(len(bellman.first))
-        return equation.tilted(_look_ahead(equation, nothing), nothing)
+        return improved(equation, nothing, nothing)
     chosen = bellman.way_out()
     probability = np.zeros(len(bellman.state))
     probability[chosen] = 1
     return SoftPolicy(probability, -np.log(equation.reference[chosen]))
 
 
-def _look_ahead(equation: SoftBellman, values: Floats) -> Floats:
+def improved(equation: SoftBellman, values: Floats, scale: Floats) -> SoftPolicy:
+    """The improvement step. A large task first gets some backups, which cost far less than a linear solve."""
     if len(values) > FEW_STATES:
-        for _ in range(SOFT_SWEEPS):
-            values = equation.backup(values).value
-    return values
+        chance_of_ending = max(1 - equation.bellman.expected_discount.mean(), 1 / LONGEST_EPISODE)
+        for _ in range(SOFT_SWEEPS + math.isqrt(len(values)) // STATES_ALONG_A_SIDE):
+            following = equation.quick_backup(values)
+            if np.ptp(following - values) <= SETTLED * equation.beta * chance_of_ending:
+                break
+            values = following
+    return equation.tilted(values, scale)
+
+
+def _corrected(equation: SoftBellman, plan: SoftPlan) -> tuple[Floats, bool]:
+    """The plan's values after some corrections, and whether they then solve the equation.
+
+    A correction is a step of Newton's method that keeps the plan's linear system, and so needs no new factors. Near the
+    solution, each cuts the residual by a large factor. Further away, none is taken.
+    """
+    values = plan.values
+    residual = equation.backup(values).value - values
+    while not (abs(residual) <= LEAST_RESIDUAL * plan.scale).all():
+        if not abs(residual).max() < equation.beta:
+            return values, False
+        following = values + plan.series.sum(residual, CORRECTION_ACCURACY)
+        left = equation.backup(following).value - following
+        if not CORRECTION_GAIN * abs(left).max() < abs(residual).max():
+            return values, False
+        values = following
+        residual = left
+    return values, True
