@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from rewardlab.adapters.layouts import Layout, as_array, read_transitions, read_values
+from rewardlab.progress import shows_progress
 from rewardlab.rounding import cancelled
 from rewardlab.tasks.columns import SINGLE_ROUNDING, first
 from rewardlab.tasks.dynamics import Dynamics, Flags, Floats, Indices
@@ -47,6 +48,7 @@ class _Entries(NamedTuple):
     probability: NDArray[Any]
 
 
+@shows_progress("Reading the arrays")
 def from_arrays(
     P: Any, R: Any, discount: Any, start: Any = None, *, s_indices: Any = None, a_indices: Any = None
 ) -> Task:
@@ -197,7 +199,7 @@ def to_arrays(task: Task) -> Arrays:
     if (task.discount != discount).any():
         discount = np.zeros(shape)
         np.add.at(discount, cells, world.probability * task.discount)
-        np.divide(discount, P, out=discount, where=P > 0)
+        discount[cells] /= np.where(P[cells] > 0, P[cells], 1)
 
     def expected(reward: Floats) -> Floats:
         mean = cancelled(world.expect(reward), world.expect(abs(reward)))
@@ -226,7 +228,7 @@ def _warn_if_order_is_unclear(layout: Layout, matrix: Any) -> None:
             f"P has {size} states and {size} actions, so its shape cannot show its order. It is read as P[s, a, s′]. "
             "If it is in pymdptoolbox's order, [a, s, s′], pass np.transpose(P, (1, 0, 2)). Check that P[0, 1] is "
             "what action 1 does in state 0. Once you are sure, pass a start, and this warning stops.",
-            stacklevel=3,
+            stacklevel=4,  # past `from_arrays` and its decorator
         )
 
 

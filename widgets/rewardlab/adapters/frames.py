@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 
 from rewardlab.adapters.tabulating import OBJECTIVE_PREFIX, tabulate
+from rewardlab.progress import shows_progress
 from rewardlab.tasks.columns import read_start
 from rewardlab.tasks.dynamics import Dynamics
 from rewardlab.tasks.tables import TransitionTable, is_frame
 from rewardlab.tasks.task import PerRow, Task, episodic_discount, per_row
 
 
+@shows_progress("Reading the table")
 def from_frame(
     frame: Any, discount: PerRow | None = None, start: Any = None, *, objectives: Sequence[str] | None = None
 ) -> Task:
@@ -89,6 +91,7 @@ def from_frame(
     return Task(world, reward=table.numbers("reward")[origin], discount=discounts, interest=interest)
 
 
+@shows_progress("Making the table")
 def to_frame(thing: Any) -> Any:
     """A `Dynamics`, a task or a result as a pandas table. Fractions become floats.
 

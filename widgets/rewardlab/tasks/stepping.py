@@ -2,7 +2,6 @@
 
 import inspect
 import math
-from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from rewardlab.arithmetic import Number, as_float
+from rewardlab.progress import counting, shows_progress
 from rewardlab.tasks.columns import SINGLE_ROUNDING
 from rewardlab.tasks.restarts import Restarted, Row, with_restarts
 
@@ -37,6 +37,7 @@ class Outcome(NamedTuple):
     done: bool = False
 
 
+@shows_progress("Finding the states")
 def explore(step: Step, start: Mapping[Any, float], actions: Actions, limit: Number) -> tuple[Restarted, list[Any]]:
     """The table of all that can be reached from `start`, and each row's reward (None if the outcome gave none)."""
     max_states = as_float(limit, "The limit")
@@ -45,19 +46,18 @@ def explore(step: Step, start: Mapping[Any, float], actions: Actions, limit: Num
     max_outcomes = int(OUTCOMES_PER_STATE * max_states)
     choices_in = _choice_lister(step, actions)
 
-    waiting = deque(state for state, chance in start.items() if chance > 0)
-    seen = set(waiting)
+    found = [state for state, chance in start.items() if chance > 0]
+    seen = set(found)
     steps: list[Row] = []
     outcomes: list[Outcome] = []
-    while waiting:
-        state = waiting.popleft()
+    for state in counting(iter(found), "states"):  # the list grows as we go
         for action, listed in choices_in(state):
             for outcome in _read_outcomes(listed, state, action, max_outcomes):
                 steps.append(Row(state, action, outcome.next_state, outcome.probability))
                 outcomes.append(outcome)
                 if not outcome.done and outcome.next_state not in seen:
                     seen.add(outcome.next_state)
-                    waiting.append(outcome.next_state)
+                    found.append(outcome.next_state)
             if len(seen) > max_states or len(steps) > max_outcomes:
                 raise ValueError(
                     f"The search passed its limit of {int(max_states):,} states or {max_outcomes:,} outcomes, in state "

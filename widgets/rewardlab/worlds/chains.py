@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from rewardlab.arithmetic import Number, as_float, in_unit_interval
+from rewardlab.progress import shows_progress
 from rewardlab.tasks.analysis.approximation import Prediction
 from rewardlab.tasks.dynamics import Action, Dynamics, State
 from rewardlab.tasks.task import Task
@@ -95,6 +96,7 @@ def baird(discount: Number = 0.99) -> Prediction:
     return Prediction(task, dict.fromkeys(states, "centre"), features, behaviour)
 
 
+@shows_progress("Building the walk")
 def random_walk(states: int = 19) -> Task:
     """A fair walk along a line, from the middle.
 
@@ -137,6 +139,7 @@ def random_walk(states: int = 19) -> Task:
     return Task(Dynamics(rows, start={middle: 1}), reward=rewards, discount=discounts)
 
 
+@shows_progress("Building the streams")
 def streams(rewards: Mapping[str, tuple[Sequence[Number], Sequence[Number]]], discount: Number = 1) -> Task:
     """One choice, in the state "start", among named streams of rewards.
 

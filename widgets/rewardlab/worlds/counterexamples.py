@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence, Sized
 from typing import Any
 
 from rewardlab.arithmetic import Number, as_floats
+from rewardlab.progress import shows_progress
 from rewardlab.tasks.dynamics import Dynamics
 from rewardlab.tasks.task import Task
 
@@ -111,6 +112,7 @@ def opposite_of_the_coin(history: Any, state: str) -> str:
     return "toss" if state == "start" else "walk"
 
 
+@shows_progress("Building the choice")
 def one_choice(
     options: Mapping[str, Sequence[Any]], objectives: Sequence[str] | None = None, discount: Number = 0
 ) -> Task:

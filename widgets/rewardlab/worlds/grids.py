@@ -5,10 +5,13 @@ optional. A state is (row, column), from the top left.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
+
+import numpy as np
 
 from rewardlab.arithmetic import Number, as_float, in_unit_interval
-from rewardlab.tasks.dynamics import Dynamics
+from rewardlab.progress import shows_progress
+from rewardlab.tasks.dynamics import Dynamics, Indices
 from rewardlab.tasks.task import Task
 
 Cell: TypeAlias = tuple[int, int]
@@ -17,7 +20,7 @@ MOVES = {"north": (-1, 0), "east": (0, 1), "south": (1, 0), "west": (0, -1)}
 """What each move adds to the row and to the column, in clockwise order."""
 
 MAX_CELLS = 1_000_000
-"""A larger map would make a table of more than 16 million rows, which takes minutes and gigabytes to build."""
+"""A larger map would make a table of more than 16 million rows, which takes gigabytes to build."""
 
 CHARACTERS_PER_CELL = 4
 """A typed map may spend this many characters on a cell, with its spaces and line ends."""
@@ -85,6 +88,19 @@ class GridWorld(Dynamics):
         cells: Mapping[Any, Cell] | None = None,
     ) -> None:
         super().__init__(rows, start, endings)
+        self._draw_on(map, moves, cells)
+
+    @classmethod
+    def _on_floor(cls, map: Map, columns: Sequence[Any], start: Mapping[Any, float]) -> Self:
+        """The world of four `columns`, as for `from_columns`, that hold positions in `map.floor` and in `MOVES`."""
+        state, action, next_state, probability = columns
+        world = cls._from_positions(map.floor, tuple(MOVES), state, action, next_state, probability, start)
+        world._draw_on(map)
+        return world
+
+    def _draw_on(
+        self, map: Map, moves: Mapping[Any, str] | None = None, cells: Mapping[Any, Cell] | None = None
+    ) -> None:
         self.map = map
         self.moves = moves or {}
         self._cells = cells or {}
@@ -149,6 +165,7 @@ def beside(cell: Cell, move: str) -> Cell:
     return row + down, column + across
 
 
+@shows_progress("Building the grid")
 def grid_world(text: str, slip: Number = 0, jumps: Mapping[str, str] | None = None) -> GridWorld:
     """The dynamics of a typed map. The actions are "north", "east", "south" and "west". A blocked move stays put.
 
@@ -178,40 +195,50 @@ def grid_world(text: str, slip: Number = 0, jumps: Mapping[str, str] | None = No
     ((0, 0), (0, 1), (0, 3))
     """
     plan = read_map(text)
-    outcomes = _move_probabilities(slip)
-    jump_targets = {}
+    action, move, probability = map(np.array, zip(*_move_probabilities(slip), strict=True))
+    position = {cell: number for number, cell in enumerate(plan.floor)}
+
+    # Each block has the four columns of some rows.
+    blocks = []
+    is_ordinary = np.full(len(plan.floor), True)
     for label, target_label in (jumps or {}).items():
-        for cell in plan.find(label):
-            jump_targets[cell] = plan.find(target_label)
+        sources = np.array([position[cell] for cell in plan.find(label)])
+        targets = np.array([position[cell] for cell in plan.find(target_label)])
+        is_ordinary[sources] = False
+        actions = np.arange(len(MOVES))
+        blocks.append(np.broadcast_arrays(sources[:, None, None], actions[:, None], targets, 1 / len(targets)))
+    ordinary = np.flatnonzero(is_ordinary)
+    blocks.append(np.broadcast_arrays(ordinary[:, None], action, _destinations(plan)[ordinary][:, move], probability))
 
-    floor = set(plan.floor)
-    rows = []
-    for cell in plan.floor:
-        if cell in jump_targets:
-            targets = jump_targets[cell]
-            rows += [(cell, action, target, 1 / len(targets)) for action in MOVES for target in targets]
-            continue
-        neighbours = {move: beside(cell, move) for move in MOVES}
-        for action, move, probability in outcomes:
-            next_cell = neighbours[move] if neighbours[move] in floor else cell
-            rows.append((cell, action, next_cell, probability))
-
+    columns = [np.concatenate([part.ravel() for part in parts]) for parts in zip(*blocks, strict=True)]
+    by_state = np.argsort(columns[0], kind="stable")
     starts = plan.find("S") if "S" in plan.labels.values() else plan.floor
-    return GridWorld(rows, dict.fromkeys(starts, 1 / len(starts)), plan)
+    return GridWorld._on_floor(plan, [column[by_state] for column in columns], dict.fromkeys(starts, 1 / len(starts)))
 
 
-def _move_probabilities(slip: Number) -> list[tuple[str, str, float]]:
-    """(action, move, probability) for each move that an action may cause."""
+def _destinations(plan: Map) -> Indices:
+    """Cells × moves, with the position in `plan.floor` of the cell that each move leads to."""
+    rows, columns = np.array(plan.floor, dtype=np.intp).reshape(-1, 2).T + 1
+    own = np.arange(len(plan.floor))
+    positions = np.full((plan.height + 2, plan.width + 2), -1)  # with a wall all round
+    positions[rows, columns] = own
+    neighbours = np.column_stack([positions[rows + down, columns + across] for down, across in MOVES.values()])
+    return np.where(neighbours >= 0, neighbours, own[:, None])
+
+
+def _move_probabilities(slip: Number) -> list[tuple[int, int, float]]:
+    """(action, move, probability) for each move that an action may cause, by their positions in `MOVES`."""
     slip = in_unit_interval(slip, "The slip")
     outcomes = []
-    for action in MOVES:
-        for move in MOVES:
+    for action in range(len(MOVES)):
+        for move in range(len(MOVES)):
             probability = float(1 - slip if move == action else slip / 3)
             if probability > 0:
                 outcomes.append((action, move, probability))
     return outcomes
 
 
+@shows_progress("Building the maze")
 def maze(
     text: str, exits: Mapping[str, Number] | None = None, step: Number = 0, discount: Number = 0.9, slip: Number = 0
 ) -> Task:
@@ -254,11 +281,9 @@ def maze(
             exit_rewards[cell] = as_float(exits[label], f"The reward of the exit {label!r}")
     step_reward = as_float(step, "The reward of a step")
     step_discount = as_float(discount, "The discount")
-    return Task(
-        world,
-        reward=lambda cell, action, next_cell: exit_rewards.get(cell, step_reward),
-        discount=lambda cell, action, next_cell: 0 if cell in exit_rewards else step_discount,
-    )
+    reward = np.array([exit_rewards.get(cell, step_reward) for cell in world.states])
+    discounts = np.array([0 if cell in exit_rewards else step_discount for cell in world.states])
+    return Task(world, reward=reward[world.state], discount=discounts[world.state])
 
 
 def gridworld() -> Task:

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rewardlab.arithmetic import Number, as_floats
+from rewardlab.progress import shows_progress
 from rewardlab.tasks.dynamics import Dynamics
 from rewardlab.tasks.task import Task
 from rewardlab.worlds.grids import MOVES, GridWorld, beside, read_map
@@ -42,6 +43,7 @@ def last_fare(finish: Number = 2, stay: Number = 1, discount: Number = 0.9) -> T
     return Task(world, reward=as_floats([finish, stay], "A reward"), discount=as_floats([0, discount], "The discount"))
 
 
+@shows_progress("Building the grid")
 def tiles(rewards: ArrayLike = TILES, discount: Number = 0.9) -> Task:
     """An open grid in which each step pays the reward of the cell that it leaves. Every cell is a start.
 

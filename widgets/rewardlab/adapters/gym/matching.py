@@ -12,6 +12,7 @@ from itertools import islice
 from typing import Any, cast
 
 from rewardlab.adapters.gym.tables import Outcome, Table, describe_choice, first_match, same_up_to_rounding
+from rewardlab.progress import counting
 from rewardlab.tasks.dynamics import Action, State
 from rewardlab.tasks.task import Task
 
@@ -40,7 +41,7 @@ class Matching:
         self._starts = task.world.starts()
         self.memories = _count_memories(next(iter(self._starts)), table)
         self._start_by_observation = {self.observation(state): state for state in self._starts}
-        self.rows = {state: self._match_state(state) for state in task.states}
+        self.rows = {state: self._match_state(state) for state in counting(task.states, "states")}
 
     def observation(self, state: State) -> State:
         """What the environment shows when the task is in `state`."""

@@ -17,6 +17,7 @@ from rewardlab.adapters.gym.tables import Outcome, Table, all_outcomes
 from rewardlab.adapters.gym.trials import check_table
 from rewardlab.adapters.gym.wrappers import AgentView, look_through
 from rewardlab.arithmetic import Number, as_float
+from rewardlab.progress import shows_progress
 from rewardlab.tasks.dynamics import Dynamics, State
 from rewardlab.tasks.restarts import Row, with_restarts
 from rewardlab.tasks.task import Task, episodic_discount
@@ -26,6 +27,7 @@ MAX_ROWS = 5_000_000
 """The largest table that is built. The rows pass through Python lists, which take about a gigabyte at this size."""
 
 
+@shows_progress("Reading the environment")
 def from_gymnasium(
     env: Any, discount: Number = 0.99, start: Mapping[Any, Number] | None = None, *, time_limit: bool | int = False
 ) -> Task:

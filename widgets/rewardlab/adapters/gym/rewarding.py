@@ -3,12 +3,14 @@
 from typing import TYPE_CHECKING, Any
 
 from rewardlab.adapters.gym.requirements import require_gymnasium, require_task
+from rewardlab.progress import shows_progress
 from rewardlab.tasks.task import Task
 
 if TYPE_CHECKING:
     from rewardlab.adapters.gym.task_reward import TaskReward
 
 
+@shows_progress("Matching the environment")
 def with_reward(env: Any, task: Task) -> "TaskReward":
     """`env` in a wrapper that pays the reward of `task` in place of its own.
 

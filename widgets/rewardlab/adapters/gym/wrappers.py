@@ -7,14 +7,12 @@ turn, and watch what comes out of the wrappers.
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from tqdm import tqdm
-
 from rewardlab.adapters.gym.cores import Core
 from rewardlab.adapters.gym.director import Director, Played, UnavailableActionError
 from rewardlab.adapters.gym.sandbox import layers, sandbox
 from rewardlab.adapters.gym.tables import Outcome, Table, all_outcomes, describe_choice, plain_reward
+from rewardlab.progress import counting
 from rewardlab.tasks.dynamics import Action, State, as_state
-from rewardlab.tasks.learning.sampling import QUIET_SECONDS
 
 
 class AgentView(NamedTuple):
@@ -114,8 +112,7 @@ class _WrapperReader:
     def read(self) -> AgentView:
         actions = self._agent_actions()
         table: Table = {}
-        states = tqdm(self.core.table, desc="Reading the wrappers", unit=" states", delay=QUIET_SECONDS, leave=False)
-        for state in states:
+        for state in counting(self.core.table, "states"):
             table[state] = {}
             for action in actions:
                 with suppress(UnavailableActionError):

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rewardlab.arithmetic import Number, as_float, as_floats
+from rewardlab.progress import counting, shows_progress
 from rewardlab.tasks.analysis.operators import NORM_TOLERANCE, LambdaOperator
 from rewardlab.tasks.dynamics import Dynamics, Floats
 from rewardlab.tasks.planning.evaluation import TOLERANCE, policy_values, require_accuracy
@@ -86,6 +87,7 @@ class FixedPoint:
         """Whether no eigenvalue of A has a negative real part, so that small steps do not run away."""
         return bool(np.linalg.eigvals(self.A).real.min() >= -SINGULAR * abs(self.A).max())
 
+    @shows_progress("Following the expected updates")
     def path(self, start: ArrayLike, step_size: Number, steps: int) -> Floats:
         """The weights after 0, 1, 2, … expected updates.
 
@@ -110,7 +112,7 @@ class FixedPoint:
         path = np.empty((steps + 1, len(self.b)))
         path[0] = as_floats(start, "A weight")
         with np.errstate(over="ignore", invalid="ignore"):
-            for n in range(steps):
+            for n in counting(range(steps), "steps"):
                 path[n + 1] = path[n] + alpha * (self.b - self.A @ path[n])
         return finite(path)
 
@@ -163,6 +165,7 @@ def finite(path: Floats) -> Floats:
     return path
 
 
+@shows_progress("Finding the fixed point")
 def td_fixed_point(
     task: Task,
     policy: Policy,
@@ -201,14 +204,21 @@ def td_fixed_point(
     [array([[-0.2]]), array([[3.4]])]
     """
     operator = LambdaOperator(task, policy, trace)
-    x = feature_matrix(task.world, features)
-    d = operator.weights(weighting, policy if behaviour is None else behaviour)
+    return _fixed_point(operator, features, weighting, policy if behaviour is None else behaviour)
+
+
+def _fixed_point(
+    operator: LambdaOperator, features: Features, weighting: str | ArrayLike, behaviour: Policy
+) -> FixedPoint:
+    x = feature_matrix(operator.task.world, features)
+    d = operator.weights(weighting, behaviour)
     weighted_features = x.T * d
     a = weighted_features @ (x - operator.times(x))
     b = weighted_features @ operator.reward
     return FixedPoint(a, b, x, d)
 
 
+@shows_progress("Finding the errors")
 def error_bound(
     task: Task,
     policy: Policy,
@@ -252,7 +262,8 @@ def error_bound(
     >>> round(errors.actual, 4), round(errors.bound, 4)
     (0.3333, 0.6667)
     """
-    point = td_fixed_point(task, policy, features, behaviour, trace=trace, weighting=weighting)
+    operator = LambdaOperator(task, policy, trace)
+    point = _fixed_point(operator, features, weighting, policy if behaviour is None else behaviour)
     d = point.state_weights
     true = policy_values(task, policy, needed=d > 0)
     require_accuracy(true, TOLERANCE)
@@ -262,7 +273,7 @@ def error_bound(
     best_weights = np.linalg.lstsq(root[:, None] * point.features, root * values)[0]
     best = float(np.linalg.norm(root * (point.features @ best_weights - values)))
     actual = float(np.linalg.norm(root * (point.values - values)))
-    s = LambdaOperator(task, policy, trace).norm(d)
+    s = operator.norm(d)
     if s >= 1 - NORM_TOLERANCE:
         return Errors(s, best, actual, sharper=np.inf, bound=np.inf)
     return Errors(s, best, actual, sharper=best / (1 - s**2) ** 0.5, bound=best / (1 - s))

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from rewardlab.arithmetic import ConvergenceError
+from rewardlab.progress import shows_progress
 from rewardlab.tasks.analysis.long_run import average_reward
 from rewardlab.tasks.analysis.rational import exact_values
 from rewardlab.tasks.analysis.recurrences import UndecidedError, lasting_signs
@@ -28,6 +29,7 @@ CLEAR_LEAD = 100
 """Limits must differ by this many times their error bounds. Anything closer is left to exact arithmetic."""
 
 
+@shows_progress("Comparing the policies")
 def eventual_dominance(task: Task, policy: Policy, other: Policy) -> str:
     """Which of two policies has the higher n-step value for all large n. An answer is given only if it is certain.
 

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from rewardlab.arithmetic import ConvergenceError, show
+from rewardlab.progress import counting, shows_progress
 from rewardlab.tasks.dynamics import Dynamics, Floats, Indices, State
 from rewardlab.tasks.graphs import closed_classes, reachable, without_rows
-from rewardlab.tasks.planning.linear import accumulate, horizon
+from rewardlab.tasks.planning.linear import Series, accumulate
 from rewardlab.tasks.policies import Chain, Policy, mean_over_mixture
 from rewardlab.tasks.task import Task
 
@@ -25,7 +26,7 @@ FORGETTING = 1e-6
 class _RecurrentClasses:
     """The closed classes of a chain, in which it spends the long run.
 
-    The equation d = Pᵀd has no single solution. So each class gets one *anchor* state, at which the chain is `cut`
+    The equation d = Pᵀd has no single solution. So each class gets one *anchor* state, at which the chain is cut
     open. A state's share of the long run is then proportional to its visits between two visits to the anchor.
     """
 
@@ -36,14 +37,16 @@ class _RecurrentClasses:
         self.class_of = numbers[self.is_recurrent]
         self.anchors = self._commonest_states(numbers)
         self.is_anchor = np.isin(np.arange(len(numbers)), self.anchors)
-        self.cut = without_rows(self.matrix, self.is_anchor)
-        if horizon(self.cut) > MAX_WAIT:
+        cut = without_rows(self.matrix, self.is_anchor)
+        self.until_anchor = Series(cut)
+        self._visits = Series(cut.T.tocsr())
+        if self.until_anchor.bound(np.ones(len(numbers))) > MAX_WAIT:
             raise ConvergenceError(
                 f"This policy takes over {MAX_WAIT:.0e} steps to get from one part of the MDP to another, "
                 "so rounding would decide its long run."
             )
         first_step = self.matrix.T @ self.is_anchor.astype(float)
-        visits = accumulate(self.cut.T.tocsr(), first_step)[self.is_recurrent]
+        visits = self._visits.sum(first_step)[self.is_recurrent]
         self.share_of_class = visits / np.bincount(self.class_of, visits)[self.class_of]
 
     def _commonest_states(self, numbers: Indices) -> Indices:
@@ -56,19 +59,23 @@ class _RecurrentClasses:
 
     def mean(self, values: Floats) -> Floats:
         """From each state, the long-run mean of `values`."""
+        by_class = np.bincount(self.class_of, self.share_of_class * values[self.is_recurrent])
+        if len(self.anchors) == 1:
+            return np.full(len(values), by_class[0])
         at_anchors = np.zeros(len(values))
-        at_anchors[self.anchors] = np.bincount(self.class_of, self.share_of_class * values[self.is_recurrent])
-        return accumulate(self.cut, at_anchors)
+        at_anchors[self.anchors] = by_class
+        return self.until_anchor.sum(at_anchors)
 
     def distribution(self, start: Floats) -> Floats:
         """The long-run share of time in each state, from the distribution `start`."""
-        chance_of_class = accumulate(self.cut.T.tocsr(), start)[self.anchors]
+        chance_of_class = self._visits.sum(start)[self.anchors] if len(self.anchors) > 1 else np.ones(1)
         shares = np.zeros(len(start))
         shares[self.is_recurrent] = self.share_of_class * chance_of_class[self.class_of]
         shares = np.where(reachable(self.matrix, start > 0), shares.clip(0), 0)
         return np.asarray(shares / shares.sum())
 
 
+@shows_progress("Finding the long run")
 def stationary_distribution(world: Dynamics, policy: Policy) -> Floats:
     """The long-run share of time in each state, from the MDP's start.
 
@@ -124,6 +131,7 @@ class LongRun:
         return f"LongRun(gain {show(self.start_gain, 4)}, bias {show(self.start_bias, 4)})"
 
 
+@shows_progress("Finding the long run")
 def average_reward(task: Task, policy: Policy) -> LongRun:
     """The reward per step in the long run, which is the gain g, and the bias h. The task's discount plays no part.
 
@@ -156,7 +164,7 @@ def average_reward(task: Task, policy: Policy) -> LongRun:
         classes = _RecurrentClasses(chain)
         reward = chain.expect(task.reward)
         gain = classes.mean(reward)
-        relative_to_anchors = accumulate(classes.cut, np.where(classes.is_anchor, 0, reward - gain))
+        relative_to_anchors = classes.until_anchor.sum(np.where(classes.is_anchor, 0, reward - gain))
         bias = relative_to_anchors - classes.mean(relative_to_anchors)
         return np.array([gain, bias])
 
@@ -165,6 +173,7 @@ def average_reward(task: Task, policy: Policy) -> LongRun:
     return LongRun(gain, bias, float(start @ gain), float(start @ bias), task.states)
 
 
+@shows_progress("Following the policy")
 def n_step_values(task: Task, policy: Policy, steps: int) -> Floats:
     """The expected discounted reward from the start, over 0 steps, 1 step, and so on.
 
@@ -202,7 +211,7 @@ def n_step_values(task: Task, policy: Policy, steps: int) -> Floats:
         reward = chain.expect(task.reward)
         weight = task.world.start  # the discounted chance of being in each state
         values = np.zeros(steps + 1)
-        for n in range(steps):
+        for n in counting(range(steps), "steps"):
             values[n + 1] = values[n] + weight @ reward
             weight = forward @ weight
         return values

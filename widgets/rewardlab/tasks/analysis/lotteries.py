@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from fractions import Fraction
-from functools import cache
-from typing import Any
+from functools import cache, partial
+from typing import Any, cast
 
 from rewardlab.arithmetic import exact, in_unit_interval
 from rewardlab.preferences.lotteries import History, Lottery
 from rewardlab.preferences.utilities import MarkovUtility
+from rewardlab.progress import counting, shows_progress
+from rewardlab.tasks.analysis.path_counts import WORTH_COUNTING, step_with_too_many_histories
 from rewardlab.tasks.analysis.rational import ExactChain
-from rewardlab.tasks.dynamics import Floats, State
-from rewardlab.tasks.policies import AnyPolicy, mixture_parts
+from rewardlab.tasks.dynamics import State
+from rewardlab.tasks.policies import AnyPolicy, Policy, mixture_parts
 from rewardlab.tasks.task import Task
 
 MAX_HISTORIES = 100_000
@@ -23,6 +25,7 @@ MAX_TRANSITIONS = 5_000_000
 """The most transitions in all the histories together, which bounds the memory."""
 
 
+@shows_progress("Listing the histories")
 def histories(task: Task, policy: AnyPolicy, steps: int) -> Lottery:
     """The lottery over histories that a policy makes.
 
@@ -79,23 +82,39 @@ def _paths(task: Task, policy: AnyPolicy, steps: int) -> list[tuple[History, Fra
             chances[task.world.transition(row), chain.next_state(row)] += p
         return chances
 
+    def refusal(step: int) -> ValueError:
+        return ValueError(
+            f"By step {step} of {steps} there are more than {limit:,} histories. "
+            "Take fewer steps, or use n_step_values for the expected return alone."
+        )
+
     moves_without_memory = cache(moves)
-    paths: list[tuple[History, State, Fraction]] = [((), state, p) for state, p in chain.start.items()]
-    for step in range(1, steps + 1):
+    may_count_ahead = not chain.has_memory
+    paths: list[tuple[list[Any], State, Fraction]] = [([], state, p) for state, p in chain.start.items()]
+    for step in counting(range(1, steps + 1), "steps"):
+        if may_count_ahead and len(paths) > WORTH_COUNTING:
+            may_count_ahead = False
+            too_far = step_with_too_many_histories(task.world, cast(Policy, policy), steps, limit)
+            if too_far:
+                raise refusal(too_far)
+
         longer = []
         for history, state, p in paths:
-            chances = moves(state, history) if chain.has_memory else moves_without_memory(state)
-            for (transition, next_state), q in chances.items():
-                longer.append(((*history, transition), next_state, p * q))
+            chances = moves(state, tuple(history)) if chain.has_memory else moves_without_memory(state)
+            if len(chances) == 1:  # to copy the history at every step would take time that grows as its length squared
+                [(transition, next_state)] = chances
+                history.append(transition)
+                longer.append((history, next_state, p))
+            else:
+                for (transition, next_state), q in chances.items():
+                    longer.append(([*history, transition], next_state, p * q))
             if len(longer) > limit:
-                raise ValueError(
-                    f"By step {step} of {steps} there are more than {limit:,} histories. "
-                    "Take fewer steps, or use n_step_values for the expected return alone."
-                )
+                raise refusal(step)
         paths = longer
-    return [(history, p) for history, _, p in paths]
+    return [(tuple(history), p) for history, _, p in paths]
 
 
+@shows_progress("Reading the task in fractions")
 def utility_of(task: Task) -> MarkovUtility:
     """The task's goal as a preference over histories of (state, action, next state).
 
@@ -121,17 +140,23 @@ def utility_of(task: Task) -> MarkovUtility:
     rows_of: dict[Any, list[int]] = defaultdict(list)
     for row, transition in enumerate(task.world.transitions()):
         rows_of[transition].append(row)
-    probability = task.world.probability
-    reward = {transition: _mean(task.reward, probability, rows) for transition, rows in rows_of.items()}
-    discount = {transition: _mean(task.discount, probability, rows) for transition, rows in rows_of.items()}
+    probabilities = task.world.probability.tolist()
+    read_number = cache(exact)  # most tasks repeat a few numbers
+    read_probability = cache(partial(in_unit_interval, what="A probability"))
+
+    def mean(values: list[float], rows: list[int]) -> Fraction:
+        """The mean of `values` over some rows. If they all have probability 0, it is the first row's value."""
+        if len({values[row] for row in rows}) == 1 or not any(probabilities[row] for row in rows):
+            return read_number(values[rows[0]])
+        weights = [read_probability(probabilities[row]) for row in rows]
+        terms = (weight * read_number(values[row]) for weight, row in zip(weights, rows, strict=True))
+        return sum(terms, Fraction(0)) / sum(weights)
+
+    rewards = task.reward.tolist()
+    discounts = task.discount.tolist()
+    reward = {}
+    discount = {}
+    for transition, rows in counting(rows_of.items(), "transitions"):
+        reward[transition] = mean(rewards, rows)
+        discount[transition] = mean(discounts, rows)
     return MarkovUtility(reward, discount)
-
-
-def _mean(values: Floats, probability: Floats, rows: list[int]) -> Fraction:
-    """The mean of `values` over some rows. If they all have probability 0, it is the first row's value."""
-    weights = [in_unit_interval(float(probability[row]), "A probability") for row in rows]
-    terms = [exact(float(values[row])) for row in rows]
-    if not any(weights):
-        return terms[0]
-    total = sum((weight * term for weight, term in zip(weights, terms, strict=True)), Fraction(0))
-    return total / sum(weights)

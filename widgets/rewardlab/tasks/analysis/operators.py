@@ -1,19 +1,18 @@
 """The λ-operator for transition-based discounts and trace parameters, and how much it contracts (White 2017).
 
-P^λ is dense even when the MDP is sparse, so it is applied through sparse LU factors and never formed unless asked
+P^λ is dense even when the MDP is sparse, so it is applied by solving a sparse system, and never formed unless asked
 for.
 """
-
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from scipy.sparse.linalg import LinearOperator, eigsh, splu
 
 from rewardlab.arithmetic import ConvergenceError, as_floats
+from rewardlab.progress import shows_progress
+from rewardlab.tasks.analysis.lanczos import largest_eigenvalue
 from rewardlab.tasks.analysis.long_run import stationary_distribution
+from rewardlab.tasks.analysis.resolvent import MAX_DENSE, Resolvent
 from rewardlab.tasks.dynamics import Dynamics, Floats, Indices
 from rewardlab.tasks.endings import classify
 from rewardlab.tasks.graphs import reachable
@@ -25,11 +24,8 @@ from rewardlab.tasks.task import PerRow, Task, per_row, per_state
 FEW_STATES = 100
 """Up to this many states, a dense singular value decomposition is faster than Lanczos's method."""
 
-MAX_DENSE = 5_000
-"""A dense matrix of this many rows takes 200 MB."""
-
 NO_BOOTSTRAPPING = 1e-12
-"""A sum of entries of P^λ that is below this is only the rounding of the LU factors."""
+"""A sum of entries of P^λ that is below this is only rounding."""
 
 NORM_TOLERANCE = 1e-12
 """The relative accuracy asked of Lanczos's method. It can tell a norm of exactly 1 from any real contraction."""
@@ -76,26 +72,21 @@ class LambdaOperator:
         endings = classify(self.chain, task.discount * lam)
         every_state = np.full(len(task.states), True)
         endings.require_values(task.world, every_state, "so with λ = 1 there the λ-return never ends")
-        self._onward = endings.matrix
+        self._onward = Resolvent(endings.matrix)  # (I − P_γλ)⁻¹
         self.bootstrap = self.chain.matrix(task.discount * (1 - lam))
 
-    @cached_property
-    def _factors(self) -> Any:
-        """The LU factors of I − P_γλ."""
-        return splu((sparse.eye_array(len(self.task.states)) - self._onward).tocsc())
-
-    def __getstate__(self) -> dict[str, Any]:
-        """SciPy's factors cannot be pickled, so they are left to be found again."""
-        return {name: value for name, value in vars(self).items() if name != "_factors"}
-
+    @shows_progress("Applying the operator")
     def __call__(self, estimate: ArrayLike) -> Floats:
         """T v, for an `estimate` v with one value for each state."""
-        return self.reward + self.times(per_state(self.task.world, estimate, "estimate"))
+        one_step = self.chain.expect(self.task.reward) + self.bootstrap @ per_state(
+            self.task.world, estimate, "estimate"
+        )
+        return self._onward.times(one_step)
 
     @property
     def reward(self) -> Floats:
         """r^λ: the expected discounted reward before the λ-return bootstraps, from each state."""
-        return np.asarray(self._factors.solve(self.chain.expect(self.task.reward)))
+        return self._onward.times(self.chain.expect(self.task.reward))
 
     def times(self, vectors: Floats) -> Floats:
         """The product P^λ @ vectors.
@@ -108,7 +99,7 @@ class LambdaOperator:
         -------
         array of the same shape
         """
-        return np.asarray(self._factors.solve(self.bootstrap @ vectors))
+        return self._onward.times(self.bootstrap @ vectors)
 
     def transposed_times(self, weights: Floats) -> Floats:
         """The product weights @ P^λ: how much the states, with these weights, bootstrap from each state.
@@ -121,8 +112,9 @@ class LambdaOperator:
         -------
         array of shape (states,)
         """
-        return np.asarray(self.bootstrap.T @ self._factors.solve(weights, trans="T"))
+        return np.asarray(self.bootstrap.T @ self._onward.transposed_times(np.asarray(weights, dtype=float)))
 
+    @shows_progress("Forming the matrix")
     def matrix(self) -> Floats:
         """P^λ in full.
 
@@ -140,7 +132,7 @@ class LambdaOperator:
             raise ValueError(
                 f"P^λ would be a dense matrix of {states:,} rows, and the limit is {MAX_DENSE:,}. Use times()."
             )
-        return self.times(np.eye(states))
+        return self._onward.times(self.bootstrap.toarray())
 
     def weights(self, weighting: str | ArrayLike, behaviour: Policy) -> Floats:
         """The weight that each state's error gets.
@@ -183,6 +175,7 @@ class LambdaOperator:
         follow_on = discounted_visits(endings, interest)
         return np.asarray(interest + self.bootstrap.T @ follow_on)
 
+    @shows_progress("Finding the norm")
     def norm(self, weights: ArrayLike) -> float:
         """‖P^λ‖ in a weighted norm. It is the largest singular value of √D P^λ √D⁻¹, where D holds the weights.
 
@@ -219,9 +212,7 @@ class LambdaOperator:
             forward = root * self.times(on_all_states(x / root))[kept]
             return self.transposed_times(on_all_states(root * forward))[kept] / root
 
-        square = LinearOperator((len(kept), len(kept)), gram, dtype=float)
-        [largest] = eigsh(square, k=1, which="LA", v0=root, tol=NORM_TOLERANCE, return_eigenvectors=False)
-        return float(np.sqrt(largest))
+        return float(np.sqrt(largest_eigenvalue(gram, root, NORM_TOLERANCE)))
 
 
 def _stationary_weights(world: Dynamics, behaviour: Policy) -> Floats:
@@ -266,6 +257,7 @@ def lambda_operator(task: Task, policy: Policy, trace: PerRow = 0) -> LambdaOper
     return LambdaOperator(task, policy, trace)
 
 
+@shows_progress("Finding the emphasis")
 def emphasis(task: Task, policy: Policy, trace: PerRow = 0, behaviour: Policy | None = None) -> Floats:
     """The weights m that emphatic TD gives to the states.
 
@@ -300,6 +292,7 @@ def emphasis(task: Task, policy: Policy, trace: PerRow = 0, behaviour: Policy | 
     return LambdaOperator(task, policy, trace).weights("emphasis", policy if behaviour is None else behaviour)
 
 
+@shows_progress("Finding the contraction factor")
 def contraction(
     task: Task,
     policy: Policy,

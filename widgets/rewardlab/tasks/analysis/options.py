@@ -10,13 +10,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 from rewardlab.arithmetic import Number, as_floats
+from rewardlab.progress import shows_progress
+from rewardlab.rounding import EPSILON
+from rewardlab.tasks.analysis.resolvent import Resolvent
 from rewardlab.tasks.dynamics import Dynamics, Flags, Floats, Indices, State
+from rewardlab.tasks.endings import classify
 from rewardlab.tasks.graphs import reachable
-from rewardlab.tasks.planning.evaluation import TOLERANCE, policy_values, require_accuracy
+from rewardlab.tasks.planning.evaluation import TOLERANCE, Evaluation, policy_values, require_accuracy
+from rewardlab.tasks.planning.linear import TINY, Series
 from rewardlab.tasks.policies import Chain, Policy
 from rewardlab.tasks.task import PerRow, Task, per_row, per_state
+
+MAX_ARRIVALS = 200_000_000
+"""The most entries that an option's `arrival` may have. So many take 1.6 GB, and a few times that to compute."""
 
 
 class Option(NamedTuple):
@@ -142,6 +151,7 @@ def arrival_task(world: Dynamics, option: Option, target: State, discount: PerRo
     return option_task(world, option, gamma * stops_at_target, gamma)
 
 
+@shows_progress("Modelling the option")
 def option_model(task: Task, option: Option) -> OptionModel:
     """The option as one long action in `task`, for planning with.
 
@@ -161,6 +171,8 @@ def option_model(task: Task, option: Option) -> OptionModel:
     ------
     EndlessLoopError
         If, from a state where it may start, the option can pay for ever with no discount.
+    ValueError
+        If `arrival` would have more than 200 million entries.
 
     Examples
     --------
@@ -180,15 +192,32 @@ def option_model(task: Task, option: Option) -> OptionModel:
     # These are the states that planning goes on from, so after the end of an episode it is the start that counts.
     ends = np.unique(world.next_state[may_stop])
 
-    def total(cumulant: Floats) -> Floats:
-        evaluation = policy_values(earning.replace(reward=cumulant), option.policy, needed=available)
-        require_accuracy(evaluation, TOLERANCE)
-        return evaluation.values
+    if len(world.states) * len(ends) > MAX_ARRIVALS:
+        raise ValueError(
+            f"The option may stop in {len(ends):,} of {len(world.states):,} states, and its model may have at most "
+            f"{MAX_ARRIVALS:,} pairs of the two. Let it stop in fewer states, or evaluate arrival_task for some."
+        )
 
-    arrival = np.zeros((len(world.states), len(ends)))
-    for column, end in enumerate(ends):
-        arrival[:, column] = total(task.discount * stopping * (world.next_state == end))
-    return OptionModel(available, total(task.reward), ends, arrival)
+    reward = policy_values(earning, option.policy, needed=available)
+    require_accuracy(reward, TOLERANCE)
+    last_step = chain.matrix(task.discount * stopping)[:, ends]
+    return OptionModel(available, reward.values, ends, _arrival(chain, earning.discount, last_step))
+
+
+def _arrival(chain: Chain, discount: Floats, last_step: sparse.csr_array) -> Floats:
+    """The solution of X = last_step + P_γ X. All its columns are values of one policy, so they share the work."""
+    if not last_step.nnz:
+        return np.zeros(last_step.shape)
+    going_on = classify(chain, discount, pays=False).ending_matrix  # an endless loop arrives nowhere
+    first_term = last_step.toarray()
+    arrival = Resolvent(going_on).times(first_term)
+
+    # Each column must be accurate beside its own largest entry.
+    misses = abs(first_term + going_on @ arrival - arrival) + 2 * EPSILON * abs(arrival)
+    relative_error = Series(going_on).bound((misses / (arrival.max(axis=0) + TINY)).max(axis=1))
+    largest = arrival.max(axis=1)
+    require_accuracy(Evaluation(largest, relative_error * largest.max()), TOLERANCE)
+    return arrival
 
 
 def _stopping(world: Dynamics, option: Option) -> Floats:

@@ -37,6 +37,7 @@ class ExactChain:
         if not self.has_memory:
             choice_probabilities(world, policy)  # for its checks, in the states that are never reached too
             self._policy = as_mapping(world, policy)
+        self._rows_by_action = cache(self._rows_of_state)
         self._rows = cache(self._rows_of_choice)
         self._stationary_step = cache(self._step_without_memory)
 
@@ -49,6 +50,11 @@ class ExactChain:
     def next_state(self, row: int) -> State:
         """The state that the MDP goes on from after a row."""
         return self.world.states[int(self.world.next_state[row])]
+
+    def after(self, history: History, row: int) -> tuple[History, State]:
+        """The history and the state that the policy sees after a row. The history stays empty unless it has memory."""
+        longer = (*history, self.world.transition(row)) if self.has_memory else ()
+        return longer, self.next_state(row)
 
     def _step_without_memory(self, state: State) -> dict[int, Fraction]:
         if state in self._policy:
@@ -66,9 +72,16 @@ class ExactChain:
                 chances[row] = p * q
         return chances
 
+    def _rows_of_state(self, state: State) -> dict[Action, list[int]]:
+        world = self.world
+        rows = defaultdict(list)
+        for row in world.leaving(state):
+            rows[world.actions[world.action[row]]].append(row)
+        return rows
+
     def _rows_of_choice(self, state: State, action: Action) -> dict[int, Fraction]:
         world = self.world
-        rows = [row for row in world.leaving(state) if world.actions[world.action[row]] == action]
+        rows = self._rows_by_action(state).get(action)
         if not rows:
             raise unavailable_action(world, state, action)
         return exact_distribution({row: float(world.probability[row]) for row in rows}, "A choice's rows")

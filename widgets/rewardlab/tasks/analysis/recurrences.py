@@ -78,7 +78,7 @@ def _recurrence(terms: Sequence[Fraction]) -> list[Fraction]:
 
 def _convolution(q: Sequence[Fraction], terms: Sequence[Fraction], n: int) -> Fraction:
     """Σ qₖ·terms[n − k], over k ≤ n."""
-    return sum((coefficient * terms[n - k] for k, coefficient in enumerate(q[: n + 1])), Fraction(0))
+    return sum((coefficient * terms[n - k] for k, coefficient in enumerate(q[: n + 1]) if coefficient), Fraction(0))
 
 
 def _padded(coefficients: list[Fraction], length: int) -> list[Fraction]:
@@ -89,8 +89,8 @@ def _largest_roots(coefficients: list[Fraction]) -> tuple[Any, list[float]]:
     """The largest size of a root, and the angle of each root of that size, as a part of a circle."""
     import sympy
 
-    without_repeats = sympy.Poly(coefficients, sympy.Symbol("x")).sqf_part()
-    roots = without_repeats.nroots(n=DIGITS, maxsteps=ROOT_STEPS)
+    _, factors = sympy.Poly(coefficients, sympy.Symbol("x")).factor_list()  # a factor's roots cost far less to find
+    roots = [root for factor, _ in factors for root in factor.nroots(n=DIGITS, maxsteps=ROOT_STEPS)]
     radius = max(map(abs, roots))
     largest = [root for root in roots if radius - abs(root) < NEGLIGIBLE * radius]
     return radius, [float(sympy.arg(root) / (2 * sympy.pi)) for root in largest]

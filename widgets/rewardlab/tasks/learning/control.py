@@ -2,19 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import TypeAlias
 
 import numpy as np
 
 from rewardlab.arithmetic import Number, as_float, in_unit_interval, show
+from rewardlab.progress import counting, shows_progress
 from rewardlab.tasks.dynamics import Floats, Indices
-from rewardlab.tasks.learning.sampling import (
-    StepSampler,
-    require_steps,
-    start_distribution,
-    uniform_numbers,
-    with_progress,
-)
+from rewardlab.tasks.learning.sampling import StepSampler, require_steps, start_distribution, uniform_numbers
 from rewardlab.tasks.learning.updates import q_learning_update
 from rewardlab.tasks.policies import Choices
 from rewardlab.tasks.task import Task
@@ -58,6 +54,7 @@ class LearnedValues:
         return f"LearnedValues(start value {show(self.start_value, 4)}, after step {self.visits.sum():,})"
 
 
+@shows_progress("Learning")
 def q_learning(
     task: Task,
     steps: int,
@@ -143,7 +140,7 @@ def q_learning(
     visits = [[0 for _ in available] for available in choices]
 
     state = start_distribution(world).draw(next(uniforms))
-    for _ in with_progress(steps):
+    for _ in counting(range(steps), "steps"):
         action = _epsilon_greedy(Q[state], epsilon, uniforms)
         row = sampler.draw(choices[state][action], next(uniforms))
         reward = rewards.item(row)
@@ -204,13 +201,15 @@ def _checked_step_size(step_size: Number) -> float:
 
 def _result(task: Task, choices: list[list[int]], Q: list[list[float]], visits: list[list[int]]) -> LearnedValues:
     world = task.world
-    action_values = world.as_table(np.concatenate(Q), unavailable=-np.inf)
+    action_values = world.as_table(np.fromiter(chain.from_iterable(Q), float), unavailable=-np.inf)
     values = action_values.max(axis=1)
-    greedy_choices = [available[np.argmax(estimates)] for available, estimates in zip(choices, Q, strict=True)]
+    greedy_choices = [
+        available[estimates.index(max(estimates))] for available, estimates in zip(choices, Q, strict=True)
+    ]
     return LearnedValues(
         action_values=action_values,
         policy=Choices(world, np.array(greedy_choices)),
         values=values,
         start_value=float(world.start @ values),
-        visits=world.as_table(np.concatenate(visits), unavailable=0).astype(np.intp),
+        visits=world.as_table(np.fromiter(chain.from_iterable(visits), float), unavailable=0).astype(np.intp),
     )

@@ -9,15 +9,18 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rewardlab.arithmetic import Number, as_float, as_floats
+from rewardlab.progress import shows_progress
 from rewardlab.tasks.analysis.approximation import Features, feature_matrix, finite
 from rewardlab.tasks.dynamics import Dynamics, Floats
 from rewardlab.tasks.learning import updates
+from rewardlab.tasks.learning.least_squares import shortest_solution
 from rewardlab.tasks.learning.sampling import require_steps, sample_rows
 from rewardlab.tasks.policies import Chain, Policy
 from rewardlab.tasks.task import PerRow, Task, per_row
@@ -28,11 +31,11 @@ TD_POINTS = 1_000
 LSTD_POINTS = 100
 """LSTD keeps fewer, since it solves a linear system for each."""
 
-RANK_TOLERANCE = 1e-12
-"""A singular value this far below the largest is taken for 0. Summing many steps leaves rounding of about that size."""
+STEPS_AT_ONCE = 256
+"""LSTD adds this many steps to its sums in one product of matrices, which is far quicker than one at a time."""
 
 CACHED_ROWS = 1_000
-"""How many rows' transitions to keep at hand. Each holds a vector, so keeping all could fill the memory."""
+"""How many rows' transitions to keep at hand. Keeping all could fill the memory."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +62,7 @@ class Run:
         return np.asarray(self.path[-1])
 
 
+@shows_progress("Learning")
 def td(
     task: Task,
     policy: Policy,
@@ -146,6 +150,7 @@ def td(
     return _run(path, x)
 
 
+@shows_progress("Learning")
 def lstd(
     task: Task,
     policy: Policy,
@@ -210,11 +215,16 @@ def lstd(
     A = np.zeros((size, size))
     b = np.zeros(size)
     path: dict[int, Floats] = {0: np.zeros(size)}
-    for t, (step, e) in enumerate(experience, start=1):
-        A += e[:, None] * step.feature_difference
-        b += e * step.reward
-        if t % spacing == 0 or t == steps:
-            path[t] = np.asarray(np.linalg.lstsq(finite(A), b, rcond=RANK_TOLERANCE)[0])
+    with np.errstate(over="ignore", invalid="ignore"):  # `finite` reports it
+        t = 0
+        while t < steps:
+            batch = list(islice(experience, min(STEPS_AT_ONCE, spacing - t % spacing)))
+            traces = np.array([e for _, e in batch])
+            A += traces.T @ _feature_differences([step for step, _ in batch])
+            b += traces.T @ [step.reward for step, _ in batch]
+            t += len(batch)
+            if t % spacing == 0 or t == steps:
+                path[t] = shortest_solution(finite(A), finite(b))
     return _run(path, x)
 
 
@@ -223,12 +233,19 @@ class _Step(NamedTuple):
 
     features: Floats  # xₜ
     next_features: Floats  # xₜ₊₁
-    feature_difference: Floats  # xₜ − γₜ₊₁ xₜ₊₁
     interest: float  # iₜ
     ratio: float  # ρₜ
     reward: float  # Rₜ₊₁
     discount: float  # γₜ₊₁
     trace_parameter: float  # λₜ₊₁
+
+
+def _feature_differences(steps: list[_Step]) -> Floats:
+    """xₜ − γₜ₊₁ xₜ₊₁, with a line for each step."""
+    features = np.array([step.features for step in steps])
+    next_features = np.array([step.next_features for step in steps])
+    discounts = np.array([step.discount for step in steps])
+    return np.asarray(features - discounts[:, None] * next_features)
 
 
 def _experience(
@@ -250,17 +267,14 @@ def _experience(
 
     @lru_cache(CACHED_ROWS)
     def step_of(row: int) -> _Step:
-        features = x[world.state[row]]
-        next_features = x[world.next_state[row]]
-        discount = task.discount.item(row)
+        state = world.state.item(row)
         return _Step(
-            features=features,
-            next_features=next_features,
-            feature_difference=features - discount * next_features,
-            interest=task.interest.item(world.state[row]),
+            features=x[state],
+            next_features=x[world.next_state.item(row)],
+            interest=task.interest.item(state),
             ratio=ratios.item(row),
             reward=task.reward.item(row),
-            discount=discount,
+            discount=task.discount.item(row),
             trace_parameter=trace_parameters.item(row),
         )
 
@@ -290,7 +304,7 @@ def _with_eligibility_traces(trajectory: Iterator[_Step], size: int, emphatic: b
 def _ratios(world: Dynamics, policy: Policy, behaviour: Policy) -> Floats:
     """The importance ratio of each row."""
     target_flow = Chain(world, policy).flow
-    behaviour_flow = Chain(world, behaviour).flow
+    behaviour_flow = target_flow if behaviour is policy else Chain(world, behaviour).flow
     is_never_seen = (target_flow > 0) & (behaviour_flow == 0)
     if is_never_seen.any():
         row = np.argmax(is_never_seen)

@@ -5,13 +5,13 @@ its discount. Every draw uses one uniform random number, so a seed fixes a traje
 """
 
 from bisect import bisect
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from numbers import Integral
 from typing import NamedTuple, cast
 
 import numpy as np
-from tqdm import tqdm
 
+from rewardlab.progress import counting
 from rewardlab.tasks.dynamics import Dynamics, Floats, Indices
 from rewardlab.tasks.policies import Chain, Policy, mixture_parts
 
@@ -101,12 +101,6 @@ def require_steps(steps: int) -> None:
         raise ValueError(f"The number of steps is {steps}, and must be at least 1.")
 
 
-def with_progress(steps: int) -> Iterable[int]:
-    """`range(steps)`, with a progress bar if it takes long."""
-    progress: Iterable[int] = tqdm(range(steps), desc="Learning", unit=" steps", delay=QUIET_SECONDS, leave=False)
-    return progress
-
-
 def sample_rows(world: Dynamics, policy: Policy, steps: int, seed: int = 0) -> Iterator[int]:
     """The rows of one trajectory from the start.
 
@@ -160,7 +154,7 @@ def _rollout(chain: Chain, steps: int, uniforms: Iterator[float]) -> Iterator[in
     world = chain.world
     sampler = StepSampler.by_state(chain)
     state = start_distribution(world).draw(next(uniforms))
-    for _ in with_progress(steps):
+    for _ in counting(range(steps), "steps"):
         row = sampler.draw(state, next(uniforms))
         yield row
         state = world.next_state.item(row)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rewardlab.arithmetic import ConvergenceError, Number
+from rewardlab.progress import counting, shows_progress
 from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.planning import safeguards
 from rewardlab.tasks.planning.evaluation import TOLERANCE, Solution, policy_values, read_tolerance
@@ -82,6 +83,7 @@ def greedy(task: Task, values: ArrayLike, keep: Policy | None = None) -> Choices
     return safeguards.argmax(task, q, values, keep)
 
 
+@shows_progress("Value iteration")
 @safeguards.where_values_exist
 def value_iteration(task: Task, tolerance: Number = TOLERANCE, max_sweeps: int = 100_000) -> Solution:
     """The optimal values, by repeating the Bellman backup until they stop changing, and a policy greedy for them.
@@ -123,7 +125,7 @@ def value_iteration(task: Task, tolerance: Number = TOLERANCE, max_sweeps: int =
     tolerance = read_tolerance(tolerance)
     negligible = safeguards.negligible_change(task, tolerance)
     values = safeguards.first_values(task)
-    for _ in range(max_sweeps):
+    for _ in counting(iter(range(max_sweeps)), "sweeps"):
         new_values = action_values(task, values).max(axis=1)
         change = abs(new_values - values).max()
         values = new_values
@@ -132,6 +134,7 @@ def value_iteration(task: Task, tolerance: Number = TOLERANCE, max_sweeps: int =
     raise ConvergenceError(f"Value iteration had not converged after {max_sweeps:,} sweeps. Allow more, or use solve.")
 
 
+@shows_progress("Policy iteration")
 @safeguards.where_values_exist
 def policy_iteration(task: Task, tolerance: Number = TOLERANCE, max_rounds: int = 10_000) -> Solution:
     """An optimal policy, by evaluating a policy and then improving it, until it no longer changes.
@@ -166,7 +169,7 @@ def policy_iteration(task: Task, tolerance: Number = TOLERANCE, max_rounds: int 
     """
     tolerance = read_tolerance(tolerance)
     policy = safeguards.first_policy(task)
-    for _ in range(max_rounds):
+    for _ in counting(iter(range(max_rounds)), "rounds"):
         values = policy_values(task, policy).values
         improved = greedy(task, values, keep=policy)
         if improved == policy:
