@@ -3,44 +3,24 @@
 The margin of i over j is Pr(hᵢ ≿ hⱼ) − Pr(hⱼ ≿ hᵢ). The formulas are reconstructed from the paper's prose.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from itertools import combinations
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
 from rewardlab.arithmetic import Number, exact, in_unit_interval
+from rewardlab.objectives.margins import Chances, Winner, margins_among, pareto_winner
 from rewardlab.objectives.scalarisation import Scalariser, measure
 from rewardlab.preferences.inequalities import Row, decide
+from rewardlab.progress import counting, shows_progress
 from rewardlab.rounding import merge_ties
 from rewardlab.tasks.analysis.returns import Return, measured_returns, merged_totals
 from rewardlab.tasks.dynamics import SUM_TOLERANCE, Floats
 from rewardlab.tasks.policies import AnyPolicy
 from rewardlab.tasks.task import Task
-
-Chances: TypeAlias = dict[Any, Fraction]
-Winner: TypeAlias = Callable[[Any, Any], int]
-
-MAX_PAIRS = 2_000_000
-"""The most pairs of outcomes to compare. Each takes arithmetic in fractions, so this many take several seconds."""
-
-
-def pareto_winner(x: Any, y: Any) -> int:
-    """1 if the return x dominates y, −1 if y dominates x, and 0 if they are equal or incomparable.
-
-    >>> pareto_winner(2, 1), pareto_winner((1, 1), (1, 2)), pareto_winner((0, 2), (1, 1))
-    (1, -1, 0)
-    """
-    pairs = zip(x, y, strict=True) if isinstance(x, tuple) else [(x, y)]
-    x_is_as_good = True
-    y_is_as_good = True
-    for x_entry, y_entry in pairs:
-        x_is_as_good = x_is_as_good and x_entry >= y_entry
-        y_is_as_good = y_is_as_good and y_entry >= x_entry
-    return int(x_is_as_good) - int(y_is_as_good)
 
 
 class Duels:
@@ -72,8 +52,8 @@ class Duels:
     Raises
     ------
     ValueError
-        If there is no policy, if a lottery's probabilities do not sum to 1, or if there are more than 2,000,000 pairs
-        of outcomes to compare.
+        If there is no policy, if a lottery's probabilities do not sum to 1, or if a `winner` of your own would have
+        more than 2,000,000 pairs of outcomes to compare.
 
     Examples
     --------
@@ -84,23 +64,14 @@ class Duels:
     (Fraction(1, 3), ['sure'])
     """
 
+    @shows_progress("Playing the duels")
     def __init__(self, lotteries: Mapping[str, Mapping[Any, Number]], winner: Winner = pareto_winner) -> None:
         if not lotteries:
             raise ValueError("Give at least one policy, by name.")
         self.names = list(lotteries)
         self.winner = winner
         self.lotteries = [self._read_lottery(name, lottery) for name, lottery in lotteries.items()]
-
-        pairs = sum(len(first) * len(second) for first, second in combinations(self.lotteries, 2))
-        if pairs > MAX_PAIRS:
-            raise ValueError(
-                f"These duels compare {pairs:,} pairs of outcomes, and the limit is {MAX_PAIRS:,}. Take fewer steps."
-            )
-
-        self.margins = [[Fraction(0)] * len(self.names) for _ in self.names]
-        for i, j in combinations(range(len(self.names)), 2):
-            self.margins[i][j] = self._margin(self.lotteries[i], self.lotteries[j])
-            self.margins[j][i] = -self.margins[i][j]
+        self.margins = margins_among(self.lotteries, winner)
 
     def _read_lottery(self, name: str, lottery: Mapping[Any, Number]) -> Chances:
         chances: Chances = {}
@@ -112,14 +83,6 @@ class Duels:
         if abs(total - 1) > SUM_TOLERANCE:
             raise ValueError(f"The probabilities of {name!r} sum to {total:.12g}, not 1.")
         return chances
-
-    def _margin(self, first: Chances, second: Chances) -> Fraction:
-        """Σ p(x) q(y) winner(x, y), over the outcomes x of the first lottery and y of the second."""
-        margin = Fraction(0)
-        for x, p in first.items():
-            margin_of_x = sum(q * self.winner(x, y) for y, q in second.items())
-            margin += p * margin_of_x
-        return margin
 
     @property
     def _margins_by_name(self) -> dict[str, list[Fraction]]:
@@ -207,6 +170,7 @@ class Duels:
         return margins
 
     @property
+    @shows_progress("Finding an optimal mixture")
     def optimal_mixture(self) -> dict[str, Fraction]:
         """Weights w for a mixture that loses to no policy: Σᵢ wᵢ M(i, j) ≥ 0 for every j.
 
@@ -221,6 +185,7 @@ class Duels:
         total = sum(weights.values())
         return {name: weights[i] / total for i, name in enumerate(self.names)}
 
+    @shows_progress("Sampling duels")
     def bandit(self, rounds: int = 5_000, seed: int = 0) -> Floats:
         """Learn a mixture from sampled duels alone, by exponential weights in self-play.
 
@@ -259,7 +224,7 @@ class Duels:
 
         losses = np.zeros(n)
         mixtures = np.empty((rounds, n))
-        for t in range(rounds):
+        for t in counting(range(rounds), "duels"):
             learning_rate = (np.log(n) / (n * (t + 1))) ** 0.5
             weights = np.exp(-learning_rate * (losses - losses.min()))
             p = weights / weights.sum()
@@ -283,6 +248,7 @@ def _text_as_numbers(outcome: Any) -> Any:
     return exact(outcome, "An outcome") if isinstance(outcome, str) else outcome
 
 
+@shows_progress("Playing the duels")
 def duels(task: Task, policies: Mapping[str, AnyPolicy], steps: int, scalariser: Scalariser | None = None) -> Duels:
     """The duels among named policies, in which the history with the higher return wins.
 

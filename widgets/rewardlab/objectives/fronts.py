@@ -11,6 +11,7 @@ from rewardlab.objectives.deterministic_front import deterministic_points
 from rewardlab.objectives.envelope import errors_of, values_of
 from rewardlab.objectives.mixed_front import mixed_vertices
 from rewardlab.objectives.orders import epsilon_cover, ranks
+from rewardlab.progress import counting, shows_progress
 from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.planning.occupancies import objective_rows
 from rewardlab.tasks.planning.weighted import WeightedPlanner
@@ -84,6 +85,7 @@ class Front:
         return "\n".join(lines)
 
 
+@shows_progress("Finding the front")
 def pareto_front(task: Task, policies: str = "mixed") -> Front:
     """The Pareto front of a task: the start values that no policy improves in one objective without loss in another.
 
@@ -101,7 +103,8 @@ def pareto_front(task: Task, policies: str = "mixed") -> Front:
 
         "deterministic" gives every point that is undominated among the *stationary deterministic* policies, which take
         one fixed action in each state. That includes unsupported points, which no weighted sum selects. A policy
-        that depends on the time step may do better. The limits are 500 states and 50,000 partial policies.
+        that depends on the time step may do better. The limits are 500 states and 60,000 partial policies, or 200,000
+        with up to 20 states. A search that a sample shows to be too large is refused before it begins.
 
     Returns
     -------
@@ -132,9 +135,7 @@ def pareto_front(task: Task, policies: str = "mixed") -> Front:
         raise ValueError(f"A front needs two to six objectives, and this task has {objectives}.")
 
     planner = WeightedPlanner(task)
-    points = mixed_vertices(planner)
-    if policies == "deterministic":
-        points = deterministic_points(planner, known=points)
+    points = mixed_vertices(planner) if policies == "mixed" else deterministic_points(planner)
 
     values = values_of(points)
     places = ranks(values, errors_of(points))
@@ -142,6 +143,7 @@ def pareto_front(task: Task, policies: str = "mixed") -> Front:
     return Front(tuple(task.objectives), values[order], [planner.policy(points[i]) for i in order])
 
 
+@shows_progress("Planning for each objective")
 def ideal_point(task: Task) -> Floats:
     """The optimal start value of each objective by itself. Usually no policy achieves them all.
 
@@ -170,12 +172,7 @@ def ideal_point(task: Task) -> Floats:
     >>> ideal_point(one_choice({"A": [(3, 0)], "B": [(1, 2)]}, ["x", "y"]))
     array([3., 2.])
     """
-    planner = WeightedPlanner(task)
-    ideal = []
-    for objective, weights in enumerate(np.eye(len(task.objectives))):
-        optimal = planner.point(planner.plan(weights).chosen)
-        ideal.append(optimal.values[objective])
-    return np.array(ideal)
+    return values_of(WeightedPlanner(task).extremes()).diagonal().copy()
 
 
 class Lexicographic(NamedTuple):
@@ -193,6 +190,7 @@ class Lexicographic(NamedTuple):
     values: Floats
 
 
+@shows_progress("Planning for each objective")
 def solve_lexicographic(task: Task, order: Sequence[str] | None = None) -> Lexicographic:
     """A policy that is optimal for the first objective, then among those for the second, and so on.
 
@@ -232,6 +230,6 @@ def solve_lexicographic(task: Task, order: Sequence[str] | None = None) -> Lexic
     task.require_objectives(order)
 
     axes = np.eye(len(names))
-    for name in order:
+    for name in counting(order, "objectives"):
         point = planner.keep_the_best(axes[names.index(name)])
     return Lexicographic(Rules(planner.policy(point)), point.values)

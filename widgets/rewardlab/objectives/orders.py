@@ -1,11 +1,14 @@
 """Orders on vectors of values. Each function takes points × objectives, and gives the indices of some points."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rewardlab.arithmetic import Number, as_float, as_floats
+from rewardlab.objectives.dominance import are_above, maxima, weight_above
+from rewardlab.progress import counting, shows_progress
 from rewardlab.rounding import ROUNDING
 from rewardlab.tasks.dynamics import Floats, Indices
 from rewardlab.tasks.planning.evaluation import TOLERANCE
@@ -17,6 +20,7 @@ CANCELLATION_ERROR = ROUNDING / 100
 """A value may also be off by this part of a typical value. It is about what one subtraction leaves in place of 0."""
 
 
+@shows_progress("Comparing the points")
 def pareto_optimal(values: ArrayLike) -> Indices:
     """The points that no other point dominates.
 
@@ -47,6 +51,7 @@ def pareto_optimal(values: ArrayLike) -> Indices:
     return undominated(points, _errors(points))
 
 
+@shows_progress("Comparing the points")
 def lorenz_optimal(values: ArrayLike) -> Indices:
     """The points that no other point Lorenz-dominates: no other is both as good and as fair.
 
@@ -80,12 +85,14 @@ def lorenz_optimal(values: ArrayLike) -> Indices:
     errors = _errors(lorenz_vectors) + ROUNDING * abs(worst_first).cumsum(axis=1)
 
     places = ranks(lorenz_vectors, errors)
-    is_optimal = np.zeros(len(places), dtype=bool)
-    for optimal in undominated(lorenz_vectors, errors):
-        is_optimal |= (places == places[optimal]).all(axis=1)
-    return np.flatnonzero(is_optimal)
+    optimal = maxima(places)
+    # `maxima` keeps one of each set of equal points. The others are among those with the same total.
+    candidates = np.flatnonzero(np.isin(places[:, -1], places[optimal, -1]))
+    optimal_places = set(map(tuple, places[optimal].tolist()))
+    return candidates[[tuple(own) in optimal_places for own in places[candidates].tolist()]]
 
 
+@shows_progress("Comparing the points")
 def lexicographic_best(values: ArrayLike) -> int:
     """The best point by the first objective, with ties broken by the second, and so on.
 
@@ -119,6 +126,7 @@ def lexicographic_best(values: ArrayLike) -> int:
     return int(candidates[0])
 
 
+@shows_progress("Covering the points")
 def epsilon_cover(values: ArrayLike, epsilon: Number) -> Indices:
     """A few of the points, which come within a factor 1 + ε of them all.
 
@@ -156,16 +164,39 @@ def epsilon_cover(values: ArrayLike, epsilon: Number) -> Indices:
     targets = points[front].clip(min=0)
     stretched = factor * (1 + ROUNDING) * targets
 
-    chosen = []
-    uncovered = np.arange(len(front))
-    while len(uncovered):
-        # Of the candidates that cover the first point left, take the one that covers the most others.
-        candidates = np.flatnonzero((stretched >= targets[uncovered[0]]).all(axis=1))
-        covers = np.asarray((stretched[candidates, None] >= targets[uncovered]).all(axis=2))
-        best = covers.sum(axis=1).argmax()
-        chosen.append(front[candidates[best]])
-        uncovered = uncovered[~covers[best]]
-    return np.sort(chosen)
+    cover = _cover_in_the_plane if points.shape[1] == 2 else _greedy_cover
+    return np.sort(front[list(counting(cover(targets, stretched), "points chosen"))])
+
+
+def _greedy_cover(targets: Floats, stretched: Floats) -> Iterator[int]:
+    """Again and again, of the points that cover the first one left, take the one that covers the most others.
+
+    The `targets` are a front, from the best in the first objective. A point covers what its `stretched` values match.
+    """
+    targets = np.asfortranarray(targets)  # each objective is read by itself, many times
+    stretched = np.asfortranarray(stretched)
+    is_left = np.full(len(targets), True)
+    for first in range(len(targets)):
+        if not is_left[first]:
+            continue
+        candidates = np.flatnonzero(are_above(targets[[first]], stretched))
+        reaches = stretched[candidates]
+        is_within_reach = are_above(targets[first:], reaches.max(axis=0, keepdims=True))[0]
+        near = first + np.flatnonzero(is_within_reach & is_left[first:])
+        best = weight_above(-reaches, -targets[near], np.ones(len(near))).argmax()
+        is_left[near] = (targets[near] > reaches[best]).any(axis=1)
+        yield int(candidates[best])
+
+
+def _cover_in_the_plane(targets: Floats, stretched: Floats) -> Iterator[int]:
+    """What `_greedy_cover` takes for two objectives. The front is then a line, of which each point covers a stretch."""
+    last_to_cover = np.searchsorted(-stretched[:, 0], -targets[:, 0], side="right") - 1
+    end_of_stretch = np.searchsorted(targets[:, 1], stretched[:, 1], side="right")
+    best_to_cover = np.searchsorted(end_of_stretch, end_of_stretch[last_to_cover])  # the first that goes as far
+    first = 0
+    while first < len(targets):
+        yield int(best_to_cover[first])
+        first = end_of_stretch[best_to_cover[first]]
 
 
 def ranks(points: Floats, errors: Floats) -> Indices:
@@ -186,16 +217,7 @@ def ranks(points: Floats, errors: Floats) -> Indices:
 
 def undominated(points: Floats, errors: Floats) -> Indices:
     """`pareto_optimal`, for points whose rounding `errors` are known."""
-    places = ranks(points, errors)
-    # A point can be dominated only by one with a higher sum of places. So the first candidate is always undominated.
-    candidates = np.argsort(-places.sum(axis=1), kind="stable")
-    kept = []
-    while len(candidates):
-        first = candidates[0]
-        kept.append(first)
-        is_better_somewhere = (places[candidates] > places[first]).any(axis=1)
-        candidates = candidates[is_better_somewhere]
-    return np.sort(kept)
+    return maxima(ranks(points, errors))
 
 
 def _errors(points: Floats) -> Floats:

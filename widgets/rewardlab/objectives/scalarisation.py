@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
 from rewardlab.arithmetic import Number, exact
+from rewardlab.progress import counting, shows_progress
 from rewardlab.rounding import Measured, merge_ties, relative_error
 from rewardlab.tasks.analysis.returns import Return, measured_returns
 from rewardlab.tasks.planning.occupancies import objective_rows
@@ -37,6 +38,7 @@ class Levels(NamedTuple):
     per_value: Fraction
 
 
+@shows_progress("Scoring the policy")
 def scalarise(task: Task, policy: AnyPolicy, f: Scalariser, steps: int) -> Levels:
     """A policy's score when f is applied to each reward, to each history's return, or to the value.
 
@@ -75,19 +77,18 @@ def scalarise(task: Task, policy: AnyPolicy, f: Scalariser, steps: int) -> Level
     """
     per_reward = _score_each_reward(task, policy, f, steps)
     returns = measured_returns(task, policy, steps)
-    per_history = _expectation([measure(f, each.total, each.errors) for each in returns], returns)
+    per_history = _expectation([measure(f, each.total, each.errors) for each in counting(returns, "returns")], returns)
     per_value = _score_the_value(returns, f)
     return Levels(*merge_ties([per_reward, per_history, per_value]))
 
 
 def _score_each_reward(task: Task, policy: AnyPolicy, f: Scalariser, steps: int) -> Measured:
     """E[Σ γᵗ f(Rₜ)]."""
-    no_errors = [0.0] * len(task.objectives)
-    scores = []
-    for reward_vector in objective_rows(task).T:
-        exact_rewards = tuple(exact(reward) for reward in reward_vector)
-        scores.append(float(measure(f, exact_rewards, no_errors).value))
-    returns = measured_returns(task.replace(reward=scores), policy, steps)
+    reward_vectors = list(map(tuple, objective_rows(task).T.tolist()))
+    scores = {}
+    for vector in counting(dict.fromkeys(reward_vectors), "rewards"):  # many rows pay the same
+        scores[vector] = float(exact(f(tuple(map(exact, vector))), "The scalariser's value"))
+    returns = measured_returns(task.replace(reward=[scores[vector] for vector in reward_vectors]), policy, steps)
     return _expectation([Measured(each.total, each.errors[0]) for each in returns], returns)
 
 

@@ -13,6 +13,7 @@ from rewardlab.objectives.duelling import Duels
 from rewardlab.preferences.lotteries import Lottery, sure
 from rewardlab.preferences.tallies import Tally
 from rewardlab.preferences.tally_reading import read_tally
+from rewardlab.progress import counting, shows_progress
 from rewardlab.tasks.dynamics import Floats
 
 Rankings: TypeAlias = Mapping[Any, Number]
@@ -56,6 +57,7 @@ class Votes(Duels):
         super().__init__({name: {position: 1} for position, name in enumerate(names)}, margin)
 
     @property
+    @shows_progress("Finding an optimal mixture")
     def optimal_mixture(self) -> dict[Any, Any]:
         """Weights for a mixture that loses to no option. They are floats if more than 64 are positive."""
         if len(self.names) > MOST_EXACT_WEIGHTS:
@@ -89,6 +91,7 @@ def _mixture_in_floats(margins: Floats) -> Floats:
     return np.asarray(np.maximum(result.x, 0))
 
 
+@shows_progress("Counting the votes")
 def vote(comparisons: Any, *, unasked: str = "refuse", cells: str | None = None) -> Votes:
     """Count many raters' answers as votes between pairs of options.
 
@@ -155,6 +158,7 @@ def vote(comparisons: Any, *, unasked: str = "refuse", cells: str | None = None)
     return Votes(names, shares)
 
 
+@shows_progress("Breaking up the rankings")
 def ranking_rows(rankings: Rankings) -> list[tuple[Lottery, Lottery, int, Fraction]]:
     """Break rankings into the comparisons that they imply, as rows for `fit`.
 
@@ -186,7 +190,7 @@ def ranking_rows(rankings: Rankings) -> list[tuple[Lottery, Lottery, int, Fracti
     {'a': 0.311873, 'b': 0.616977, 'c': -0.92885}
     """
     counts: dict[tuple[Hashable, Hashable], Any] = {}
-    for ranking, count in _checked(rankings).items():
+    for ranking, count in counting(_checked(rankings).items(), "rankings"):
         for pair in combinations(ranking, 2):
             counts[pair] = counts.get(pair, 0) + count
     return [(_as_option(better), _as_option(worse), 1, Fraction(count)) for (better, worse), count in counts.items()]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rewardlab.arithmetic import ConvergenceError
+from rewardlab.progress import counting
 from rewardlab.rounding import EPSILON, ROUNDING, cancelled
 from rewardlab.tasks.dynamics import Flags, Floats, Indices
 from rewardlab.tasks.endings import safe_choices, state_graph
@@ -89,6 +90,14 @@ class WeightedPlanner:
     def plan(self, weights: Floats, resting: Floats | None = None, method: str = "policy iteration") -> Plan:
         """The optimal plan for the weighted sum of the objectives, when coming to rest in a state pays `resting`."""
         return best_plan(self._weighted(weights, resting), method)
+
+    def optimum(self, weights: Floats) -> Point:
+        """The point of the optimal plan for these weights."""
+        return self.point(self.plan(weights).chosen)
+
+    def extremes(self) -> list[Point]:
+        """An optimum for each objective by itself."""
+        return [self.optimum(weights) for weights in counting(np.eye(len(self.payoff)), "objectives")]
 
     def keep_the_best(self, weights: Floats) -> Point:
         """From now on allow only the choices that are optimal for these weights, and give one policy made of them."""
