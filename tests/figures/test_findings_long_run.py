@@ -194,12 +194,12 @@ def test_the_fixed_points_error_in_any_unit(unit, trace):
     estimates = x * (x @ residual @ values) / (x @ residual @ x)
     best = np.sqrt(0.625)  # the best weight is ½, which leaves errors of 1 and ½
 
-    found = fixed_point_fit(task, {}, x, trace)
+    found = fixed_point_fit(rl.Prediction(task, {}, x), trace, np.full(2, 0.5))
     assert found.estimates / unit == pytest.approx(estimates)
     assert (found.factor, found.best_error / unit) == pytest.approx((factor, best))
     assert found.actual == pytest.approx(np.sqrt(np.mean((estimates - values) ** 2)) / best)
     assert (found.sharper_bound, found.looser_bound) == pytest.approx(((1 - factor**2) ** -0.5, 1 / (1 - factor)))
-    assert fixed_point_fit(task, {}, np.eye(2), trace)[3:] == (1, 1, 1, True)
+    assert fixed_point_fit(rl.Prediction(task, {}, np.eye(2)), trace, np.full(2, 0.5))[3:] == (1, 1, 1, True)
 
 
 def test_a_policy_may_be_an_array():

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import rewardlab as rl
-from rewardlab.figures.discounting.chosen_steps import chosen_rows
+from rewardlab.figures.discounting.chosen_steps import chosen_rows, with_discount
 from rewardlab.figures.discounting.discount_map import TWO_EXITS, optimal_episode
 from rewardlab.figures.discounting.options import find_predictions, option_episodes, stopping_chances
 from rewardlab.figures.discounting.route_pictures import find_route
@@ -198,7 +198,8 @@ def test_entering_a_trap_is_a_mistake_and_being_in_one_is_not():
 @pytest.mark.parametrize("gamma", [0, 0.5, 0.6, 1])
 def test_the_near_exit_wins_once_it_can_be_taken_again(gamma):
     task = rl.worlds.maze(TWO_EXITS, {"a": 1, "b": 4})
-    found = optimal_episode(task, chosen_rows(task, lambda state, action, after: state == (0, 0)), gamma)
+    chosen = chosen_rows(task, lambda state, action, after: state == (0, 0))
+    found = optimal_episode(task, chosen, gamma, rl.solve(with_discount(task, chosen, gamma)))
     far = 4 * 0.9**7
     near = 0.9**2 / (1 - 0.9**2 * gamma)
     assert found.solution.start_value == pytest.approx(max(near, far))

@@ -12,6 +12,7 @@ from rewardlab.explorer.frames import Frame, Recording, as_frame
 from rewardlab.explorer.page import FRAME_BUDGET, Shown
 from rewardlab.explorer.rendering import render
 from rewardlab.explorer.steering import steering
+from rewardlab.progress import counting, shows_progress
 
 Setting: TypeAlias = dict[str, Position]
 """The position of every control, by name."""
@@ -94,6 +95,7 @@ class Explorer(Shown):
         """The ipywidget of each control. Read, set or link its `value`."""
         return dict(self.view.widgets)
 
+    @shows_progress("Recording the figure")
     def element(self) -> str:
         """The explorer as a piece of a web page, with every frame recorded in it.
 
@@ -116,7 +118,7 @@ class Explorer(Shown):
                 "Take larger steps, or fewer controls. In JupyterLab there is no budget."
             )
         recording = Recording()
-        for setting in self._all_settings():
+        for setting in counting(self._all_settings(), "frames", self.size):
             recording.add(_key(setting), self._frame(setting)._asdict())
         return render(
             "explorer",
@@ -166,6 +168,7 @@ class Explorer(Shown):
         for positions in product(*each_controls_positions):
             yield dict(zip(self.controls, positions, strict=True))
 
+    @shows_progress("Drawing the figure")
     def _frame(self, setting: Setting) -> Frame:
         try:
             return as_frame(self.draw(**self._values(setting)))

@@ -6,7 +6,8 @@ with the answer itself, as marks and a note.
 """
 
 from collections import deque
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from rewardlab.explorer.core import ExplorerError
 from rewardlab.explorer.frames import Frame, Recording, as_frame, as_json
 from rewardlab.explorer.page import FRAME_BUDGET, Shown
 from rewardlab.explorer.rendering import render
+from rewardlab.progress import counting, shows_progress
 
 
 class Answer(NamedTuple):
@@ -56,7 +58,7 @@ class Dialogue(Shown):
     Parameters
     ----------
     turn : callable
-        Takes a state, and returns its `Turn`.
+        Takes a state, and returns its `Turn`. It is called once for each state.
     start : hashable
         The first state.
 
@@ -72,7 +74,9 @@ class Dialogue(Shown):
     def __init__(self, turn: Callable[[Any], Turn], start: Hashable) -> None:
         self.turn = turn
         self.start = start
+        self._turns: dict[Hashable, Turn] = {}
 
+    @shows_progress("Drawing the figure")
     def after(self, *labels: str) -> tuple[Frame, list[str]]:
         """What the reader sees after some answers, and what they can answer next.
 
@@ -95,20 +99,22 @@ class Dialogue(Shown):
         ExplorerError
             If the function `turn` fails.
         """
-        frame, offered = self._turn(self.start)
+        state = self.start
         marks: list[Any] = []
         notes = []
         for answered, label in enumerate(labels):
+            offered = self._turn(state).answers
             if label not in offered:
                 raise ValueError(f"{label!r} is not on offer after {answered} answers. The choice is {list(offered)}.")
             answer = offered[label]
             marks.extend(answer.marks)
             if answer.note:
                 notes.append(answer.note)
-            frame, offered = self._turn(answer.state)
+            state = answer.state
+        frame = self._frame(state)
         figure = frame.figure | {"data": as_json(marks) + frame.figure["data"]}
         sentence = " ".join([*notes, frame.sentence])
-        return Frame(figure, sentence), list(offered)
+        return Frame(figure, sentence), list(self._turn(state).answers)
 
     def frame(self, *labels: str) -> Frame:
         """The figure and the sentence after some answers.
@@ -133,6 +139,7 @@ class Dialogue(Shown):
 
         return DialogueView(self.after)
 
+    @shows_progress("Following every answer")
     def turns(self) -> dict[Hashable, tuple[Frame, Mapping[str, Answer]]]:
         """Every state that answers can lead to, by a breadth-first search from the start.
 
@@ -152,13 +159,14 @@ class Dialogue(Shown):
             state = waiting.popleft()
             if state in found:
                 continue
-            frame, answers = self._turn(state)
-            found[state] = (frame, answers)
+            answers = self._turn(state).answers
+            found[state] = (self._frame(state), answers)
             if len(found) > FRAME_BUDGET:
                 raise ValueError(f"This dialogue has more than {FRAME_BUDGET:,} states, the budget for a page.")
             waiting.extend(answer.state for answer in answers.values())
         return found
 
+    @shows_progress("Recording the figure")
     def element(self) -> str:
         """The dialogue as a piece of a web page, with every state recorded in it.
 
@@ -170,7 +178,7 @@ class Dialogue(Shown):
         turns = self.turns()
         number_of = {state: number for number, state in enumerate(turns)}
         recording = Recording()
-        for state, (frame, answers) in turns.items():
+        for state, (frame, answers) in counting(turns.items(), "frames"):
             offers = []
             for label, answer in answers.items():
                 offers.append([label, number_of[answer.state], as_json(answer.marks), answer.note])
@@ -189,9 +197,23 @@ class Dialogue(Shown):
     def __repr__(self) -> str:
         return f"Dialogue(): {self.summary()}"
 
-    def _turn(self, state: Hashable) -> tuple[Frame, Mapping[str, Answer]]:
-        try:
-            figure, sentence, answers = self.turn(state)
-            return as_frame((figure, sentence)), answers
-        except Exception as error:
-            raise ExplorerError(f"The dialogue failed in state {state!r}. {type(error).__name__}: {error}") from error
+    def _turn(self, state: Hashable) -> Turn:
+        """Every answer goes through all the earlier states again, so their turns are kept."""
+        if state not in self._turns:
+            with _naming(state):
+                self._turns[state] = Turn(*self.turn(state))
+        return self._turns[state]
+
+    def _frame(self, state: Hashable) -> Frame:
+        figure, sentence, _ = self._turn(state)
+        with _naming(state):
+            return as_frame((figure, sentence))
+
+
+@contextmanager
+def _naming(state: Hashable) -> Iterator[None]:
+    """Any error in the block says in which state it happened."""
+    try:
+        yield
+    except Exception as error:
+        raise ExplorerError(f"The dialogue failed in state {state!r}. {type(error).__name__}: {error}") from error

@@ -13,10 +13,11 @@ from rewardlab.explorer.drawing import Panel, axis, figure
 from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREY, INK
 from rewardlab.figures.shared.streets import street_panel
+from rewardlab.progress import counting, shows_progress
 from rewardlab.tasks.analysis.long_run import stationary_distribution
 from rewardlab.tasks.analysis.operators import NORM_TOLERANCE, LambdaOperator
 from rewardlab.tasks.dynamics import Floats
-from rewardlab.tasks.policies import Chain, Policy, uniform_policy
+from rewardlab.tasks.policies import Chain, Policy, choice_probabilities, uniform_policy
 from rewardlab.tasks.scaling import discount_shape, with_largest_discount
 from rewardlab.tasks.task import Task
 from rewardlab.worlds.layouts import StreetMap, layout_of
@@ -41,11 +42,17 @@ OPPOSITE = {"above": "below", "below": "above", "left": "right", "right": "left"
 
 
 def task_and_policy(task: Task | None, policy: Policy | None) -> tuple[Task, Policy]:
-    """The reader's task and policy, or else the small taxi that tosses a coin between its routes."""
-    if task is not None:
-        return task, uniform_policy(task.world) if policy is None else policy
-    either_route = taxi_policy() | {("rank", "commuter"): {"shortcut": 0.5, "slow road": 0.5}}
-    return taxi(), either_route if policy is None else policy
+    """The reader's task and policy, or else the small taxi that tosses a coin between its routes.
+
+    The policy comes as a table, which is quicker than a mapping to read for each of many operators.
+    """
+    if task is None:
+        task = taxi()
+        if policy is None:
+            policy = taxi_policy() | {("rank", "commuter"): {"shortcut": 0.5, "slow road": 0.5}}
+    world = task.world
+    probabilities = choice_probabilities(world, uniform_policy(world) if policy is None else policy)
+    return task, world.as_table(probabilities, unavailable=0)
 
 
 class Contraction(NamedTuple):
@@ -73,7 +80,7 @@ def contraction_by_trace(task: Task, policy: Policy, gamma: float, state_weights
     """
     scaled = with_largest_discount(task, gamma)
     found = {}
-    for trace in TRACES:
+    for trace in counting(TRACES, "traces"):
         operator = LambdaOperator(scaled, policy, trace)
         constant_factor = gamma * (1 - trace) / (1 - gamma * trace) if gamma < 1 else 1
         bootstrap_weights = operator.transposed_times(task.world.start.copy())
@@ -161,6 +168,7 @@ def _gamma_slider(task: Task, policy: Policy, state_weights: Floats) -> Slider:
     return Slider(sorted(gammas), value=largest if 0 < largest < 1 else 0.9, label="Discount γ")
 
 
+@shows_progress("Finding the long run")
 def contraction(task: Task | None = None, policy: Policy | None = None) -> Explorer:
     """The contraction factor s_D of a policy's λ-operator, over the discount γ and the trace parameter λ.
 

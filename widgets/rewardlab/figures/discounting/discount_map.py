@@ -28,6 +28,7 @@ from rewardlab.figures.shared.optimal import optimal_actions, optimal_arrows
 from rewardlab.figures.shared.quantities import tied
 from rewardlab.figures.shared.value_maps import Arrows, Shading, bar_ends, highlight, value_picture
 from rewardlab.figures.shared.words import short, shortened
+from rewardlab.progress import counting, shows_progress
 from rewardlab.tasks.dynamics import Action, Flags, State
 from rewardlab.tasks.endings import EndlessLoopError
 from rewardlab.tasks.planning.evaluation import Solution, evaluate
@@ -69,12 +70,11 @@ class OptimalEpisode(NamedTuple):
     episode: Journey
 
 
-def optimal_episode(task: Task, chosen: Flags, gamma: float) -> OptimalEpisode:
-    """Solve the task with the discount `gamma` on the `chosen` rows, and follow the optimal policy."""
-    discounted = with_discount(task, chosen, gamma)
-    solution = solve(discounted)
+def optimal_episode(task: Task, chosen: Flags, gamma: float, solution: Solution) -> OptimalEpisode:
+    """Follow the policy of the `solution`, which is optimal with the discount `gamma` on the `chosen` rows."""
     episode = journey(task, solution.policy, ends=last_steps(task, chosen, gamma))
-    return OptimalEpisode(gamma, solution, optimal_actions(discounted, solution.values), episode)
+    actions = optimal_actions(with_discount(task, chosen, gamma), solution.values)
+    return OptimalEpisode(gamma, solution, actions, episode)
 
 
 def rival_policies(task: Task, chosen: Flags, first: OptimalEpisode, last: OptimalEpisode) -> dict[str, Policy]:
@@ -98,11 +98,10 @@ class Rival(NamedTuple):
     is_optimal: bool
 
 
-def compare_rivals(task: Task, chosen: Flags, policies: dict[str, Policy], found: OptimalEpisode) -> list[Rival]:
-    """The value of each of the `policies`, at the discount of `found`."""
-    discounted = with_discount(task, chosen, found.gamma)
+def compare_rivals(discounted: Task, policies: dict[str, Policy], optimal: Solution) -> list[Rival]:
+    """The value of each of the `policies`, in a task whose solution is `optimal`."""
     values = {name: _start_value(discounted, policy) for name, policy in policies.items()}
-    return [Rival(name, value, _is_the_same(value, found.solution.start_value)) for name, value in values.items()]
+    return [Rival(name, value, _is_the_same(value, optimal.start_value)) for name, value in values.items()]
 
 
 def _start_value(task: Task, policy: Policy) -> float:
@@ -229,6 +228,7 @@ def _sentence(task: Task, found: OptimalEpisode, rivals: list[Rival], steps: str
     return f"With γ = {show(found.gamma)} on {steps}, the value of the start is {value}, and {story}."
 
 
+@shows_progress("Planning at each discount")
 def discount_map(task: Task | None = None, where: Where | None = None) -> Explorer:
     """The optimal actions and values on the MDP's map, as a slider moves the discount of some transitions.
 
@@ -270,26 +270,25 @@ def discount_map(task: Task | None = None, where: Where | None = None) -> Explor
     if not can_loop(with_discount(task, chosen, 1)):
         gammas.append(1.0)
 
+    # Values need not move steadily with the discount, so the scales are set by all of the slider's positions.
+    solutions = {gamma: solve(with_discount(task, chosen, gamma)) for gamma in counting(gammas, "discounts")}
+    values = np.concatenate([solution.values for solution in solutions.values()])
+    limits = np.nanmin(values), np.nanmax(values)
+
     @cache
     def finding(gamma: float) -> OptimalEpisode:
-        return optimal_episode(task, chosen, gamma)
+        return optimal_episode(task, chosen, gamma, solutions[gamma])
 
-    extremes = finding(gammas[0]), finding(gammas[-1])
-    policies = rival_policies(task, chosen, *extremes)
-
-    @cache
-    def rivals_at(gamma: float) -> list[Rival]:
-        return compare_rivals(task, chosen, policies, finding(gamma))
-
-    # Values need not move steadily with the discount, so the scales are set by all of the slider's positions.
-    values = np.concatenate([finding(gamma).solution.values for gamma in gammas])
-    limits = np.nanmin(values), np.nanmax(values)
-    start_values = [0, *(rival.value for gamma in gammas for rival in rivals_at(gamma))]
+    policies = rival_policies(task, chosen, finding(gammas[0]), finding(gammas[-1]))
+    rivals_at = {}
+    for gamma in counting(gammas, "discounts"):
+        rivals_at[gamma] = compare_rivals(with_discount(task, chosen, gamma), policies, solutions[gamma])
+    start_values = [0, *(rival.value for rivals in rivals_at.values() for rival in rivals)]
     start_limits = np.nanmin(start_values), np.nanmax(start_values)
 
     def draw(gamma: float) -> tuple[Figure, str]:
         found = finding(gamma)
-        rivals = rivals_at(gamma)
+        rivals = rivals_at[gamma]
         return _picture(task, chosen, found, rivals, limits, start_limits), _sentence(task, found, rivals, steps)
 
     return explore(draw, gamma=Slider(gammas, value=0, label=f"γ on {steps}"))

@@ -12,9 +12,10 @@ from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, GREY, INK, ORANGE, tint
 from rewardlab.figures.discounting.contraction import FACTOR, TRACES, task_and_policy
 from rewardlab.figures.shared.axes import ends
+from rewardlab.progress import shows_progress
 from rewardlab.tasks.analysis import approximation
-from rewardlab.tasks.analysis.approximation import Features
-from rewardlab.tasks.analysis.long_run import stationary_distribution
+from rewardlab.tasks.analysis.approximation import Features, Prediction, feature_matrix
+from rewardlab.tasks.analysis.operators import LambdaOperator
 from rewardlab.tasks.dynamics import Floats, Indices
 from rewardlab.tasks.planning.evaluation import TOLERANCE, evaluate
 from rewardlab.tasks.policies import Policy
@@ -54,10 +55,13 @@ class FixedPointFit(NamedTuple):
     fits_exactly: bool
 
 
-def fixed_point_fit(task: Task, policy: Policy, features: Features, trace: float) -> FixedPointFit:
-    """The TD fixed point's error against its bounds. If the features fit the values exactly, every multiple is 1."""
-    estimates = approximation.td_fixed_point(task, policy, features, trace=trace).values
-    errors = approximation.error_bound(task, policy, features, trace=trace)
+def fixed_point_fit(problem: Prediction, trace: float, state_weights: Floats) -> FixedPointFit:
+    """The TD fixed point's error against its bounds. If the features fit the values exactly, every multiple is 1.
+
+    Errors are measured with `state_weights`, which is the policy's stationary distribution.
+    """
+    estimates = approximation.td_fixed_point(*problem, trace=trace, weighting=state_weights).values
+    errors = approximation.error_bound(*problem, trace=trace, weighting=state_weights)
     fits_exactly = errors.best <= TOLERANCE * abs(estimates).max()
     if fits_exactly:
         return FixedPointFit(estimates, errors.contraction, errors.best, 1, 1, 1, fits_exactly=True)
@@ -65,8 +69,7 @@ def fixed_point_fit(task: Task, policy: Policy, features: Features, trace: float
     return FixedPointFit(estimates, errors.contraction, errors.best, actual, sharper, looser, fits_exactly=False)
 
 
-def _most_visited(task: Task, policy: Policy) -> Indices:
-    state_weights = stationary_distribution(task.world, policy)
+def _most_visited(state_weights: Floats) -> Indices:
     count = min(int(np.count_nonzero(state_weights)), MAX_DOTS)
     return np.argsort(-state_weights, kind="stable")[:count]
 
@@ -147,6 +150,7 @@ def _features_from_layout(task: Task) -> Features:
     return [[1, streets.position(state)[0]] for state in task.states]
 
 
+@shows_progress("Finding the long run")
 def error_bound(task: Task | None = None, policy: Policy | None = None, features: Features | None = None) -> Explorer:
     """The TD fixed point's estimates against the true values, and its error against the bounds, over λ.
 
@@ -181,11 +185,13 @@ def error_bound(task: Task | None = None, policy: Policy | None = None, features
     if features is None:
         features = _features_from_layout(task)
     values = evaluate(task, policy).values
-    shown = _most_visited(task, policy)
+    problem = Prediction(task, policy, feature_matrix(task.world, features))
+    state_weights = LambdaOperator(task, policy).weights("stationary", policy)
+    shown = _most_visited(state_weights)
     names = [layout_of(task.world).place(task.states[index]) for index in shown]
 
     def draw(trace: float) -> tuple[Figure, str]:
-        found = fixed_point_fit(task, policy, features, trace)
+        found = fixed_point_fit(problem, trace, state_weights)
         panels = _fit_panel(names, values[shown], found.estimates[shown]), _multiples_panel(found)
         return figure(*panels, height=220, narrow=(200, 160)), _error_sentence(found, trace)
 

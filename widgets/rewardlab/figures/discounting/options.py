@@ -17,8 +17,9 @@ from rewardlab.explorer.theme import GREEN, GREY, ORANGE
 from rewardlab.figures.shared.journeys import place_name
 from rewardlab.figures.shared.map_labels import add_meanings, label_meanings
 from rewardlab.figures.shared.maps import Window, around, cell_in_words, grid_of, outline, phone_height
-from rewardlab.figures.shared.quantities import tied
+from rewardlab.figures.shared.quantities import ties_for_largest
 from rewardlab.figures.shared.value_maps import Arrows, Marked, Shading, value_picture
+from rewardlab.progress import counting, shows_progress
 from rewardlab.tasks.analysis.options import Option, arrival_task, option_task
 from rewardlab.tasks.dynamics import Dynamics, Flags, Floats, State
 from rewardlab.tasks.endings import EndlessLoopError, classify
@@ -38,6 +39,7 @@ SLOWEST = "where it takes longest"
 """What the menu of starts calls its first entry, which is a different state for each option."""
 
 
+@shows_progress("Following the options")
 def option_predictions(
     task: Task | None = None, options: Mapping[Any, Option] | None = None, only: Any = None
 ) -> Explorer:
@@ -85,7 +87,7 @@ def option_predictions(
             raise ValueError(f"There is no option {only!r}. The options are {list(named)}.")
         named = {str(only): named[str(only)]}
 
-    episodes = {name: option_episodes(task, option) for name, option in named.items()}
+    episodes = {name: option_episodes(task, option) for name, option in counting(named.items(), "options")}
     try:
         gammas = GAMMAS
         longest = _longest_duration(episodes, gammas[-1])
@@ -93,7 +95,8 @@ def option_predictions(
         gammas = GAMMAS[:-1]
         longest = _longest_duration(episodes, gammas[-1])
     grid = grid_of(task.world)
-    starts = [state for state in task.states if any(state in option.initiation for option in named.values())]
+    may_start = {state for option in named.values() for state in option.initiation}
+    starts = [state for state in task.states if state in may_start]
     targets = [each.target for each in episodes.values()]
     window = around(grid.map, map(grid.cell, starts + targets)) if grid else None
 
@@ -211,7 +214,7 @@ def _likeliest_stop(world: Dynamics, option: Option, continues: Flags) -> State:
     if not chances:
         return next(iter(world.starts()))  # it never stops, so its arrival is 0 for any target
     states = list(chances)
-    likeliest = tied(list(chances.values())).argmax()
+    likeliest = ties_for_largest(list(chances.values())).argmax()
     return states[likeliest]
 
 
@@ -239,8 +242,7 @@ def find_predictions(episodes: OptionEpisodes, gamma: float) -> Predictions:
     duration = _option_values(option_task(world, option, 1, gamma * continues), option)
     arrival = _option_values(arrival_task(world, option, target, gamma * continues), option)
     starts = np.flatnonzero(~np.isnan(duration))
-    durations = tied(duration[starts])
-    slowest = starts[durations == durations.max()]
+    slowest = starts[ties_for_largest(duration[starts])]
     return Predictions(gamma, target, duration, arrival, int(slowest[0]), is_slowest_tied=len(slowest) > 1)
 
 

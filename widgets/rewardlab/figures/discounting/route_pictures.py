@@ -16,7 +16,7 @@ from rewardlab.figures.shared.optimal import optimal_actions, optimal_arrows
 from rewardlab.figures.shared.value_maps import Marked, Shading, value_picture
 from rewardlab.figures.shared.words import short
 from rewardlab.rounding import cancelled
-from rewardlab.tasks.dynamics import Action, Dynamics, Flags, State
+from rewardlab.tasks.dynamics import Action, Dynamics, Flags, Indices, State
 from rewardlab.tasks.planning.evaluation import Solution
 from rewardlab.tasks.policies import as_mapping
 from rewardlab.tasks.task import Task
@@ -64,22 +64,25 @@ def _follow_job(grid: GridWorld, job: Job, policy: Mapping[Any, Any], start: Sta
     """Follow a deterministic policy until the job's last action, or a state comes again. None if a move is random."""
     state = grid.states[grid.index(start)]
     visited = [state]
+    seen = {state}
     is_endless = False
     while policy[state] != job.last_action and not is_endless:
         next_states = _next_states(grid, state, policy[state])
         if len(next_states) > 1:
             return None
         state = next_states.pop()
-        is_endless = state in visited
+        is_endless = state in seen
+        seen.add(state)
         visited.append(state)
     first_leg = [state for state in visited if not job.is_past_subgoal(state)]
     second_leg = [state for state in visited if job.is_past_subgoal(state)]
     return JobRoute(grid, job, policy, first_leg, second_leg, is_endless)
 
 
-def _rows_of(world: Dynamics, state: State, action: Action) -> Flags:
-    is_taken = (world.state == world.index(state)) & (world.action == world.actions.index(action))
-    return np.asarray(is_taken & (world.probability > 0))
+def _rows_of(world: Dynamics, state: State, action: Action) -> Indices:
+    rows = np.array(world.leaving(state))
+    is_taken = (world.action[rows] == world.actions.index(action)) & (world.probability[rows] > 0)
+    return np.asarray(rows[is_taken])
 
 
 def _next_states(world: Dynamics, state: State, action: Action) -> set[State]:
@@ -89,10 +92,11 @@ def _next_states(world: Dynamics, state: State, action: Action) -> set[State]:
 def forks(task: Task, solution: Solution, route: JobRoute | EpisodeRoute) -> list[State]:
     """The states on a certain route from which another optimal action leads somewhere else."""
     states = route.first_leg + route.second_leg if isinstance(route, JobRoute) else route.episode.route or []
-    actions = optimal_actions(task, solution.values)
+    actions = optimal_actions(task, solution.values) if states else {}
+    has_a_tie = [state for state in dict.fromkeys(states) if len(actions.get(state, [])) > 1]
     found = []
-    for state in dict.fromkeys(states):
-        outcomes = {frozenset(_next_states(task.world, state, action)) for action in actions.get(state, [])}
+    for state in has_a_tie:
+        outcomes = {frozenset(_next_states(task.world, state, action)) for action in actions[state]}
         if len(outcomes) > 1:
             found.append(state)
     return found

@@ -25,6 +25,7 @@ from rewardlab.figures.shared.axes import ends
 from rewardlab.figures.shared.map_labels import add_meanings, label_meanings
 from rewardlab.figures.shared.maps import phone_height, whole
 from rewardlab.figures.shared.quantities import tied
+from rewardlab.progress import counting, shows_progress
 from rewardlab.tasks.dynamics import Dynamics, Flags, State
 from rewardlab.tasks.planning.evaluation import Solution
 from rewardlab.tasks.planning.solver import solve
@@ -49,7 +50,7 @@ class DiscountSweep(NamedTuple):
 
 def sweep_discount(task: Task, chosen: Flags, gammas: Sequence[float] = GAMMAS) -> DiscountSweep:
     """Solve the task with each of `gammas` on the `chosen` rows. The score is the job's, or else the start's value."""
-    solutions = {gamma: solve(with_discount(task, chosen, gamma)) for gamma in gammas}
+    solutions = {gamma: solve(with_discount(task, chosen, gamma)) for gamma in counting(gammas, "discounts")}
     job = layout_of(task.world).job
     if job is None:
         values = {gamma: solution.start_value for gamma, solution in solutions.items()}
@@ -82,6 +83,7 @@ def _height_on_a_phone(world: Dynamics) -> int:
     return phone_height(whole(world.map), most=270) if isinstance(world, GridWorld) else 240
 
 
+@shows_progress("Planning at each discount")
 def soft_termination(task: Task | None = None, where: Where | None = None, start: State | None = None) -> Explorer:
     """The optimal route, as a slider moves the discount of some transitions.
 

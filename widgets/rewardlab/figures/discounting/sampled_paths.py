@@ -16,6 +16,7 @@ from rewardlab.figures.discounting.diverging import (
 )
 from rewardlab.figures.shared.axes import ends
 from rewardlab.figures.shared.quantities import require_at_least_one
+from rewardlab.progress import counting
 from rewardlab.tasks.analysis.approximation import SINGULAR, Prediction, td_fixed_point
 from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.learning.prediction import td
@@ -111,7 +112,7 @@ def find_sampled_paths(problem: Prediction, emphatic: bool, step_size: float, st
     expected = system.path(start, step_size, steps)
 
     sampled = []
-    for seed in range(runs):
+    for seed in counting(range(runs), "runs"):
         run = td(*problem, emphatic=emphatic, step_size=step_size, steps=steps, start=start, seed=seed)
         sampled.append(run.path[:, 0])
 

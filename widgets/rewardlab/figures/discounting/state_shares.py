@@ -74,7 +74,7 @@ def _star_positions(world: Dynamics, centre: State) -> dict[State, tuple[float, 
 
 def _bars_panel(names: list[str], shares: Floats, leader: int) -> Panel:
     """Bars for the `leader`, and for the others that have the largest shares."""
-    others = [state for state in np.argsort(-shares, kind="stable") if state != leader]
+    others = [state for state in np.argsort(-shares, kind="stable")[:MAX_IN_A_STAR] if state != leader]
     shown = [leader, *others][:MAX_IN_A_STAR]
     panel = Panel(
         "How much each state counts",

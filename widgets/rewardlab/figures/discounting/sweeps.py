@@ -15,6 +15,7 @@ from rewardlab.figures.discounting.options import task_and_options
 from rewardlab.figures.shared.map_labels import add_meanings, label_meanings
 from rewardlab.figures.shared.maps import grid_of, phone_height, whole
 from rewardlab.figures.shared.value_maps import Shading, value_picture
+from rewardlab.progress import counting, shows_progress
 from rewardlab.rounding import cancelled
 from rewardlab.tasks.analysis.options import Option, option_model
 from rewardlab.tasks.dynamics import Dynamics, Floats
@@ -22,6 +23,7 @@ from rewardlab.tasks.planning.textbook import action_values
 from rewardlab.tasks.task import Task
 
 
+@shows_progress("Planning, sweep by sweep")
 def planning_sweeps(
     task: Task | None = None, options: Mapping[Any, Option] | None = None, sweeps: int = 14
 ) -> Explorer:
@@ -89,7 +91,7 @@ class Sweep(NamedTuple):
 
 def find_sweeps(task: Task, options: Sequence[Option], sweeps: int) -> list[Sweep]:
     """The values after 0, 1, …, `sweeps` sweeps."""
-    models = [option_model(task, option) for option in options]
+    models = [option_model(task, option) for option in counting(options, "options")]
     unsigned_task = task.replace(reward=abs(task.reward))
 
     def action_backup(values: Floats) -> Floats:
@@ -105,7 +107,7 @@ def find_sweeps(task: Task, options: Sequence[Option], sweeps: int) -> list[Swee
         return np.where(np.isfinite(best) & ~is_terminal, best, first_values)
 
     history = [Sweep(0, first_values, first_values)]
-    for number in range(1, sweeps + 1):
+    for number in counting(range(1, sweeps + 1), "sweeps"):
         before = history[-1]
         history.append(Sweep(number, action_backup(before.with_actions), option_backup(before.with_options)))
     return history

@@ -17,7 +17,8 @@ from rewardlab.figures.discounting.diverging import (
 )
 from rewardlab.figures.discounting.state_shares import share_text, shares_panel
 from rewardlab.figures.shared.axes import apart
-from rewardlab.figures.shared.quantities import require_at_least_one, tied
+from rewardlab.figures.shared.quantities import require_at_least_one, ties_for_largest
+from rewardlab.progress import shows_progress
 from rewardlab.tasks.analysis.approximation import SINGULAR, Prediction, feature_matrix, td_fixed_point
 from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.planning.evaluation import TOLERANCE
@@ -45,6 +46,7 @@ THINNEST_BAND = 0.01
 SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
+@shows_progress("Weighting the states")
 def weight_paths(
     problem: Prediction | None = None, start: ArrayLike | None = None, step_size: Number = 0.01, steps: int = 3000
 ) -> Explorer:
@@ -90,8 +92,10 @@ def weight_paths(
         raise ValueError(f"The step size is {step_size}, and must be positive and finite.")
     require_at_least_one(steps, "steps")
 
+    features = feature_matrix(problem.task.world, problem.features)
+    problem = problem._replace(features=features)
     weightings = find_weightings(problem)
-    first_weights = _first_weights(start, features=feature_matrix(problem.task.world, problem.features).shape[1])
+    first_weights = _first_weights(start, features=features.shape[1])
 
     def draw(shift: float) -> tuple[Figure, str]:
         found = find_expected_path(problem, weightings, shift, first_weights, alpha, steps)
@@ -162,13 +166,13 @@ def find_expected_path(
     """The expected updates, when the weighting has moved a share `shift` of the way to the emphasis."""
     state_weights = (1 - shift) * weightings.stationary + shift * weightings.emphasis
     system = td_fixed_point(*problem, weighting=state_weights)
-    largest_multiplier = abs(1 - step_size * np.linalg.eigvals(system.A)).max()
+    is_stable = system.stable
     return ExpectedPath(
         state_shares=state_weights / state_weights.sum(),
         most_emphasised=int(weightings.emphasis.argmax()),
         weights=before_overflow(lambda count: system.path(start, step_size, count), steps),
-        is_stable=system.stable,
-        overshoots=system.stable and largest_multiplier > 1 + SINGULAR,
+        is_stable=is_stable,
+        overshoots=is_stable and abs(1 - step_size * np.linalg.eigvals(system.A)).max() > 1 + SINGULAR,
     )
 
 
@@ -238,8 +242,8 @@ def _describe_expected_path(problem: Prediction, found: ExpectedPath) -> str:
     if found.overshoots:
         stability = "stable for small steps, but this step size is too large"
     lines = _lines(found.weights)
-    sizes = tied([abs(line.path[-1]) for line in lines])
-    furthest = [f"{line.name} = {weight_text(line.path[-1])}" for line in lines[: np.count_nonzero(sizes == sizes[0])]]
+    count = np.count_nonzero(ties_for_largest([abs(line.path[-1]) for line in lines]))
+    furthest = [f"{line.name} = {weight_text(line.path[-1])}" for line in lines[:count]]
     are_several = len(furthest) > 1 or "…" in lines[0].name
     subject = "the weights furthest from 0 are" if are_several else "the weight furthest from 0 is"
     return (

@@ -18,6 +18,7 @@ from rewardlab.figures.shared.words import percent, places_apart, shortened
 from rewardlab.objectives.voting import Rankings, Votes, ranking_rows, vote
 from rewardlab.preferences.fitting.estimation import fit
 from rewardlab.preferences.lotteries import Lottery
+from rewardlab.progress import counting, shows_progress
 
 MOST_CLONES = 5
 MAX_OPTIONS = 30
@@ -32,6 +33,7 @@ LETTERS = 26
 """The longest name that fits on a phone, with its number."""
 
 
+@shows_progress("Pooling the rankings")
 def clones(rankings: Rankings | None = None, clone: Hashable | None = None) -> Explorer:
     """Add clones of one option, and compare the pooled Bradley–Terry rewards with the maximal lottery.
 
@@ -174,7 +176,7 @@ def find_results(rankings: Rankings, original: Hashable) -> list[Result]:
     first_lottery = uncloned.maximal_lottery
 
     results = []
-    for k in range(MOST_CLONES + 1):
+    for k in counting(range(MOST_CLONES + 1), "fits"):
         rows = ranking_rows(with_clones(rankings, original, k))
         votes = vote(rows)
         fitted = fit(rows)

@@ -96,6 +96,21 @@ class ShiftedReward:
             self._consequences[c] = consequence(self.task, self.optimal, shifted)
         return self._consequences[c]
 
+    def plan_along(self, stops: list[float]) -> None:
+        """Find the consequence at each of some rising values of c, by bisection.
+
+        A policy's values are linear in c. So one that is optimal at two stops is optimal at all those between them.
+        """
+        first = self.consequence(stops[0])
+        last = self.consequence(stops[-1])
+        least, most = first.regret_range
+        if first.policy is not None and first == last and least == most:  # a tie that matters may end in between
+            self._consequences |= dict.fromkeys(stops, first)
+        elif len(stops) > 2:
+            middle = len(stops) // 2
+            self.plan_along(stops[: middle + 1])
+            self.plan_along(stops[middle:])
+
     def line(self, c: float) -> Line | None:
         """The line of the policy that is optimal at c. It is None if no policy is, or if that one never ends."""
         found = self.consequence(c)
@@ -113,18 +128,22 @@ def exact_answers(task: Task, model: str) -> list[Any]:
             f"The task has {len(task.world):,} transitions, and answers are simulated for at most {MAX_ROWS:,}. "
             "Give answers of your own."
         )
-    rater = simulated_rater(task, model)
-    has_a_score = ~np.isnan(rater.step_scores)  # A step into an endless loop has no regret.
-    steps = sorted((step for step in all_segments(task, length=1) if has_a_score[step.rows[0]]), key=rater.score)
+    scores = simulated_rater(task, model).step_scores
+    has_a_score = ~np.isnan(scores)  # A step into an endless loop has no regret.
+    steps = [step for step in all_segments(task, length=1) if has_a_score[step.rows[0]]]
+    steps.sort(key=lambda step: scores[step.rows[0]])
     if len(steps) < 2:
         raise ValueError("The task has only one transition that a rater can score, so there is nothing to compare.")
-    widest = float(np.diff([rater.score(step) for step in steps]).max())
+    widest = float(np.diff([scores[step.rows[0]] for step in steps]).max())
     temperature = min(max(1, widest / WIDEST_GAP), WIDEST_GAP * widest) or 1
-    return simulated_rater(task, model, temperature).shares(pairwise(steps), ASKED)
+    shares = simulated_rater(task, model, temperature).shares(pairwise(steps), ASKED)
+    lotteries = {step: step.lottery for step in steps}  # each is in four rows
+    return [(lotteries[a], lotteries[b], answer, count) for a, b, answer, count in shares]
 
 
 def switches(shifted: ShiftedReward, stops: list[float]) -> list[float]:
     """The values of c, between neighbouring stops, at which two policies with different regrets tie."""
+    shifted.plan_along(stops)
     jumps = [(a, b) for a, b in pairwise(stops) if _differ(shifted.consequence(a), shifted.consequence(b))]
     if len(jumps) > MAX_SWITCHES:
         return []

@@ -17,6 +17,7 @@ from rewardlab.explorer.theme import BLUE, GREEN, GREY, INK, ORANGE, PINK, tint
 from rewardlab.figures.learning.constant_sweep import LARGEST_DENOMINATOR, Line, ShiftedReward, exact_answers, switches
 from rewardlab.figures.shared.axes import ends
 from rewardlab.figures.shared.words import shortened
+from rewardlab.progress import shows_progress
 from rewardlab.rewards.consequences import Consequence
 from rewardlab.rewards.features import RewardForm
 from rewardlab.rewards.raters import MODELS
@@ -38,6 +39,7 @@ FEW_ROWS = 3
 """With at most this many transitions, the sentence gives each learned reward."""
 
 
+@shows_progress("Learning and planning")
 def hidden_constant(
     task: Task | None = None, answers: Any = None, reward: RewardForm = "action", reach: Number | None = None
 ) -> Explorer:

@@ -22,6 +22,7 @@ from rewardlab.preferences.fitting.estimates import EQUALLY_LIKELY
 from rewardlab.preferences.fitting.intervals import Interval
 from rewardlab.preferences.fitting.rewards import Features
 from rewardlab.preferences.tally_reading import read_tally
+from rewardlab.progress import counting, shows_progress
 
 EXAMPLE = [("fare", "()", 1, 36), ("fare", "()", -1, 4), ("wait fare", "wait", 1, 30), ("wait fare", "wait", -1, 10)]
 MULTIPLES = {"as given": 1, "4 times as many": 4, "10 times as many": 10}
@@ -50,6 +51,7 @@ LETTERS = 38
 """The longest line of a question that fits on a phone."""
 
 
+@shows_progress("Profiling the discount")
 def likelihood_profile(
     comparisons: Any = None, *, reward: Mapping[Any, Number] | None = None, features: Features | None = None
 ) -> Explorer:
@@ -138,7 +140,8 @@ def slider_values(interval: Interval) -> tuple[list[float], int]:
 def find_curve(profile: DiscountProfile, gammas: Sequence[float]) -> dict[float, float]:
     """The fall from the top at each of the slider's values, at the peaks, and at more points inside the interval."""
     inside = np.linspace(*profile.interval, POINTS_INSIDE).tolist()
-    return {gamma: profile.fall(profile.refit(gamma)) for gamma in sorted({*gammas, *inside, *profile.peaks})}
+    points = sorted({*gammas, *inside, *profile.peaks})
+    return {gamma: profile.fall(profile.refit(gamma)) for gamma in counting(points, "fits")}
 
 
 def _axis_ends(gammas: Sequence[float], wald: Interval | None) -> Interval:

@@ -12,6 +12,7 @@ from rewardlab.figures.learning.true_values import DRAWS, Curves, Outcome, draws
 from rewardlab.figures.shared.axes import ends
 from rewardlab.figures.shared.quantities import tied
 from rewardlab.figures.shared.words import shortened
+from rewardlab.progress import shows_progress
 from rewardlab.rewards.tilting import ByResponse, read_reference
 
 REFERENCE = {"curt": 9 / 16, "helpful": 6 / 16, "flattering": 1 / 16}
@@ -27,6 +28,7 @@ LETTERS = 22
 """A longer name does not fit above its bars."""
 
 
+@shows_progress("Optimising the proxy")
 def overoptimisation(
     reference: ByResponse | None = None, proxy: ByResponse | None = None, truth: ByResponse | None = None
 ) -> Explorer:

@@ -23,6 +23,7 @@ from rewardlab.figures.learning.rating_verdict import (
     verdict_sentence,
 )
 from rewardlab.preferences.answer_files import AnswerFile
+from rewardlab.progress import shows_progress
 from rewardlab.rewards.segments import Segment
 from rewardlab.tasks.task import Task
 
@@ -139,6 +140,7 @@ def _closing_figure(words: str) -> Figure:
     return figure(panel, height=80)
 
 
+@shows_progress("Choosing the pairs")
 def rate(
     task: Task | None = None,
     pairs: Iterable[tuple[Any, Any]] | int | None = None,

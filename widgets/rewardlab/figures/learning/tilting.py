@@ -15,6 +15,7 @@ from rewardlab.figures.learning.pressure import bar_text, beta_text, betas_for, 
 from rewardlab.figures.shared.diagram import state_name
 from rewardlab.figures.shared.quantities import tied
 from rewardlab.figures.shared.words import chance_in_words, shortened
+from rewardlab.progress import counting, shows_progress
 from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.endings import EndlessLoopError
 from rewardlab.tasks.planning.soft import reference_probabilities, soft_solve
@@ -43,6 +44,7 @@ DESKTOP_LETTERS = 95
 """About how many letters fit across the whole figure."""
 
 
+@shows_progress("Planning at each penalty")
 def tilting(task: Task | None = None, reference: Policy | None = None) -> Explorer:
     """Show each token's probability under a reference policy and under the KL-regularised optimum, as β changes.
 
@@ -87,7 +89,7 @@ def tilting(task: Task | None = None, reference: Policy | None = None) -> Explor
     noun = "token" if END in task.world.actions else "action"
 
     found = {}
-    for beta in betas:
+    for beta in counting(betas, "penalties"):
         try:
             found[beta] = find_tilt(task, reference, beta)
         except EndlessLoopError:  # a loop pays for its penalty at this β, and so at every smaller one

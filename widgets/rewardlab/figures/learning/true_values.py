@@ -9,6 +9,7 @@ from scipy.optimize import minimize_scalar
 
 from rewardlab.figures.learning.pressure import digits_for
 from rewardlab.figures.shared.quantities import tied
+from rewardlab.progress import counting
 from rewardlab.rewards.tilting import ByResponse, ResponsePolicy, best_of_n, read_reference, read_rewards, tilt
 from rewardlab.rounding import cancelled
 
@@ -104,7 +105,7 @@ def find_curves(contest: Contest, betas: Sequence[float], draws: Sequence[int]) 
         return outcome(tilt(contest.reference, contest.proxy, beta))
 
     grid = sorted({*betas, *np.geomspace(min(betas) / 4, 10 * max(betas), CURVE_POINTS).tolist()})
-    tilted = {beta: at(beta) for beta in grid}
+    tilted = {beta: at(beta) for beta in counting(grid, "penalties")}
     highest = int(np.argmax([tilted[beta].true for beta in grid]))
     bracket = np.log([grid[max(highest - 1, 0)], grid[min(highest + 1, len(grid) - 1)]])
     refined = math.exp(minimize_scalar(lambda x: -at(math.exp(x)).true, bounds=bracket, method="bounded").x)

@@ -15,6 +15,7 @@ from rewardlab.figures.limits.labelling import GAP, label_sides, same_places
 from rewardlab.figures.shared.axes import ends
 from rewardlab.figures.shared.quantities import tied
 from rewardlab.figures.shared.words import short, shortened
+from rewardlab.progress import shows_progress
 from rewardlab.rounding import cancelled
 from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.planning.occupancies import objective_values
@@ -162,6 +163,7 @@ def _flip_sentence(choice: ConstrainedChoice, pair: MixedPair) -> str:
     return f"{opening}, {_mixture_name(choice, pair.better)} is better: {reason}."
 
 
+@shows_progress("Evaluating the policies")
 def constraint_flip(
     task: Task | None = None, policies: Mapping[str, Policy] | None = None, floor: Number = 0
 ) -> Explorer:

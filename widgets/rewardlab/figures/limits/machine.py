@@ -18,6 +18,7 @@ from rewardlab.figures.shared.quantities import require_at_least_one
 from rewardlab.figures.shared.routing import Link
 from rewardlab.figures.shared.streets import mark_places, street_panel
 from rewardlab.figures.shared.words import shortened
+from rewardlab.progress import shows_progress
 from rewardlab.rewards.machines import RewardMachine
 from rewardlab.tasks.dynamics import Dynamics
 from rewardlab.tasks.task import Task
@@ -173,6 +174,7 @@ def _sentence(run: Run, sees: str, step: int) -> str:
     return " ".join(sentences)
 
 
+@shows_progress("Running the machine")
 def machine_run(task: Task | None = None, machine: RewardMachine | None = None, steps: int = 16) -> Explorer:
     """An environment beside a reward machine, step by step.
 

@@ -1,6 +1,7 @@
 """The best deterministic policies with and without a reward machine's memory, and the likeliest run of each."""
 
 import math
+from collections import defaultdict
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
@@ -9,7 +10,8 @@ import numpy as np
 from rewardlab.arithmetic import exact
 from rewardlab.figures.limits.machine_edges import Transition
 from rewardlab.figures.shared.quantities import tied
-from rewardlab.tasks.dynamics import Dynamics, Floats, State
+from rewardlab.progress import counting
+from rewardlab.tasks.dynamics import Dynamics, State
 from rewardlab.tasks.endings import EndlessLoopError
 from rewardlab.tasks.planning.evaluation import evaluate
 from rewardlab.tasks.planning.solver import solve
@@ -52,10 +54,20 @@ class Path(NamedTuple):
     rows: list[int]
 
 
+class Move(NamedTuple):
+    """A `row`, the position of its `next_state`, and its `probability` under a policy."""
+
+    row: int
+    next_state: int
+    probability: float
+
+
 def best_runs(task: Task, product: Task, steps: int) -> dict[str, Run]:
     """A run of the best deterministic policy that sees the state alone, and of the best that also sees the memory."""
     runs = {}
-    policy_count = math.prod(len(task.world.available(state)) for state in task.states)
+    choice_counts = np.bincount(task.world.choice_state)
+    with np.errstate(over="ignore"):
+        policy_count = choice_counts.prod(dtype=float)
     if policy_count <= MAX_BLIND:
         runs["the state alone"] = _likeliest_run(product, _best_blind_policy(task, product), steps)
     runs["the state and the memory"] = _likeliest_run(product, solve(product).policy, steps)
@@ -75,7 +87,7 @@ def _best_blind_policy(task: Task, product: Task) -> Policy:
     candidates = []
     for policy in deterministic_policies(task.world):
         candidates.append({(state, memory): policy[state] for state, memory in pairs})
-    values = [_value(product, candidate) for candidate in candidates]
+    values = [_value(product, candidate) for candidate in counting(candidates, "policies")]
     finite_values = np.nan_to_num(values, neginf=-HUGE)
     return candidates[int(tied(finite_values).argmax())]
 
@@ -96,29 +108,42 @@ def _likeliest_run(product: Task, policy: Policy, steps: int) -> Run:
 
 
 def _likeliest_path(world: Dynamics, policy: Policy, steps: int) -> Path:
-    """Viterbi's algorithm: after each step, keep only the likeliest path into each state."""
-    step_probabilities = _step_probabilities(world, policy)
-    paths = {state: Path(probability, []) for state, probability in world.starts().items()}
-    for _ in range(steps):
-        longer: dict[State, Path] = {}
-        for state, path in paths.items():
-            for row in world.leaving(state):
-                if step_probabilities[row] == 0:
-                    continue
-                next_state = world.states[world.next_state[row]]
-                probability = path.probability * step_probabilities[row]
-                if next_state not in longer or probability > longer[next_state].probability:
-                    longer[next_state] = Path(probability, [*path.rows, row])
-        paths = longer
-    return max(paths.values(), key=lambda path: path.probability)
+    """Viterbi's algorithm: after each step, keep only the likeliest path into each state. The first wins a tie."""
+    moves = _moves(world, policy)
+    chances = {int(state): float(world.start[state]) for state in np.flatnonzero(world.start)}
+    last_rows: list[dict[int, int]] = []  # for each step, the row by which each state is best reached
+    for _ in counting(range(steps), "steps"):
+        next_chances: dict[int, float] = {}
+        last_row = {}
+        for state, chance in chances.items():
+            for row, next_state, probability in moves[state]:
+                if chance * probability > next_chances.get(next_state, -1):
+                    next_chances[next_state] = chance * probability
+                    last_row[next_state] = row
+        chances = next_chances
+        last_rows.append(last_row)
+
+    end = max(chances, key=chances.__getitem__)
+    state = end
+    backwards = []
+    for last_row in reversed(last_rows):
+        backwards.append(last_row[state])
+        state = int(world.state[last_row[state]])
+    return Path(chances[end], backwards[::-1])
 
 
-def _step_probabilities(world: Dynamics, policy: Policy) -> Floats:
-    """The probability of each row from its state. Repeated rows are one transition, so the first gets their total."""
+def _moves(world: Dynamics, policy: Policy) -> list[list[Move]]:
+    """What the policy may do from each state. Repeated rows are one transition, so the first gets their total."""
     flow = Chain(world, policy).flow
+    is_chosen = np.bincount(world.choice, flow) > 0
     first_rows: dict[Hashable, int] = {}
-    probabilities = np.zeros(len(world))
-    for row, transition in enumerate(world.transitions()):
-        first_row = first_rows.setdefault((transition, world.next_state[row]), row)
-        probabilities[first_row] += flow[row]
-    return probabilities
+    totals: dict[int, float] = defaultdict(float)
+    for row in np.flatnonzero(is_chosen[world.choice]).tolist():
+        first_row = first_rows.setdefault((world.transition(row), world.next_state[row]), row)
+        totals[first_row] += float(flow[row])
+
+    moves: list[list[Move]] = [[] for _ in world.states]
+    for row, probability in totals.items():
+        if probability > 0:
+            moves[world.state[row]].append(Move(row, int(world.next_state[row]), probability))
+    return moves

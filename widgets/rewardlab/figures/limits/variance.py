@@ -13,6 +13,7 @@ from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import GREY, HUES, INK
 from rewardlab.figures.shared.axes import apart, ends
 from rewardlab.figures.shared.words import chance_in_words, short, shortened
+from rewardlab.progress import counting, shows_progress
 from rewardlab.tasks.analysis.returns import return_distribution
 from rewardlab.tasks.policies import AnyPolicy
 from rewardlab.tasks.task import Task
@@ -138,6 +139,7 @@ def _penalty_sentence(found: PenalisedScores) -> str:
     return f"At κ = {show(found.kappa)}, {scores}. So {verdict}."
 
 
+@shows_progress("Finding the returns")
 def variance_penalty(
     task: Task | None = None,
     policies: Mapping[str, AnyPolicy] | None = None,
@@ -180,7 +182,7 @@ def variance_penalty(
     if largest <= 0:
         raise ValueError(f"largest_penalty is {largest_penalty}, and must be positive.")
     penalties = [float(largest * notch / NOTCHES) for notch in range(NOTCHES + 1)]
-    returns = {name: returns_of(task, policy, steps) for name, policy in policies.items()}
+    returns = {name: returns_of(task, policy, steps) for name, policy in counting(policies.items(), "policies")}
     rows = _returns_panel(returns)
 
     def draw(kappa: float) -> tuple[Figure, str]:

@@ -25,6 +25,7 @@ from rewardlab.preferences.diagnosis.ranges import DiscountRange, intervals_of
 from rewardlab.preferences.diagnosis.verdicts import diagnose
 from rewardlab.preferences.inequalities import Row, exact_decision
 from rewardlab.preferences.spelling import spelling_note
+from rewardlab.progress import shows_progress
 
 MAX_LINES = 6
 """Each switch doubles the number of frames. More than six switches would also crowd a phone."""
@@ -54,6 +55,7 @@ sure > 0.33 more + 0.66 sure + 0.01 ()
 0.33 more + 0.67 () > 0.34 sure + 0.66 ()"""
 
 
+@shows_progress("Finding the discounts that fit")
 def discount_strip(text: Source = HOLE, on: int | None = None, reward: Mapping[Any, Number] | None = None) -> Explorer:
     r"""Switch comparisons on and off, and see exactly which constant discounts fit those that are on.
 

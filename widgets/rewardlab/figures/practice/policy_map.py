@@ -14,6 +14,7 @@ from rewardlab.figures.shared.map_labels import add_meanings, label_meanings
 from rewardlab.figures.shared.maps import grid_of, phone_height, whole
 from rewardlab.figures.shared.optimal import is_optimal, optimal_actions, optimal_arrows
 from rewardlab.figures.shared.value_maps import Arrows, Marked, Shading, highlight, value_picture
+from rewardlab.progress import shows_progress
 from rewardlab.tasks.dynamics import Flags, Floats
 from rewardlab.tasks.planning.evaluation import Solution
 from rewardlab.tasks.planning.solver import solve
@@ -29,6 +30,7 @@ MAX_GROWTH = 4
 """The values' scale holds still, unless their size changes by more than this factor along the slider."""
 
 
+@shows_progress("Planning at each discount")
 def policy_map(task: Task | None = None) -> Explorer:
     """Show the optimal policy and its values, as the discount changes.
 

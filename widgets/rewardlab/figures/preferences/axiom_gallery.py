@@ -14,6 +14,7 @@ from rewardlab.preferences.axioms.checking import check_axioms
 from rewardlab.preferences.axioms.findings import AXIOMS, Finding, Report
 from rewardlab.preferences.lotteries import Compare, Transition, distinct
 from rewardlab.preferences.utilities import MarkovUtility, Utility, utility_behind
+from rewardlab.progress import counting, shows_progress
 from rewardlab.worlds.gallery import Preference, everything
 
 AnyPreference: TypeAlias = Preference | Utility | Compare
@@ -47,6 +48,7 @@ SHADINGS = {
 }
 
 
+@shows_progress("Checking the axioms")
 def axiom_gallery(
     preferences: Mapping[str, AnyPreference] | AnyPreference | None = None,
     transitions: Sequence[Transition] | None = None,
@@ -141,7 +143,7 @@ def find_table(preferences: Mapping[str, Preference]) -> AxiomTable:
     """Check each preference against every axiom."""
     reports = {}
     cells: dict[str, list[Cell]] = {"violated": [], "inconclusive": [], "not_found": []}
-    for row, (name, preference) in enumerate(preferences.items(), start=1):
+    for row, (name, preference) in enumerate(counting(preferences.items(), "preferences"), start=1):
         reports[name] = check_axioms(preference.compare, preference.transitions)
         for number, axiom in enumerate(AXIOMS, start=1):
             status = reports[name][axiom].status

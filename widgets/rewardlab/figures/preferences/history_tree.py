@@ -1,7 +1,7 @@
 """The lottery that a policy makes, step by step: each row splits the row above by what happens next."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import cache
 from typing import Any, NamedTuple
@@ -15,7 +15,8 @@ from rewardlab.explorer.theme import BLUE, GREY, INK, ORANGE, PAPER, tint
 from rewardlab.figures.shared.quantities import require_at_least_one
 from rewardlab.figures.shared.words import shortened
 from rewardlab.preferences.lotteries import History, Lottery
-from rewardlab.tasks.analysis.lotteries import histories, utility_of
+from rewardlab.progress import shows_progress
+from rewardlab.tasks.analysis.lotteries import check_steps, histories, utility_of
 from rewardlab.tasks.policies import AnyPolicy
 from rewardlab.tasks.task import Task
 from rewardlab.worlds.layouts import Layout, layout_of
@@ -198,6 +199,21 @@ def _sentence(tree: HistoryTree) -> str:
     return f"{opening} {len(probabilities)} histories, with probabilities {largest}."
 
 
+def _require_room(lotteries: Callable[[int], list[Lottery]], longest: int) -> None:
+    """Refuse too many histories. Their number never falls, and may soar, so they are first counted for fewer steps."""
+    check_steps(longest)
+    steps = 0
+    while steps < longest:
+        steps = min(steps + 1 + steps // 4, longest)  # a long tree takes strides, or counting would outlast drawing
+        count = sum(len(lottery) for lottery in lotteries(steps))
+        if count > MAX_HISTORIES:
+            raise ValueError(
+                f"There are {count:,} histories by step {steps:,}, and a picture holds {MAX_HISTORIES}. "
+                + ("Lower `longest`." if steps > 1 else "Give the task fewer starts, or use a smaller one.")
+            )
+
+
+@shows_progress("Listing the histories")
 def history_tree(
     task: Task | None = None, policies: Mapping[str, AnyPolicy] | None = None, longest: int = 6
 ) -> Explorer:
@@ -232,15 +248,13 @@ def history_tree(
     require_at_least_one(longest, "longest")
     task = task or taxi()
     policies = policies or {route: taxi_policy(route) for route in ("shortcut", "slow road")}
-    rewards = utility_of(task).reward
 
     @cache
     def lotteries(steps: int) -> list[Lottery]:
         return [histories(task, policy, steps) for policy in policies.values()]
 
-    count = sum(len(lottery) for lottery in lotteries(longest))
-    if count > MAX_HISTORIES:
-        raise ValueError(f"There are {count:,} histories, and a picture holds {MAX_HISTORIES}. Lower `longest`.")
+    _require_room(lotteries, longest)
+    rewards = utility_of(task).reward
 
     def draw(steps: int, weights: tuple[Fraction, ...]) -> tuple[Figure, str]:
         tree = mixture_tree(lotteries(steps), weights, steps)

@@ -13,6 +13,7 @@ from rewardlab.explorer.theme import BLUE, ORANGE
 from rewardlab.figures.preferences.poll_file import Pattern, read_poll
 from rewardlab.figures.shared.words import percent
 from rewardlab.preferences.inequalities import Row, decide
+from rewardlab.progress import shows_progress
 from rewardlab.worlds.human_choices import allais_problems
 
 PATTERNS: list[Pattern] = [("safe", "safe"), ("safe", "risky"), ("risky", "safe"), ("risky", "risky")]
@@ -24,6 +25,7 @@ FEW_PEOPLE = 6
 """With bars lower than this, plotly would put ticks at fractions of a person."""
 
 
+@shows_progress("Reading the answers")
 def poll(path: str | Path | None = None, columns: Sequence[str] | None = None) -> Explorer:
     """Count a class's answers to the two choices of `allais`, and show how many violated independence.
 

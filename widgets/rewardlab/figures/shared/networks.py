@@ -3,7 +3,7 @@
 `arrange` finds where everything goes, once. `network_panel` then draws it, in colours that may change with each frame.
 """
 
-import itertools
+import heapq
 import math
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,8 @@ import numpy as np
 
 from rewardlab.explorer.drawing import Panel, blank
 from rewardlab.explorer.theme import BLUE, GREY, INK, ORANGE
-from rewardlab.figures.shared.routing import Curve, Link, Route, route_links, text_size
+from rewardlab.figures.shared.routing import Curve, Link, Route, routes_in_turn, text_size
+from rewardlab.progress import shows_progress
 
 WIDTH = 304
 """The pixels across a picture on a phone."""
@@ -74,8 +75,9 @@ class Network(NamedTuple):
     def crowding(self) -> int:
         """How many arrows found no clear route, and how many pairs of circles nearly touch."""
         least_distance = 2 * self.radius + 2 * HEAD_LENGTH
-        touching = sum(abs(a - b) < least_distance for a, b in itertools.combinations(self.centres, 2))
-        return int(touching) + sum(not route.is_clear for route in self.routes)
+        is_touching = abs(self.centres[:, None] - self.centres) < least_distance
+        pairs = (np.count_nonzero(is_touching) - len(self.centres)) // 2  # each circle also touches itself
+        return int(pairs) + sum(not route.is_clear for route in self.routes)
 
     def on_axes(self, points: Sequence[complex] | Curve) -> list[tuple[float, float]]:
         """Points in the units of the panel's axes, rounded to a small part of a pixel."""
@@ -92,26 +94,41 @@ class Wording(NamedTuple):
     footnotes: list[tuple[str, str]]
 
 
+@shows_progress("Arranging the diagram")
 def arrange(names: Sequence[str], links: Sequence[Link], positions: Sequence[complex] | None = None) -> Network:
     """The first arrangement in which nothing is hidden, or else the least crowded.
 
     The states go round a ring, unless they have `positions`. If the arrows' words find no room, then they are
     numbered, and given in the key. If the circles still find none, then the states are lettered too.
 
+    An arrow never makes an arrangement less crowded. So the search always goes on with the one that is least crowded
+    so far, and the first to be finished is the best.
+
     >>> network = arrange(["off", "on"], [Link(0, 1, "press"), Link(1, 1, "wait")])
     >>> network.crowding(), network.footnotes
     (0, [])
     """
-    attempts = []
+    attempts = list(_without_arrows(names, links, positions))
+    routers = [routes_in_turn(list(each.centres), each.radius, each.links, WIDTH) for each in attempts]
+    routes: list[dict[int, Route]] = [{} for _ in attempts]
+    waiting = sorted((each.crowding(), number) for number, each in enumerate(attempts))
+    while True:
+        crowding, number = heapq.heappop(waiting)
+        if len(routes[number]) == len(links):
+            return attempts[number]._replace(routes=[routes[number][index] for index in range(len(links))])
+        index, route = next(routers[number])
+        routes[number][index] = route
+        heapq.heappush(waiting, (crowding if route.is_clear else crowding + 1, number))
+
+
+def _without_arrows(
+    names: Sequence[str], links: Sequence[Link], positions: Sequence[complex] | None
+) -> Iterator[Network]:
+    """Every arrangement of the texts and the circles, from the best to the worst. They have no routes yet."""
     for captions, worded, footnotes in _wordings(names, links):
         radius = max(15, *(math.hypot(*text_size(caption)) / 2 + 6 for caption in captions))
         for centres, scale, origin in _placings(len(names), radius, positions):
-            routes = route_links(list(centres), radius, worded, WIDTH)
-            network = Network(captions, centres, radius, worded, routes, footnotes, scale, origin)
-            if network.crowding() == 0:
-                return network
-            attempts.append(network)
-    return min(attempts, key=Network.crowding)
+            yield Network(captions, centres, radius, worded, [], footnotes, scale, origin)
 
 
 def _wordings(names: Sequence[str], links: Sequence[Link]) -> Iterator[Wording]:

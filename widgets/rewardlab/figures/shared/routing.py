@@ -26,6 +26,9 @@ CLEARANCE = 4
 ALONG = np.linspace(0, 1, 41)
 """The points of a curve, as shares of the way from its start to its end."""
 
+FINELY_ALONG = np.linspace(0, 1, 400)
+"""The same, but near enough to find where a curve leaves a circle to within a pixel."""
+
 BULGES = (0, 14, 30, 46, 62, 78, 94, 110, 130, 150)
 """How far the middle of an arrow may be from the straight line between its states."""
 
@@ -88,6 +91,14 @@ def text_size(words: str) -> tuple[float, float]:
 
 def route_links(centres: Sequence[complex], radius: float, links: Sequence[Link], width: float) -> list[Route]:
     """A route for each link, between circles of one `radius`, in a picture of this `width` that is centred on x = 0."""
+    routes = dict(routes_in_turn(centres, radius, links, width))
+    return [routes[index] for index in range(len(links))]
+
+
+def routes_in_turn(
+    centres: Sequence[complex], radius: float, links: Sequence[Link], width: float
+) -> Iterator[tuple[int, Route]]:
+    """The routes of `route_links` as they are found, each with the position of its link."""
     router = _Router(np.array(centres, dtype=complex), radius, links, width)
 
     def freedom(index: int) -> tuple[bool, bool, float]:
@@ -96,8 +107,8 @@ def route_links(centres: Sequence[complex], radius: float, links: Sequence[Link]
         length = 0 if source is None else abs(centres[source] - centres[target])
         return source is None, source == target, round(length)
 
-    routes = {index: router.add(links[index]) for index in sorted(range(len(links)), key=freedom)}
-    return [routes[index] for index in range(len(links))]
+    for index in sorted(range(len(links)), key=freedom):
+        yield index, router.add(links[index])
 
 
 class _Router:
@@ -123,8 +134,10 @@ class _Router:
 
     def _best_route(self, link: Link) -> Route:
         """The first clear route. Failing that, one whose label can still be read, though a line may cross it."""
+        curves = []
         clear_curves = []
         for curve in self._curves(link):
+            curves.append(curve)
             if not self._curve_is_clear(link, curve):
                 continue
             clear_curves.append(curve)
@@ -132,9 +145,12 @@ class _Router:
                 if not link.words or self._label_is_clear(label, curve):
                     return Route(curve, label, is_clear=True)
 
-        curves = [*clear_curves, *self._curves(link)]
-        routes = [Route(curve, label, is_clear=False) for curve in curves for label in self._label_places(link, curve)]
-        return next((route for route in routes if self._label_has_room(route.label)), routes[0])
+        curves = clear_curves + curves
+        for curve in curves:
+            for label in self._label_places(link, curve):
+                if self._label_has_room(label):
+                    return Route(curve, label, is_clear=False)
+        return Route(curves[0], next(self._label_places(link, curves[0])), is_clear=False)
 
     def _curves(self, link: Link) -> Iterator[Curve]:
         end = self.centres[link.target]
@@ -170,7 +186,7 @@ class _Router:
 
     def _trimmed(self, curve: Curve, start: complex, end: complex) -> Curve:
         """The part of a curve that is outside the circles at its ends, with as many points as before."""
-        fine = np.interp(np.linspace(0, 1, 400), ALONG, curve)
+        fine = np.interp(FINELY_ALONG, ALONG, curve)
         outside = fine[(abs(fine - start) > self.radius + 1) & (abs(fine - end) > self.radius + 2)]
         if len(outside) < 2:  # the two circles overlap
             return curve
@@ -204,9 +220,9 @@ class _Router:
 
     def _label_has_room(self, label: Box) -> bool:
         return (
-            self._is_in_frame(label.corners())
+            not any(label.overlaps(other) for other in self.labels)
+            and self._is_in_frame(label.corners())
             and label.distance(self.centres) > self.radius + CLEARANCE / 2
-            and not any(label.overlaps(other) for other in self.labels)
         )
 
     def _label_is_clear(self, label: Box, own_curve: Curve) -> bool:
@@ -234,6 +250,6 @@ def _beside(point: complex, direction: complex, words: str) -> Box:
     """A text's box, moved from `point` in a direction until its nearest side or corner is just clear of the point."""
     width, height = text_size(words)
     unit = complex(np.exp(1j * np.angle(direction)))
-    across = np.clip(3 * unit.real, -1, 1)
-    up = np.clip(3 * unit.imag, -1, 1)
+    across = min(max(3 * unit.real, -1), 1)
+    up = min(max(3 * unit.imag, -1), 1)
     return Box(point + CLEARANCE * unit + complex(across * width / 2, up * height / 2), width, height)
