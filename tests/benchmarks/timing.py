@@ -28,3 +28,15 @@ def best_seconds(action, repeat=3, clock=time.process_time):
         if seconds > LONG_SECONDS:
             break
     return best
+
+
+def ratio(ours, theirs, turns=5):
+    """Our least time over a peer's. The two take turns, so that a busy spell on the machine slows both."""
+    our_seconds = []
+    their_seconds = []
+    while len(our_seconds) < turns or sum(their_seconds) < ENOUGH_SECONDS:
+        our_seconds.append(best_seconds(ours, 1))
+        their_seconds.append(best_seconds(theirs, 1))
+        if sum(our_seconds) + sum(their_seconds) > LONG_SECONDS:
+            break
+    return min(our_seconds) / min(their_seconds)

@@ -20,6 +20,7 @@ from rewardlab.tasks.columns import Flags as Flags
 from rewardlab.tasks.columns import Floats as Floats
 from rewardlab.tasks.columns import Indices as Indices
 from rewardlab.tasks.columns import distinct, first, make_read_only, read_distributions, read_start
+from rewardlab.tasks.graphs import ranges
 from rewardlab.tasks.stepping import MAX_STATES, Actions, Step, explore
 from rewardlab.tasks.tables import TransitionTable, is_frame
 
@@ -425,13 +426,43 @@ class Dynamics:
         sparse array of shape (choices, states)
             Repeated rows stay apart, and add up in any product.
         """
-        rows = self._row_probabilities.indices  # the rows, sorted by choice
-        boundaries = self._row_probabilities.indptr.copy()
-        entries = (self.probability * factor).take(rows)
-        next_states = self.next_state.astype(rows.dtype).take(rows)
-        matrix = sparse.csr_array((entries, next_states, boundaries), shape=(len(self.choice_state), len(self.states)))
-        matrix.eliminate_zeros()
+        entries = (self.probability * factor)[self._sorted_rows]
+        places = (self._sorted_next_states.copy(), self._row_probabilities.indptr.copy())
+        matrix = sparse.csr_array((entries, *places), shape=(len(self.choice_state), len(self.states)))
+        if entries.min() <= 0:
+            matrix.eliminate_zeros()
         return matrix
+
+    @cached_property
+    def _sorted_rows(self) -> Indices | slice:
+        """An index that sorts the rows by choice. Often they are sorted already, and then it copies nothing."""
+        is_sorted = (self.choice[1:] >= self.choice[:-1]).all()
+        return slice(None) if is_sorted else self._row_probabilities.indices.astype(np.intp)
+
+    @cached_property
+    def _sorted_next_states(self) -> Indices:
+        return self.next_state[self._sorted_rows].astype(self._row_probabilities.indices.dtype)
+
+    def rows_of(self, choices: Indices) -> tuple[Indices, Indices]:
+        """The rows of some choices.
+
+        Parameters
+        ----------
+        choices : array of int
+
+        Returns
+        -------
+        rows : array of int
+            The rows of the first choice, then those of the second, and so on.
+        counts : array of int
+            How many rows each choice has.
+        """
+        boundaries = self._row_probabilities.indptr
+        starts = boundaries[choices]
+        counts = boundaries[choices + 1] - starts
+        positions = ranges(starts, counts)
+        rows = positions if isinstance(self._sorted_rows, slice) else self._sorted_rows[positions]
+        return rows, counts
 
     def expect(self, values: NDArray[Any]) -> Floats:
         """For each choice (s, a), the expectation Σ Pr(s′ | s, a) f(s, a, s′) over its rows.

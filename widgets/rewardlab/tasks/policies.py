@@ -13,11 +13,12 @@ A policy *with memory* is a function of (history so far, state). It gives an act
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
+from functools import cached_property
 from itertools import product
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from rewardlab.arithmetic import Number, as_float, as_floats, in_unit_interval
@@ -185,7 +186,9 @@ def exact_distribution(chances: Mapping[Any, Any], what: str) -> dict[Any, Fract
 def choice_probabilities(world: Dynamics, policy: AnyPolicy) -> Floats:
     """π(a | s) for each choice of `world`, from a stationary policy in any of its forms."""
     if isinstance(policy, Choices) and policy.world is world:
-        return np.bincount(policy.chosen, minlength=len(world.choice_state)).astype(float)
+        probabilities = np.zeros(len(world.choice_state))
+        probabilities[policy.chosen] = 1
+        return probabilities
     if isinstance(policy, Mapping):
         return _read_mapping(world, policy)
     if hasattr(policy, "to_dict"):  # a pandas Series or table goes by its labels, and not by its order
@@ -247,7 +250,9 @@ def _read_actions(world: Dynamics, array: NDArray[Any]) -> Floats:
     """The choice probabilities of an array that has each state's action: its position, or its name if that is text."""
     if array.dtype.kind not in "iuf":
         return _read_mapping(world, dict(zip(world.states, array.tolist(), strict=True)))
-    is_a_position = np.isin(array, np.arange(len(world.actions)))
+    is_a_position = (array >= 0) & (array < len(world.actions))
+    if array.dtype.kind == "f":
+        is_a_position &= array == array.round()
     if not is_a_position.all():
         s = int(is_a_position.argmin())
         raise ValueError(
@@ -255,9 +260,8 @@ def _read_actions(world: Dynamics, array: NDArray[Any]) -> Floats:
             f"which go from 0 to {len(world.actions) - 1}. To name the actions, give {{state: action}}."
         )
     is_taken = world.choice_action == array[world.choice_state]
-    has_an_action = np.bincount(world.choice_state, is_taken) > 0
-    if not has_an_action.all():
-        s = int(has_an_action.argmin())
+    if np.count_nonzero(is_taken) < len(array):
+        s = int(np.bincount(world.choice_state, is_taken).argmin())
         raise unavailable_action(world, world.states[s], world.actions[int(array[s])])
     return np.asarray(is_taken, dtype=float)
 
@@ -344,8 +348,9 @@ class Chain:
 
     Attributes
     ----------
-    flow : array of shape (rows,)
-        J: the probability of taking each row from its state.
+    world : Dynamics
+    rows : array of int
+        The rows whose action the policy may take, sorted by state.
 
     Raises
     ------
@@ -362,25 +367,55 @@ class Chain:
 
     def __init__(self, world: Dynamics, policy: Policy) -> None:
         self.world = world
-        self.flow: Floats = choice_probabilities(world, policy)[world.choice] * world.probability
+        probabilities = choice_probabilities(world, policy)
+        taken = (probabilities != 0).nonzero()[0]
+        self.rows, counts = world.rows_of(taken)
+        self._flow = probabilities[taken].repeat(counts) * world.probability[self.rows]
+        self._is_deterministic = len(taken) == len(world.states)
+        # Where each state's rows begin. Short indices are quicker.
+        self._boundaries = np.zeros(len(taken) + 1, dtype=np.int32 if len(world) < 2**31 else np.intp)
+        counts.cumsum(out=self._boundaries[1:])
+        if not self._is_deterministic:
+            first_choices = world.choice_state[taken].searchsorted(np.arange(len(world.states) + 1))
+            self._boundaries = self._boundaries[first_choices]
 
-    def matrix(self, factor: Floats | float = 1) -> sparse.csr_array:
+    @cached_property
+    def flow(self) -> Floats:
+        """J: the probability of taking each row from its state."""
+        flow = np.zeros(len(self.world))
+        flow[self.rows] = self._flow
+        return flow
+
+    def matrix(self, factor: Floats | float = 1, merged: bool = True) -> sparse.csr_array:
         """The matrix Σₐ J·factor. With the discount as `factor`, this is P_γ.
 
         Parameters
         ----------
         factor : number, or array of shape (rows,)
+        merged : bool
+            If False, rows that join the same two states may stay apart. That is quicker, and alike in any product.
 
         Returns
         -------
         sparse array of shape (states, states)
             From the state to the next state.
         """
-        world = self.world
-        weight = self.flow * as_floats(factor, "The factor")
-        used = weight != 0
-        places = (world.state[used], world.next_state[used])
-        return sparse.csr_array((weight[used], places), shape=(len(world.states), len(world.states)))
+        states = len(self.world.states)
+        entries = self._flow * as_floats(self._taken(factor), "The factor")
+        next_states = self.world.next_state[self.rows].astype(self._boundaries.dtype)
+        matrix = sparse.csr_array((entries, next_states, self._boundaries.copy()), shape=(states, states))
+        if entries.min() <= 0:
+            matrix.eliminate_zeros()
+        if merged or not self._is_deterministic:
+            matrix.sum_duplicates()
+        return matrix
+
+    def _taken(self, values: ArrayLike) -> NDArray[Any]:
+        """One number for each row, or one for all, at the rows that may be taken."""
+        values = np.asarray(values)
+        if values.shape not in [(), (len(self.world),)]:
+            raise ValueError(f"Give one number, or one a row ({len(self.world):,} in all), not shape {values.shape}.")
+        return values[self.rows] if values.shape else values
 
     def expect(self, values: NDArray[Any]) -> Floats:
         """The mean of `values` over the step from each state. With the reward as `values`, this is r_π.
@@ -393,4 +428,4 @@ class Chain:
         -------
         array of shape (states,)
         """
-        return np.bincount(self.world.state, self.flow * values, len(self.world.states)).astype(float)
+        return np.asarray(np.add.reduceat(self._flow * self._taken(values), self._boundaries[:-1]), dtype=float)

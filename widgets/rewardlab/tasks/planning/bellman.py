@@ -21,6 +21,12 @@ from rewardlab.tasks.task import Task
 CAUTIOUS = 100 * ROUNDING
 """The margin for a gain when errors add up over many steps, or when a false gain could close an endless loop."""
 
+FEW_ACTIONS = 8
+"""With no more actions than this, it is quicker to find the states' maxima action by action than state by state."""
+
+MANY_STATES = 1_500
+"""From this many states, it is also quicker to find action by action where those maxima are."""
+
 
 class Bellman:
     """A task by choices, which are sorted by state. Planning may leave some choices out, and add ones for resting.
@@ -41,6 +47,8 @@ class Bellman:
         Whether its step may have a discount below 1.
     rests : array of shape (choices,)
         Whether it stands for resting for ever. Such a choice ends at once, and pays nothing.
+    discounted : bool
+        Whether every choice is discounted, so that every policy has a value.
     first : array of shape (states,)
         The position of each state's first choice.
     """
@@ -54,37 +62,55 @@ class Bellman:
         self.size = world.expect(abs(task.reward))
         self.reward = cancelled(world.expect(task.reward), self.size)
         self.leaks: Flags = np.full(count, True)
-        if task.discount.max() == 1:
+        largest_discount = task.discount.max()
+        if largest_discount == 1:
             self.leaks = world.expect(task.discount < 1) > 0
         self.rests: Flags = np.zeros(count, dtype=bool)
-        self._set_matrix(world.by_choice(task.discount))
+        if largest_discount == task.discount.min():
+            self._set_matrix(world.by_choice(largest_discount), np.full(count, largest_discount))
+        else:
+            self._set_matrix(world.by_choice(task.discount))
 
-    def _set_matrix(self, matrix: sparse.csr_array) -> None:
+    def _set_matrix(self, matrix: sparse.csr_array, row_sums: Floats | None = None) -> None:
         states = matrix.shape[1]
         self.matrix = matrix
-        self.expected_discount: Floats = matrix @ np.ones(states)
-        self.first = np.searchsorted(self.state, np.arange(states))
+        self.expected_discount: Floats = matrix @ np.ones(states) if row_sums is None else row_sums
+        counts = np.bincount(self.state, minlength=states)
+        self.first: Indices = counts.cumsum() - counts
         # If all states have equally many choices, these form a table, and NumPy finds its rows' maxima faster.
-        width = len(self.state) // states
-        is_table = len(self.state) == width * states and np.array_equal(self.first, width * np.arange(states))
-        self._width = width if is_table else 0
-
-    @property
-    def discounted(self) -> bool:
-        """Whether every choice is discounted, so that every policy has a value."""
-        return bool(self.leaks.all() and self.expected_discount.max() < 1)
+        width = int(counts.max())
+        self._width = width if len(self.state) == width * states else 0
+        self.discounted = bool(self.leaks.all() and self.expected_discount.max() < 1)
 
     def choice_values(self, values: Floats) -> Floats:
         """The action value of each choice, if `values` follow."""
-        return np.asarray(self.reward + self.matrix @ values)
+        choice_values: Floats = self.matrix @ values
+        choice_values += self.reward
+        return choice_values
 
     def best(self, choice_values: Floats) -> tuple[Floats, Indices]:
         """Each state's highest action value, and its first choice that has it."""
-        if self._width:
+        if self._width and (self._width > FEW_ACTIONS or len(self.first) < MANY_STATES):
             chosen = self.first + choice_values.reshape(-1, self._width).argmax(axis=1)
             return choice_values[chosen], chosen
-        highest = np.maximum.reduceat(choice_values, self.first)
-        return highest, self.first_of(choice_values >= highest[self.state])
+        highest = self.highest(choice_values)
+        if not self._width:
+            return highest, self.first_of(choice_values >= highest[self.state])
+        passed_over = np.zeros(len(highest), dtype=np.int8)
+        all_fall_short = np.ones(len(highest), dtype=bool)
+        for action in range(self._width - 1):
+            all_fall_short &= choice_values[action :: self._width] < highest
+            passed_over += all_fall_short
+        return highest, self.first + passed_over
+
+    def highest(self, choice_values: Floats) -> Floats:
+        """Each state's highest action value."""
+        if not 1 < self._width <= FEW_ACTIONS:
+            return np.asarray(np.maximum.reduceat(choice_values, self.first))
+        highest = np.maximum(choice_values[:: self._width], choice_values[1 :: self._width])
+        for action in range(2, self._width):
+            np.maximum(highest, choice_values[action :: self._width], out=highest)
+        return np.asarray(highest)
 
     def first_of(self, wanted: Flags) -> Indices:
         """Each state's first choice that is `wanted`. It must have one."""
@@ -98,7 +124,7 @@ class Bellman:
 
     def greedy_choices(self, choice_values: Floats, noise: Floats) -> Flags:
         """The choices that are as good as the best in their state, up to `noise`."""
-        surely_reached, _ = self.best(choice_values - noise)
+        surely_reached = self.highest(choice_values - noise)
         return np.asarray(choice_values + noise >= surely_reached[self.state])
 
     def progress(self, targets: Flags) -> Floats:
@@ -149,6 +175,8 @@ class Bellman:
 
     def with_rests(self) -> Self:
         """The same choices, and one that stands for resting wherever a policy can rest."""
+        if self.discounted:
+            return self
         ways_to_rest = np.flatnonzero(resting_choices(self))
         _, first_in_its_state = np.unique(self.state[ways_to_rest], return_index=True)
         return self.with_stops(ways_to_rest[first_in_its_state])

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rewardlab.arithmetic import ConvergenceError, Number, as_float, counted, show
+from rewardlab.progress import shows_progress
 from rewardlab.rounding import EPSILON
 from rewardlab.tasks.dynamics import Flags, Floats, State
 from rewardlab.tasks.endings import classify, expected_reward
@@ -57,6 +58,7 @@ class Evaluation(NamedTuple):
     error: float
 
 
+@shows_progress("Evaluating the policy")
 def evaluate(task: Task, policy: Policy, tolerance: Number = TOLERANCE) -> Solution:
     """The value of a policy in every state.
 

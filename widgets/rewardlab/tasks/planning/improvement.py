@@ -5,18 +5,20 @@ starts from a policy that has a value, and changes a choice only for a gain that
 discount of 1, it meets an endless loop only if that loop gains without bound.
 """
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from tqdm import tqdm
+from scipy import sparse
 
 from rewardlab.arithmetic import ConvergenceError
+from rewardlab.progress import counting
 from rewardlab.rounding import EPSILON
 from rewardlab.tasks.dynamics import Flags, Floats, Indices
 from rewardlab.tasks.endings import NO_VALUE, Endings, EndlessLoopError, classify_steps, describe_loop
 from rewardlab.tasks.planning.bellman import CAUTIOUS, Bellman
-from rewardlab.tasks.planning.linear import Series
+from rewardlab.tasks.planning.linear import ROUGH, TINY, Series
 
 MAX_ROUNDS = 100_000
 """Policy iteration seldom needs a hundred rounds. This only stops one that would never end."""
@@ -24,8 +26,15 @@ MAX_ROUNDS = 100_000
 FEW_STATES = 50
 """In a smaller MDP, a round is so cheap that it does not pay to save rounds."""
 
-LOOK_AHEAD_SWEEPS = 150
-"""The most sweeps between two linear solves. Together they cost about as much as one solve."""
+FEW_DISCOUNTED_STATES = 20
+"""The same with a discount, where looking ahead is cheaper."""
+
+FEWEST_SWEEPS = 16
+MOST_SWEEPS = 200
+"""The look-ahead may make the fewest sweeps and √states more, up to the most. They cost about as much as one solve."""
+
+SWEEPS_IN_A_ROW = 8
+"""Where it is safe, the look-ahead makes this many sweeps before it asks which actions have become the best."""
 
 
 class PayingLoopError(EndlessLoopError):
@@ -47,29 +56,35 @@ class Plan(NamedTuple):
 
 
 def rounds() -> Iterable[int]:
-    """The numbers of the rounds, with a progress bar if they take long."""
-    yield from tqdm(range(MAX_ROUNDS), total=np.inf, desc="Planning", unit=" rounds", delay=3, leave=False)
+    """The numbers of the rounds, which are counted on the progress bar."""
+    return counting(range(MAX_ROUNDS), "rounds", total=0)
 
 
 def improve(bellman: Bellman, chosen: Indices | None = None) -> Plan:
     """An optimal plan, improved from `chosen` if that is given."""
     if chosen is None:
-        chosen = first_guess(bellman) if bellman.discounted else bellman.way_out()
+        chosen = _first_policy(bellman)
     tried: set[int] = set()
     for _ in rounds():
         plan = _evaluate(bellman, chosen)
         tried.add(hash(chosen.tobytes()))
+        choice_values = bellman.choice_values(plan.values)
+        noise = bellman.noise(plan.scale)
+        improvements = _improvements(bellman, plan.chosen, choice_values, noise)
         # A true gain never leads back to an earlier policy, so one that does is only rounding.
-        untried = (better for better in _improvements(bellman, plan) if hash(better.tobytes()) not in tried)
-        chosen = next(untried, None)
+        chosen = next((better for better in improvements if hash(better.tobytes()) not in tried), None)
         if chosen is None:
-            return _with_first_of_ties(bellman, plan)
+            return _with_first_of_ties(bellman, plan, choice_values, noise)
     raise ConvergenceError(f"Policy iteration was still changing after {MAX_ROUNDS:,} rounds.")
 
 
 def best_choices(bellman: Bellman, plan: Plan) -> Flags:
     """The choices that are as good as the best in their state, up to rounding. The plan's own are always among them."""
-    is_best = bellman.greedy_choices(bellman.choice_values(plan.values), bellman.noise(plan.scale))
+    return _best_of(bellman, plan, bellman.choice_values(plan.values), bellman.noise(plan.scale))
+
+
+def _best_of(bellman: Bellman, plan: Plan, choice_values: Floats, noise: Floats) -> Flags:
+    is_best = bellman.greedy_choices(choice_values, noise)
     is_best[plan.chosen] = True
     return is_best
 
@@ -80,12 +95,13 @@ def error_bound(bellman: Bellman, plan: Plan, good_enough: float) -> float:
     Each step may be off by its Bellman residual and some rounding. Only the choices that tie for best can add these up,
     so the bound is the most that a policy made of those could collect.
     """
-    residual = abs(bellman.choice_values(plan.values) - plan.values[bellman.state])
+    choice_values = bellman.choice_values(plan.values)
+    residual = abs(choice_values - plan.values[bellman.state])
     rounding = 2 * EPSILON * (abs(bellman.reward) + bellman.matrix @ abs(plan.values))
     step_error = residual + rounding
     if not bellman.discounted:
         return Series(bellman.matrix[plan.chosen]).bound(step_error[plan.chosen])
-    tied = best_choices(bellman, plan)
+    tied = _best_of(bellman, plan, choice_values, bellman.noise(plan.scale))
     quick_bound = float(step_error[tied].max() / (1 - bellman.expected_discount.max()))
     if quick_bound <= good_enough:
         return quick_bound
@@ -96,8 +112,7 @@ def error_bound(bellman: Bellman, plan: Plan, good_enough: float) -> float:
 def first_guess(bellman: Bellman) -> Indices:
     """The best immediate reward. Where that is 0, head for a place where it is more, which may be far away."""
     best_reward, chosen = bellman.best(bellman.reward)
-    is_sparse = (best_reward == 0).any() and (best_reward > 0).any()
-    if len(chosen) <= FEW_STATES or not is_sparse:
+    if len(chosen) <= FEW_STATES or best_reward.all() or not (best_reward > 0).any():
         return chosen
     has_best_reward = bellman.reward == best_reward[bellman.state]
     _, chosen = bellman.best(np.where(has_best_reward, bellman.progress(best_reward > 0), -1))
@@ -111,6 +126,17 @@ def endings_of(bellman: Bellman, chosen: Indices) -> Endings:
 
 def _evaluate(bellman: Bellman, chosen: Indices) -> Plan:
     """The evaluation step. It finds the values, and also the scale at which to judge their rounding."""
+    reward = bellman.reward[chosen]
+    size = bellman.size[chosen]
+    series = Series(bellman.matrix[chosen] if bellman.discounted else _ending_matrix(bellman, chosen))
+    values = series.sum(reward)
+    nothing_cancels = (reward == size).all() or (reward == -size).all()
+    scale = values if nothing_cancels else series.sum(size, ROUGH)
+    return Plan(chosen, values, abs(scale))
+
+
+def _ending_matrix(bellman: Bellman, chosen: Indices) -> sparse.csr_array:
+    """P_γ with no steps from the states that rest. It is a `PayingLoopError` if any state pays for ever."""
     endings = endings_of(bellman, chosen)
     if endings.paying.any():
         loop = endings.paying_loop(endings.paying)
@@ -118,34 +144,48 @@ def _evaluate(bellman: Bellman, chosen: Indices) -> Plan:
         error.loop = chosen[loop]
         error.endings = endings
         raise error
-    reward = bellman.reward[chosen]
-    size = bellman.size[chosen]
-    series = Series(endings.ending_matrix)
-    values = series.sum(reward)
-    nothing_cancels = np.array_equal(reward, size) or np.array_equal(-reward, size)
-    scale = values if nothing_cancels else series.sum(size)
-    return Plan(chosen, values, abs(scale))
+    return endings.ending_matrix
 
 
-def _improvements(bellman: Bellman, plan: Plan) -> Iterable[Indices]:
-    """The improvement step: policies that beat the plan's, with the more promising first. There may be none."""
-    choice_values = bellman.choice_values(plan.values)
-    noise = bellman.noise(plan.scale)
+def _first_policy(bellman: Bellman) -> Indices:
+    if not bellman.discounted:
+        return bellman.way_out()
+    chosen = first_guess(bellman)
+    if len(chosen) <= FEW_DISCOUNTED_STATES:
+        return chosen
+    return _look_ahead(bellman, chosen, bellman.reward, CAUTIOUS * bellman.size + TINY)
+
+
+def _improvements(bellman: Bellman, chosen: Indices, choice_values: Floats, noise: Floats) -> Iterable[Indices]:
+    """The improvement step: policies that beat the `chosen` one, with the more promising first. There may be none."""
     surely_reached, greedy = bellman.best(choice_values - noise)
-    gains = surely_reached > (choice_values + noise)[plan.chosen]
+    gains = surely_reached > choice_values[chosen] + noise[chosen]
     if not gains.any():
         return
-    improved = np.where(gains, greedy, plan.chosen)
-    if len(improved) > FEW_STATES:
-        further = _look_ahead(bellman, improved, choice_values, noise)
-        yield _without_new_rests(bellman, further, before=plan.chosen)
-    yield _without_new_rests(bellman, improved, before=plan.chosen)
+    improved = np.where(gains, greedy, chosen)
+    if len(improved) > (FEW_DISCOUNTED_STATES if bellman.discounted else FEW_STATES):
+        further = _without_new_rests(bellman, _look_ahead(bellman, improved, choice_values, noise), before=chosen)
+        # Where every loop is a loss, only rounding can have led the look-ahead into one.
+        if bellman.discounted or not _every_loop_loses(bellman) or not endings_of(bellman, further).paying.any():
+            yield further
+    yield _without_new_rests(bellman, improved, before=chosen)
+
+
+def _every_loop_loses(bellman: Bellman) -> bool:
+    """Whether each step is discounted or costs something, so that going round for ever never ties with progress."""
+    return bellman.discounted or bool((bellman.leaks | (bellman.reward < 0)).all())
 
 
 def _look_ahead(bellman: Bellman, chosen: Indices, choice_values: Floats, noise: Floats) -> Indices:
-    """In a large MDP a sweep costs far less than a solve, and carries each gain one step further."""
-    for _ in range(LOOK_AHEAD_SWEEPS):
+    """A sweep costs far less than a solve, and carries each gain one step further.
+
+    If a loop could tie with progress, the actions are changed after every sweep, while the gain can still be seen.
+    """
+    in_a_row = SWEEPS_IN_A_ROW if _every_loop_loses(bellman) else 1
+    for _ in range(0, min(FEWEST_SWEEPS + math.isqrt(len(chosen)), MOST_SWEEPS), in_a_row):
         choice_values = bellman.choice_values(choice_values[chosen])
+        for _ in range(in_a_row - 1):
+            choice_values = bellman.choice_values(bellman.highest(choice_values))
         highest, greedy = bellman.best(choice_values)
         present = choice_values[chosen]
         margin = noise[greedy] + noise[chosen] + CAUTIOUS * (abs(highest) + abs(present))
@@ -158,7 +198,7 @@ def _look_ahead(bellman: Bellman, chosen: Indices, choice_values: Floats, noise:
 
 def _without_new_rests(bellman: Bellman, chosen: Indices, before: Indices) -> Indices:
     """Undo the changes that close a loop which pays nothing. Only rounding can make those look like gains."""
-    while not bellman.leaks[chosen].all():
+    while not bellman.discounted and (~bellman.leaks[chosen] & (bellman.reward[chosen] == 0)).any():
         undone = endings_of(bellman, chosen).resting & (chosen != before)
         if not undone.any():
             break
@@ -166,8 +206,8 @@ def _without_new_rests(bellman: Bellman, chosen: Indices, before: Indices) -> In
     return chosen
 
 
-def _with_first_of_ties(bellman: Bellman, plan: Plan) -> Plan:
+def _with_first_of_ties(bellman: Bellman, plan: Plan, choice_values: Floats, noise: Floats) -> Plan:
     """With a discount, any greedy policy is optimal, so ties go to the first action. Without one, it might loop."""
     if not bellman.discounted:
         return plan
-    return plan._replace(chosen=bellman.first_of(best_choices(bellman, plan)))
+    return plan._replace(chosen=bellman.first_of(_best_of(bellman, plan, choice_values, noise)))

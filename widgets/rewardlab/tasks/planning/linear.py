@@ -1,22 +1,22 @@
 """The sparse linear algebra under everything here: x = b + Mx for a matrix M with no negative entry."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse import csgraph
-from scipy.sparse.linalg import bicgstab, lgmres, splu
+from scipy.sparse.linalg import LinearOperator, bicgstab, lgmres
 
 from rewardlab.arithmetic import ConvergenceError
-from rewardlab.rounding import ROUNDING
+from rewardlab.rounding import EPSILON, ROUNDING
 from rewardlab.tasks.dynamics import Floats
+from rewardlab.tasks.planning.factors import HUB as HUB
+from rewardlab.tasks.planning.factors import Solver, sparse_factors, thin_factors
+from rewardlab.tasks.planning.factors import is_narrow as is_narrow
 
 SMALL = 2_000
-"""Up to this many states, a sparse LU factorisation is affordable whatever the MDP's shape."""
 
 NEARLY_ONE = 0.9999
-"""With rows that sum to more than this, 1/(1 − sum) is too loose a bound on the horizon, and iterating is slow."""
+"""With rows that sum to more than this, 1/(1 − sum) is too loose a bound on the horizon."""
 
 TINY = 1e-300
 """Below this, floats begin to lose digits to underflow."""
@@ -24,99 +24,134 @@ TINY = 1e-300
 MAX_PASSES = 60
 """Each pass of an iterative solver settles at least eight more orders of magnitude, and floats have 400."""
 
-KRYLOV_TRIES = ((bicgstab, 100, 1e-15), (bicgstab, 100, 1e-15), (lgmres, 1_000, 1e-13))
-"""Each method, with its most steps and the relative residual to aim at, which is about the least that it can reach.
+STRIDE = 5
+"""BiCGSTAB works on this power of M, so that its own arithmetic is spread over more products. It is odd, because an
+even power would make a chain that alternates between two states look like one that stays."""
 
-BiCGSTAB is the fastest, and a restart repairs most of its breakdowns. LGMRES is slower, but does not break down.
-"""
+MOST_STEPS = 40
+"""BiCGSTAB is restarted after this many steps, which repairs most of its breakdowns."""
 
-HUB = 100
-"""A state that more states than this step to, such as the start, says nothing about the shape of the MDP."""
+RESTARTS = 3
+"""After this many runs of BiCGSTAB, LGMRES takes over. It is slower, but does not break down."""
+
+LGMRES_STEPS = 1_000
+
+LGMRES_ACCURACY = 1e-13
+"""About the least relative residual that LGMRES can reach."""
 
 PADDING = 0.01
 """`bound` adds this part of the largest entry to every entry, so that none is 0."""
+
+ROUGH = 1e-9
+"""Enough accuracy for a sum that is needed only for its size, with a horizon of up to a hundred million steps."""
 
 
 class Series:
     """Sums b + Mb + M²b + …, which must converge. Each entry is accurate at its own scale, however small that is.
 
-    LU factors of a large random graph fill in, while Krylov methods solve it in a few dozen steps. For a grid or a
-    long path it is the other way round.
+    LU factors of a large random graph fill in, while Krylov methods solve it in a few dozen steps. For a path, or for
+    a grid with a long horizon, it is the other way round.
     """
 
     def __init__(self, matrix: sparse.csr_array) -> None:
         self.matrix = matrix
-        self._system = sparse.eye_array(matrix.shape[0], format="csr") - matrix
-        self._factors: Any = None
+
+    @cached_property
+    def _solver(self) -> Solver | None:
+        return thin_factors(self.matrix)
 
     @cached_property
     def _narrow(self) -> bool:
         return is_narrow(self.matrix)
 
     @cached_property
-    def _largest_sum(self) -> float:
-        return float(self.matrix.sum(axis=1).max())
+    def _row_sums(self) -> Floats:
+        return np.asarray(self.matrix @ np.ones(self.matrix.shape[0]))
 
-    def sum(self, b: Floats) -> Floats:
-        """The solution x of x = b + Mx."""
+    def sum(self, b: Floats, accuracy: float = ROUNDING) -> Floats:
+        """The solution x of x = b + Mx. Each equation holds to within `accuracy` times the size of its terms."""
         if not b.any():
             return np.zeros(len(b))
-        if self._factors is None and self._suits_krylov():
-            x = self._iterate(b)
+        if self._solver is None and self._suits_krylov():
+            x = self._iterate(b, accuracy)
             if x is not None:
                 return x
-        if self._factors is None:
-            try:
-                # Pivoting on the diagonal never mixes one state's equation into that of a state it cannot reach.
-                self._factors = splu(self._system.tocsc(), diag_pivot_thresh=0)
-            except RuntimeError:
-                raise ConvergenceError(
-                    "The probability of leaving some states is so small that it is lost to rounding."
-                ) from None
-        return np.asarray(self._factors.solve(b))
+        if self._solver is None:
+            self._solver = sparse_factors(self.matrix)
+        return np.asarray(self._solver(b))
 
     def _suits_krylov(self) -> bool:
+        """Iterating takes some sweeps for each step of the horizon. Factorising a grid takes some for each side."""
         states = self.matrix.shape[0]
-        factors_may_fill_in = states > SMALL and self.matrix.nnz > states
-        if not factors_may_fill_in:
+        if self.matrix.nnz <= states:  # with one successor a state, the factors do not fill in
             return False
-        converges_slowly = self._largest_sum >= NEARLY_ONE and self._narrow
-        return not converges_slowly
+        chance_of_ending = 1 - self._row_sums.mean()
+        has_a_short_horizon = chance_of_ending * states**0.5 >= 1.5
+        return bool(has_a_short_horizon or not self._narrow)
 
-    def _iterate(self, b: Floats) -> Floats | None:
+    def _iterate(self, b: Floats, accuracy: float) -> Floats | None:
         """The sum by Krylov methods, or None if factorising is the better way.
 
         One pass is accurate only relative to the largest entry. Further passes correct the smaller ones.
         """
         x = np.zeros(len(b))
+        residual = b
+        allowed = accuracy * abs(b).max()
         for passes in range(MAX_PASSES):
-            residual = b - self._system @ x
-            rounding = ROUNDING * (abs(b) + self.matrix @ abs(x)) + TINY
-            residual[abs(residual) <= rounding] = 0
-            if not residual.any():
-                return x
-            if passes >= 2 and self._narrow:
+            if passes >= 3 and self._narrow:
                 return None
             unit = abs(residual).max()
-            correction = self._krylov(residual / unit)
+            correction = self._krylov(residual / unit, max(allowed / unit, EPSILON))
             if correction is None:
                 return None
             x += unit * correction
+            residual = b + self.matrix @ x - x
+            rounding = accuracy * (abs(b) + self.matrix @ abs(x)) + TINY
+            is_unsettled = abs(residual) > rounding
+            if not is_unsettled.any():
+                return x
+            residual[~is_unsettled] = 0
+            allowed = rounding[is_unsettled].min() / 4
         raise self._failure()
 
-    def _krylov(self, b: Floats) -> Floats | None:
-        """One pass: the sum to within the rounding of its largest entry, or None if factorising is the better way."""
+    def _krylov(self, b: Floats, aim: float) -> Floats | None:
+        """One pass, for a `b` whose largest entry is 1. It aims at a residual of `aim`, and settles for rounding."""
         x = np.zeros(len(b))
-        for method, steps, rtol in KRYLOV_TRIES:
-            if method is lgmres and self._narrow:
+        residual = b
+        for tries in range(RESTARTS + 1):
+            if tries and self._narrow:
                 return None
             with np.errstate(all="ignore"):
-                better, _ = method(self._system, b, x0=x, rtol=rtol, maxiter=steps)
-            if np.isfinite(better).all():
-                x = better
-            if abs(self._system @ x - b).max() <= 10 * ROUNDING * abs(x).max():
+                correction = self._bicgstab(residual, aim) if tries < RESTARTS else self._lgmres(residual)
+            if np.isfinite(correction).all():
+                x += correction
+            residual = b + self.matrix @ x - x
+            if abs(residual).max() <= 10 * max(aim, ROUNDING * abs(x).max()):
                 return x
         raise self._failure()
+
+    def _bicgstab(self, b: Floats, aim: float) -> Floats:
+        """With k the stride, it finds y = b + Mᵏy. The sum is then y + My + … + Mᵏ⁻¹y."""
+        matrix = self.matrix
+
+        def minus_power(y: Floats) -> Floats:
+            later = y
+            for _ in range(STRIDE):
+                later = matrix @ later
+            return np.subtract(y, later, out=later)
+
+        unit = abs(b).max()  # SciPy takes any small number for a breakdown, whatever the scale of b
+        system = LinearOperator(matrix.shape, minus_power, dtype=float)
+        y, _ = bicgstab(system, b / unit / EPSILON, rtol=0, atol=aim / unit / EPSILON, maxiter=MOST_STEPS)
+        x = y
+        for _ in range(STRIDE - 1):
+            x = y + matrix @ x
+        return np.asarray(unit * EPSILON * x)
+
+    def _lgmres(self, b: Floats) -> Floats:
+        system = sparse.eye_array(len(b), format="csr") - self.matrix
+        x, _ = lgmres(system, b, rtol=LGMRES_ACCURACY, maxiter=LGMRES_STEPS)
+        return np.asarray(x)
 
     def _failure(self) -> ConvergenceError:
         states = self.matrix.shape[0]
@@ -126,14 +161,16 @@ class Series:
 
     def bound(self, b: Floats) -> float:
         """An upper bound on the largest entry of the sum, for a `b` with no negative entry."""
-        if not b.any():
+        largest = b.max()
+        if not largest:
             return 0.0
-        if self._largest_sum < NEARLY_ONE:
-            return float(b.max() / (1 - self._largest_sum))
+        largest_sum = self._row_sums.max()
+        if largest_sum < NEARLY_ONE:
+            return float(largest / (1 - largest_sum))
         # A sum for a positive right side vouches for itself: put back in the equation, it shows how far it falls short.
-        padded = b + PADDING * b.max()
-        total = self.sum(padded)
-        shortfall = ((self._system @ total) / padded).min()
+        padded = b + PADDING * largest
+        total = self.sum(padded, ROUGH)
+        shortfall = ((total - self.matrix @ total) / padded).min()
         if shortfall > 0 and total.min() > 0:
             return float(total.max() / shortfall)
         return np.inf
@@ -147,15 +184,3 @@ def accumulate(matrix: sparse.csr_array, b: Floats) -> Floats:
 def horizon(matrix: sparse.csr_array) -> float:
     """An upper bound on the expected discounted number of steps from any state, which is the norm of (I − M)⁻¹."""
     return Series(matrix).bound(np.ones(matrix.shape[0]))
-
-
-def is_narrow(matrix: sparse.csr_array) -> bool:
-    """Whether the states can be ordered so that steps are short, leaving aside hubs such as a start state."""
-    states = matrix.shape[0]
-    ordinary = np.flatnonzero(np.bincount(matrix.indices, minlength=states) <= HUB)
-    graph = matrix[ordinary][:, ordinary].tocoo()
-    if not graph.nnz:
-        return True
-    place = np.argsort(csgraph.reverse_cuthill_mckee(graph.tocsr()))
-    mean_step = abs(place[graph.row] - place[graph.col]).mean()
-    return bool(mean_step <= 4 * states**0.5)  # on a square grid, a step is about √states long

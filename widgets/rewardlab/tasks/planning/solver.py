@@ -7,6 +7,7 @@ the rule for a discount of 1 (`undiscounted.py`), and a second look at states fa
 import numpy as np
 
 from rewardlab.arithmetic import Number
+from rewardlab.progress import shows_progress
 from rewardlab.tasks.endings import resting_choices
 from rewardlab.tasks.planning.bellman import Bellman
 from rewardlab.tasks.planning.distant_goals import steer_from_afar
@@ -18,8 +19,8 @@ from rewardlab.tasks.planning.evaluation import (
     require_accuracy,
     solution,
 )
+from rewardlab.tasks.planning.factors import entry_rows, is_thin, longest_step
 from rewardlab.tasks.planning.improvement import PayingLoopError, Plan, error_bound, improve
-from rewardlab.tasks.planning.linear import SMALL
 from rewardlab.tasks.planning.sweeps import modified_policy_iteration
 from rewardlab.tasks.planning.undiscounted import finite_part
 from rewardlab.tasks.policies import Choices
@@ -27,10 +28,14 @@ from rewardlab.tasks.task import Task
 
 METHODS = ("auto", "policy iteration", "modified policy iteration")
 
-LARGEST_DISCOUNT_FOR_SWEEPS = 0.9995
-"""With a larger discount than this, sweeps converge too slowly to beat linear solves."""
+SMALL = 500
+"""Up to this many states, the calls that sweeps make cost more than a few linear solves, if those are by LAPACK."""
+
+LARGEST_DISCOUNT_FOR_SWEEPS = 0.99999
+"""With a larger discount than this, rounding keeps MacQueen's bounds too wide."""
 
 
+@shows_progress("Planning")
 def solve(task: Task, tolerance: Number = TOLERANCE, method: str = "auto") -> Solution:
     """An optimal policy and its values, which solve the Bellman optimality equation.
 
@@ -113,5 +118,9 @@ def _plan(bellman: Bellman, tolerance: float, method: str) -> tuple[Plan, float 
 
 
 def _suits_sweeps(bellman: Bellman) -> bool:
-    is_large = len(bellman.first) > SMALL
-    return bool(is_large and bellman.discounted and bellman.expected_discount.max() <= LARGEST_DISCOUNT_FOR_SWEEPS)
+    states = len(bellman.first)
+    if not bellman.discounted or is_thin(states, reach=states):
+        return False
+    if states <= SMALL and is_thin(states, longest_step(bellman.matrix, bellman.state[entry_rows(bellman.matrix)])):
+        return False
+    return bool(bellman.expected_discount.max() <= LARGEST_DISCOUNT_FOR_SWEEPS)

@@ -1,0 +1,95 @@
+"""The methods for tasks of some hundreds or thousands of states, against dense algebra."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+import rewardlab as rl
+from rewardlab.tasks.planning.linear import Series
+from tests.benchmarks.models import COLUMNS, SHAPES
+
+
+def varied_task(seed, states):
+    """It varies the shape, the order of states and rows, the actions on offer, ties, scales, endings and discounts."""
+    rng = np.random.default_rng(seed)
+    state, action, next_state, probability = COLUMNS[SHAPES[seed % 3]](states, rng)
+    states = state.max() + 1
+    if rng.random() < 0.3:
+        name = rng.permutation(states)
+        state, next_state = name[state], name[next_state]
+    is_absorbing = rng.random(states) < rng.choice([0, 0.01])
+    next_state = np.where(is_absorbing[state], state, next_state)
+    is_offered = rng.random((states, 4)) < rng.choice([1, 0.7])
+    is_offered[:, 0] = True
+    rows = np.flatnonzero(is_offered[state, action])
+    if rng.random() < 0.5:
+        rows = rng.permutation(rows)
+    world = rl.Dynamics.from_columns(state[rows], action[rows], next_state[rows], probability[rows], start={0: 1})
+
+    choices = len(world.choice_state)
+    rewards = [rng.normal(size=choices), rng.integers(-1, 2, choices), rng.random(choices) < 0.01]
+    reward = rewards[rng.integers(3)][world.choice] * ~is_absorbing[world.state] * 10.0 ** rng.integers(-20, 20)
+    discounts = [0.5, 0.9, 0.99, 0.9999, rng.uniform(0.8, 1, len(world)), rng.choice([0, 0.9, 0.99], len(world))]
+    return rl.Task(world, reward=reward, discount=discounts[rng.integers(len(discounts))])
+
+
+def dense_values(task, policy):
+    world = task.world
+    is_taken = world.action == np.array([world.actions.index(policy[state]) for state in world.states])[world.state]
+    flow = is_taken * world.probability
+    system = np.eye(len(world.states))
+    np.subtract.at(system, (world.state, world.next_state), flow * task.discount)
+    return np.linalg.solve(system, np.bincount(world.state, flow * task.reward))
+
+
+def check(task, method):
+    found = rl.solve(task, method=method)
+    values = dense_values(task, found.policy)
+    scale = abs(values).max()
+    rounding = 1e-15 * scale / (1 - min(task.discount.max(), 0.9999))
+    assert abs(found.values - values).max() <= found.error_bound + 3 * rounding
+    assert found.error_bound <= 1e-9 * scale * (1 + 1e-6)
+    assert (rl.action_values(task, values).max(axis=1) - values).max() <= 1e-12 * scale
+    evaluated = rl.evaluate(task, found.policy)
+    assert abs(evaluated.values - values).max() <= evaluated.error_bound + 3 * rounding
+
+
+@pytest.mark.parametrize("seed", range(36))
+def test_a_middling_task_is_solved_within_its_bound(seed):
+    task = varied_task(seed, states=[60, 200, 600][seed // 12])
+    for method in ["auto", "policy iteration", "modified policy iteration"]:
+        check(task, method)
+
+
+@pytest.mark.parametrize("seed", [36, 37, 38])
+def test_overwriting_the_rows_of_changed_states_gives_the_same_policy(seed, monkeypatch):
+    monkeypatch.setattr("rewardlab.tasks.planning.extrapolation.FEW_STATES", 0)
+    monkeypatch.setattr("rewardlab.tasks.planning.bellman.MANY_STATES", 0)
+    check(varied_task(seed, states=600), "modified policy iteration")
+
+
+@pytest.mark.parametrize("discount", [0.9, 0.99])
+def test_ties_on_a_symmetric_grid_go_to_the_first_action_by_either_method(discount):
+    world = rl.Dynamics.from_columns(*COLUMNS["grid"](900, None), start={0: 1})
+    task = rl.Task(world, reward=-1, discount=np.where(world.next_state == 899, 0, discount))
+    right = 1  # on the diagonal it ties with the later action, down
+    for method in ["policy iteration", "modified policy iteration"]:
+        policy = rl.solve(task, method=method).policy
+        assert {policy[31 * place] for place in range(29)} == {right}
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+@pytest.mark.parametrize(("states", "reach"), [(40, 39), (500, 3), (700, 699)])
+def test_each_entry_of_a_sum_is_accurate_at_its_own_scale(states, reach, transposed):
+    """The states fall into three groups that never meet, with rewards of 1, of 10⁻¹⁰⁰ and of 0."""
+    rng = np.random.default_rng(states)
+    row = np.arange(states).repeat(3)
+    column = row + 3 * rng.integers(-reach // 3, reach // 3 + 1, len(row))
+    column = np.where((column < 0) | (column >= states), row, column)
+    matrix = sparse.csr_array((0.95 * rng.dirichlet(np.ones(3), states).ravel(), (row, column)), (states, states))
+    if transposed:
+        matrix = matrix.T.tocsr()
+    b = rng.uniform(1, 2, states)
+    size = np.array([1, 1e-100, 0])[np.arange(states) % 3]
+    expected = np.linalg.solve(np.eye(states) - matrix.toarray(), b) * size
+    assert Series(matrix).sum(b * size) == pytest.approx(expected, rel=1e-11, abs=0)
