@@ -1,7 +1,9 @@
 import json
 import math
+from functools import partialmethod
 
 import pytest
+from tqdm import tqdm
 from typer.testing import CliRunner
 
 import rewardlab as rl
@@ -81,7 +83,8 @@ DELAYS = "a,b,wins_a,wins_b\n£8,(),90,10\nwait^2 £8,(),75,25"
 
 
 def test_fit_prints_json_alone_with_progress_beside_it(tmp_path, monkeypatch):
-    monkeypatch.setattr("rewardlab.preferences.sources.PATIENCE", 0)
+    monkeypatch.setattr("rewardlab.progress.QUIET_SECONDS", 0)
+    monkeypatch.setattr(tqdm, "__init__", partialmethod(tqdm.__init__, disable=False))
     result = fit(tmp_path, VOTES, "--json")
     assert strict(result.stdout)["reward"] == pytest.approx({"Command R+": math.log(3), "model-3.5": -math.log(3)})
     assert "Reading" in result.stderr

@@ -5,14 +5,17 @@ import io
 import random
 from collections import Counter
 from fractions import Fraction
+from functools import partialmethod
 from itertools import pairwise, repeat
 
 import numpy as np
 import pandas as pd
 import pytest
+from tqdm import tqdm
 
 import rewardlab as rl
 from rewardlab.preferences import tallying
+from rewardlab.preferences.tally_columns import tally_of_columns
 from rewardlab.preferences.tally_reading import read_tally
 
 
@@ -263,21 +266,31 @@ def test_the_name_of_a_file(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("source", ["a > b", "winner,loser\na,b", [("a", "b", 1)]])
 def test_progress_goes_to_stderr(source, capsys, monkeypatch):
-    monkeypatch.setattr("rewardlab.preferences.sources.PATIENCE", 10**6)
+    monkeypatch.setattr("rewardlab.progress.QUIET_SECONDS", 10**6)
+    monkeypatch.setattr(tqdm, "__init__", partialmethod(tqdm.__init__, disable=False))
     for progress in (True, False, None):
         read_tally(source, progress=progress)
         printed = capsys.readouterr()
         assert (printed.out, "Reading" in printed.err) == ("", bool(progress))
+        fitted = rl.fit(source, progress=progress)
+        assert ("fitting" in capsys.readouterr().err) == bool(progress)
+        fitted.intervals.reward["a"]
+        assert ("interval" in capsys.readouterr().err) == bool(progress)
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_a_list_of_triples_reads_as_its_rows_do_one_at_a_time(seed):
-    rng = np.random.default_rng(seed)
-    texts = ["a", " a", "b", "a b", "0.5 a + 0.5 b", "()"]
-    rows = [(*rng.choice(texts, 2).tolist(), int(rng.integers(-1, 2))) for _ in range(60)]
+@pytest.mark.parametrize("seed", range(18))
+def test_a_list_reads_as_its_rows_do_one_at_a_time(seed):
+    rng = random.Random(seed)
+    texts = ["a", " a", "b", "a b", "a^2", "a a", "e\u0301", "é", "()"]
+    sides = [*texts, "0.5 a + 0.5 b"] if seed % 2 else list(map(rl.lottery, texts))
+    width = 3 + seed % 3
+    rows = [row[:width] for _ in range(3) for row in random_rows(rng, sides)]
+    assert tally_of_columns(rows, has_names=False) is not None
     quick, slow = read_tally(rows), read_tally(iter(rows))
     assert list(quick.options) == list(slow.options)
-    for field in ("offered", "bounds", "is_tie", "count", "line", "rater", "raters"):
+    assert set(quick.options) <= {rl.lottery(str(side)) for side in sides}
+    for field in ("offered", "bounds", "is_tie", "count", "line", "rater", "raters", "notes"):
         assert list(getattr(quick, field)) == list(getattr(slow, field))
-    with pytest.raises(rl.NotationError, match="Row 61"):
-        read_tally([*rows, ("a", "A", 1)])
+    for wrong in [(rl.sure("a"), rl.sure("A"), 1), (sides[0], sides[1], 2), (sides[0], None, 1)]:
+        with pytest.raises(rl.NotationError, match=f"Row {len(rows) + 1}"):
+            read_tally([*rows, (*wrong, 1, None)[:width]])

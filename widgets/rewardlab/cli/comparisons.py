@@ -70,12 +70,13 @@ def fit(
     """
     from rewardlab.arithmetic import ConvergenceError
     from rewardlab.preferences.fitting import estimation, held_out
-    from rewardlab.preferences.tally_reading import read_tally
+    from rewardlab.preferences.tally_reading import read_entries
+    from rewardlab.progress import shows_progress
 
     try:
-        with reported(ValueError, status=BAD_INPUT):
+        with reported(ValueError, status=BAD_INPUT), shows_progress("Reading and fitting"):
             arguments: dict[str, Any] = {"reward": _known_rewards(rewards), "ties": ties, "penalty": penalty}
-            tally = read_tally(file, cells)
+            tally = read_entries(file, cells)
             if compare:
                 models = dict.fromkeys([*DISCOUNT_MODELS, discount.strip().lower()])
                 compared = held_out.compare_models(tally, list(models), **arguments)

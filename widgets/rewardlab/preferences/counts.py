@@ -8,8 +8,8 @@ where d(t) is how much more often the better side has the transition t, with eac
 and by the discounts before it. A search for rewards and discounts needs d again and again, for different discounts.
 """
 
-from collections.abc import Mapping, Sequence
-from itertools import chain
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,6 +19,7 @@ from scipy.linalg import lapack
 
 from rewardlab.arithmetic import as_floats
 from rewardlab.preferences.comparisons import Comparison, transitions_in
+from rewardlab.preferences.histories import Histories
 from rewardlab.preferences.lotteries import History, Transition
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -36,9 +37,8 @@ class HistoryCounts:
 
     Parameters
     ----------
-    column : mapping from transition to int
-        Each transition's position among the columns, the rewards and the discounts.
-    histories : sequence of tuples of transitions
+    histories : Histories
+        Their transitions give the order of the columns, the rewards and the discounts.
     weights : sparse array of shape (sums, histories)
 
     Attributes
@@ -49,20 +49,17 @@ class HistoryCounts:
         How many terms the sums have.
     """
 
-    def __init__(
-        self, column: Mapping[Transition, int], histories: Sequence[History], weights: sparse.csr_array
-    ) -> None:
-        self._width = len(column)
-        lengths = np.fromiter(map(len, histories), np.intp, len(histories))
-        self.longest = int(lengths.max(initial=0))
-        steps = np.fromiter(map(column.__getitem__, chain.from_iterable(histories)), np.int32, lengths.sum())
-        first_steps = np.concatenate([[0], np.cumsum(lengths)])
+    def __init__(self, histories: Histories, weights: sparse.csr_array) -> None:
+        self._width = len(histories.transitions)
+        self.longest = histories.longest
+        steps = histories.steps.astype(np.int32)
+        first_steps = histories.bounds
 
         starts_a_run = np.ones(len(steps) + 1, dtype=bool)  # with one more, to mark the end of the last run
         starts_a_run[1:-1] = steps[1:] != steps[:-1]
         starts_a_run[first_steps] = True
         run_starts = np.flatnonzero(starts_a_run)
-        first_runs = np.searchsorted(run_starts, first_steps)  # history i has the runs up to first_runs[i + 1]
+        first_runs = np.cumsum(starts_a_run)[first_steps] - 1  # history i has the runs up to first_runs[i + 1]
         self._transition = steps[run_starts[:-1]]
         self._length = np.diff(run_starts)
         self._delay = run_starts[:-1] - np.repeat(first_steps[:-1], np.diff(first_runs))
@@ -210,6 +207,49 @@ class HistoryCounts:
         return sparse.csr_array((entries, self._transition[runs], row_bounds), shape=shape)
 
 
+class HistorySums:
+    """Weighted sums of histories, whose runs are found only if a discount is unknown.
+
+    Known discounts need the counts only once, and finding the runs would take longer than that.
+
+    Parameters
+    ----------
+    histories : Histories
+    weights : sparse array of shape (sums, histories)
+    """
+
+    def __init__(self, histories: Histories, weights: sparse.csr_array) -> None:
+        self.longest = histories.longest
+        self._histories = histories
+        self._weights = weights
+
+    @cached_property
+    def runs(self) -> HistoryCounts:
+        """The counts as a function of the discounts."""
+        return HistoryCounts(self._histories, self._weights)
+
+    def known_counts(self, discount: Floats) -> tuple[sparse.csr_array, Floats]:
+        """The counts for a discount of each transition, and the total size of the terms in each of their columns."""
+        histories = self._histories
+        weights = self._weights
+        uses = np.bincount(weights.indices, abs(weights.data), len(histories)).astype(float)
+        are_single_steps = self.longest == 1 and len(histories.steps) == len(histories)
+        if are_single_steps and np.array_equal(histories.steps, np.arange(len(discount))):
+            return weights, uses  # history i is transition i, as in a league
+        layout = (self._discounts_before(discount), histories.steps.astype(np.int32), histories.bounds.astype(np.int32))
+        by_history = sparse.csr_array(layout, shape=(len(histories), len(discount)))
+        return weights @ by_history, by_history.T @ uses
+
+    def _discounts_before(self, discount: Floats) -> Floats:
+        """For each step, the product of the discounts of the earlier steps in its history."""
+        histories = self._histories
+        if (histories.lengths == self.longest).all() and (discount == discount[:1]).all():
+            return np.tile(discount[:1] ** np.arange(self.longest), len(histories))
+        is_first = np.zeros(len(histories.steps) + 1)
+        is_first[histories.bounds] = 1
+        return _recurrence(is_first[:-1], discount[histories.steps] * (1 - is_first[1:]), backwards=False)
+
+
 def _recurrence(own: Floats, link: Floats, backwards: bool) -> Floats:
     """x[i + 1] = own[i + 1] + link[i] x[i], or backwards x[i] = own[i] + link[i] x[i + 1].
 
@@ -254,7 +294,8 @@ class CountMatrix(HistoryCounts):
     def __init__(self, comparisons: Sequence[Comparison]) -> None:
         self.transitions: list[Transition] = transitions_in(comparisons)
         column = {t: position for position, t in enumerate(self.transitions)}
-        super().__init__(column, *_probability_gaps(comparisons))
+        histories, weights = _probability_gaps(comparisons)
+        super().__init__(Histories.of(histories).renumbered(column), weights)
 
 
 def _probability_gaps(comparisons: Sequence[Comparison]) -> tuple[list[History], sparse.csr_array]:

@@ -5,9 +5,10 @@ probability each. A preference is a function `compare(a, b)` on two lotteries: 1
 equally good, −1 if b is better, and None if they are incomparable (Bowling et al. 2023, section 2).
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from itertools import groupby
+from itertools import chain, groupby
+from operator import attrgetter
 from typing import Any, TypeAlias
 
 from rewardlab.arithmetic import Number, as_float, exact, in_unit_interval, reading_error, spell
@@ -204,6 +205,11 @@ def sure(*history: Transition) -> Lottery:
     certain._chances = {history: CERTAIN}
     certain.rounding = 0.0
     return certain
+
+
+def histories_of(lotteries: Sequence[Lottery]) -> list[History]:
+    """The histories of each lottery in turn. If there are as many as lotteries, all the lotteries are sure."""
+    return list(chain.from_iterable(map(attrgetter("_chances"), lotteries)))
 
 
 def mix(p: Number, a: Lottery, b: Lottery) -> Lottery:

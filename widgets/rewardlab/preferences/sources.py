@@ -1,43 +1,33 @@
 """The lines of a text or a file of answers, a few at a time, with the progress shown."""
 
 import io
+import math
 import os
 import re
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TextIO
-
-from tqdm import tqdm
+from typing import TextIO
 
 from rewardlab.preferences.comparisons import RUN_OF_SIGNS
 from rewardlab.preferences.notation import NotationError
 from rewardlab.preferences.tallying import TALLY_LIMITS
+from rewardlab.progress import counting
 
-PATIENCE = 1.0
-"""Unless it is asked for, progress is shown only once reading has lasted this many seconds."""
-
-BLOCK = 2**18
-"""About this many characters are read at a time."""
+BLOCK = 1_000_000
+"""About this many characters are read at a time. The progress bar counts these blocks as megabytes."""
 
 EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{1,7}$")
-
-
-def progress_bar(progress: bool | None, rows: Iterable[Any] | None = None, **details: Any) -> Any:
-    """A bar on stderr. `progress` is True to show it, False to hide it, and None to show it if the work is slow."""
-    delay = PATIENCE if progress is None else 0
-    is_hidden = progress is not None and not progress
-    return tqdm(rows, desc="Reading", unit_scale=True, delay=delay, disable=is_hidden, leave=False, **details)
 
 
 class Text:
     """Text that can be read more than once. A str is the text itself, unless it is the name of a file.
 
-    Close it after use. That also takes away the progress bar, before any error is printed.
+    Close it after use. With `progress`, the reading is counted on the bar of the present job.
     """
 
-    def __init__(self, source: str | os.PathLike[str], progress: bool | None) -> None:
+    def __init__(self, source: str | os.PathLike[str], progress: bool) -> None:
         self._progress = progress
         self._readings = ExitStack()
         self._name = "The text"
@@ -69,7 +59,7 @@ class Text:
         """End any reading that has not reached the last line."""
         self._readings.close()
 
-    def _lines(self, progress: bool | None) -> Iterator[str]:
+    def _lines(self, progress: bool) -> Iterator[str]:
         return chain.from_iterable(self._readings.enter_context(closing(self._blocks(progress))))
 
     def _open(self) -> TextIO:
@@ -77,12 +67,11 @@ class Text:
             return io.TextIOWrapper(io.BytesIO(self._content), encoding="utf-8-sig")
         return self._content.open(encoding="utf-8-sig")
 
-    def _blocks(self, progress: bool | None) -> Generator[list[str], None, None]:
+    def _blocks(self, progress: bool) -> Generator[list[str], None, None]:
         try:
-            with self._open() as file, progress_bar(progress, total=self._size, unit="B") as bar:
-                for block in iter(lambda: file.readlines(BLOCK), []):
-                    yield block
-                    bar.update(sum(map(len, block)))
+            with self._open() as file:
+                blocks = iter(lambda: file.readlines(BLOCK), [])
+                yield from counting(blocks, "MB", math.ceil(self._size / BLOCK)) if progress else blocks
         except UnicodeDecodeError:
             raise NotationError(f"{self._name} is not UTF-8 text. Save it as plain text or CSV, in UTF-8.") from None
 

@@ -1,13 +1,16 @@
 """Many noisy answers, held as columns, so that a million of them cost little."""
 
-from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rewardlab.preferences.histories import Histories
 from rewardlab.preferences.lotteries import History, Lottery, sure
+from rewardlab.preferences.numbering import grouped, stretches
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +48,12 @@ class Options(Sequence[Lottery]):
     def __init__(self, kept: Sequence[Lottery | History]) -> None:
         self.kept = kept
 
+    @cached_property
+    def histories(self) -> Histories | None:
+        """Each option's history, or None unless all the options are sure."""
+        is_sure = set(map(type, self.kept)) == {tuple}
+        return Histories.of(cast(Sequence[History], self.kept)) if is_sure else None
+
     def __len__(self) -> int:
         return len(self.kept)
 
@@ -62,6 +71,26 @@ class Options(Sequence[Lottery]):
 
 def _as_lottery(option: Lottery | History) -> Lottery:
     return sure(*option) if isinstance(option, tuple) else option
+
+
+class LaterNotes(Sequence[str]):
+    """Sentences that are written when they are first read. Looking for misspelt names can take longer than a fit."""
+
+    def __init__(self, write: Callable[[], Sequence[str]]) -> None:
+        self._write = write
+
+    @cached_property
+    def _notes(self) -> Sequence[str]:
+        return self._write()
+
+    def __len__(self) -> int:
+        return len(self._notes)
+
+    def __getitem__(self, position: Any) -> Any:
+        return self._notes[position]
+
+    def __repr__(self) -> str:
+        return repr(self._notes)
 
 
 @dataclass(frozen=True)
@@ -82,7 +111,7 @@ class Tally:
     count : array of shape (entries,)
         Each is positive.
     line : array of shape (entries,)
-        The first line or row that gave the answer, from 1.
+        The first line or row that gave the answer, from 1. The entries are in this order.
     rater : array of shape (entries,)
         Positions in `raters`.
     raters : sequence
@@ -103,6 +132,27 @@ class Tally:
     raters: Sequence[Hashable]
     notes: Sequence[str] = ()
     ignored_columns: Sequence[str] = ()
+
+    def merged(self) -> "Tally":
+        """The same answers, in which equal answers to the same pair, by the same rater, are one entry."""
+        starts = self.bounds[:-1]
+        pair = self.offered[starts] * len(self.options) + self.offered[starts + 1]
+        is_larger = np.diff(self.bounds) > 2  # a choice among more than two is merged with no other
+        answer = np.where(is_larger, 2 * len(self.options) ** 2 + np.arange(len(pair)), 2 * pair + self.is_tie)
+        first, group = grouped(answer)
+        if len(self.raters) > 1:
+            first, group = grouped(group * len(self.raters) + self.rater)
+        kept = np.sort(first)
+        offers, bounds = stretches(self.bounds, kept)
+        return replace(
+            self,
+            offered=self.offered[offers],
+            bounds=bounds,
+            is_tie=self.is_tie[kept],
+            count=np.bincount(group, self.count)[group[kept]].astype(float),
+            line=self.line[kept],
+            rater=self.rater[kept],
+        )
 
     def by_rater(self) -> dict[Hashable, "Tally"]:
         r"""Each rater's own answers, with only the options that the rater was offered.
@@ -125,7 +175,7 @@ class Tally:
         return {name: self._of_one_rater(name, entries) for name, entries in shares if len(entries)}
 
     def _of_one_rater(self, name: Hashable, entries: NDArray[np.intp]) -> "Tally":
-        offers, bounds = _offers_of(self.bounds, entries)
+        offers, bounds = stretches(self.bounds, entries)
         used, offered = np.unique(self.offered[offers], return_inverse=True)
         kept = self.options.kept if isinstance(self.options, Options) else self.options
         return Tally(
@@ -140,10 +190,3 @@ class Tally:
             notes=self.notes,
             ignored_columns=self.ignored_columns,
         )
-
-
-def _offers_of(bounds: NDArray[np.intp], entries: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The positions in `offered` that belong to some of the entries, and the bounds of those entries on their own."""
-    sizes = bounds[entries + 1] - bounds[entries]
-    new_bounds = np.concatenate([[0], np.cumsum(sizes)])
-    return np.arange(new_bounds[-1]) + np.repeat(bounds[entries] - new_bounds[:-1], sizes), new_bounds

@@ -2,26 +2,31 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence, Sized
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import lru_cache
-from operator import itemgetter
-from typing import Any, TypeGuard
+from typing import Any
 
 from rewardlab.preferences.comparisons import Comparison, checked_answer, split_comparison, without_comment
 from rewardlab.preferences.names import REMEMBERED, without_quotes
 from rewardlab.preferences.notation import NotationError
-from rewardlab.preferences.sources import Text, progress_bar
+from rewardlab.preferences.sources import Text
 from rewardlab.preferences.tables.columns import EXPECTED
 from rewardlab.preferences.tables.reading import find_header, read_frame, read_saved_table
 from rewardlab.preferences.tallies import Selection, Tally
-from rewardlab.preferences.tallying import TALLY_LIMITS, Tallier, checked_count, checked_rater, too_many_rows
+from rewardlab.preferences.tally_columns import tally_of_columns
+from rewardlab.preferences.tallying import (
+    TALLY_LIMITS,
+    Tallier,
+    checked_count,
+    checked_rater,
+    notes_on_answers,
+    too_many_rows,
+)
+from rewardlab.progress import counting, shows_progress
 from rewardlab.spreadsheets import SEPARATORS
 
 TITLE_LINES = 30
 """The headings of a table are looked for in this many lines, not counting empty ones and comments."""
-
-FEW_TEXTS = 20_000
-"""This many different options take well under a second to read."""
 
 
 def read_tally(source: Any, cells: str | None = None, progress: bool | None = None) -> Tally:
@@ -39,12 +44,12 @@ def read_tally(source: Any, cells: str | None = None, progress: bool | None = No
         Whether the text of an option is one name, or a lottery in the notation. With None, a table's headings
         decide (`model_a` or `history_a`), or else its cells if they leave no doubt. Other text is in the notation.
     progress : bool or None
-        Whether to show progress on stderr. With None it is shown once reading has lasted a second.
+        Whether to show progress on stderr. With None it is shown if reading is slow.
 
     Returns
     -------
     Tally
-        "At least as good" counts as a win, and a row whose count is 0 is dropped.
+        "At least as good" counts as a win, and a row whose count is 0 is dropped. Equal answers are merged.
 
     Raises
     ------
@@ -60,16 +65,23 @@ def read_tally(source: Any, cells: str | None = None, progress: bool | None = No
     >>> [tally.options[position] for position in tally.offered], tally.count.tolist()
     ([model-3.5, "Command R+"], [2.0])
     """
+    with shows_progress("Reading", progress):
+        tally = read_entries(source, cells)
+        return tally if tally is source else tally.merged()
+
+
+def read_entries(source: Any, cells: str | None) -> Tally:
+    """What `read_tally` reads, before equal answers are merged."""
     if cells not in (None, "names", "histories"):
         raise ValueError(f"cells is {cells!r}, and not 'names' or 'histories'.")
     if isinstance(source, Tally):
         return source
     if isinstance(source, str | os.PathLike):
-        with closing(Text(source, progress)) as text:
+        with closing(Text(source, progress=True)) as text:
             return _read_text(text, cells)
     if hasattr(source, "iloc") and hasattr(source, "columns"):
-        return read_frame(source, cells, progress)
-    return _read_rows(source, cells, progress)
+        return read_frame(source, cells)
+    return _read_rows(source, cells)
 
 
 def _read_text(text: Text, cells: str | None) -> Tally:
@@ -121,7 +133,7 @@ def _read_notation(lines: Iterable[str], has_names: bool) -> Tally:
     return tallier.tally()
 
 
-def _read_rows(rows: Any, cells: str | None, progress: bool | None) -> Tally:
+def _read_rows(rows: Any, cells: str | None) -> Tally:
     if isinstance(rows, Selection | Comparison):
         rows = [rows]
     if not isinstance(rows, Iterable) or isinstance(rows, bytes | Mapping):
@@ -130,39 +142,21 @@ def _read_rows(rows: Any, cells: str | None, progress: bool | None) -> Tally:
         )
     if isinstance(rows, Sized) and len(rows) > TALLY_LIMITS.comparisons:
         raise too_many_rows()
-    if not progress and _are_triples_of_few_texts(rows):
-        tallier = Tallier("row", has_names=cells == "names")
-        with suppress(ValueError):  # reading them one at a time will name the row
-            tallier.add_triples(rows)
-            return _tally_of_rows(tallier)
+    tally = tally_of_columns(rows, cells == "names") if isinstance(rows, list | tuple) else None
+    if tally is not None:
+        return tally
 
     tallier = Tallier("row", has_names=cells == "names")
-    with progress_bar(progress, rows, unit=" rows") as shown:
-        for number, row in enumerate(shown, start=1):
-            try:
-                if isinstance(row, Selection):
-                    _add_selection(tallier, number, row)
-                else:
-                    _add_pair(tallier, number, row)
-            except ValueError as error:
-                raise tallier.located(number, error) from None
-    return _tally_of_rows(tallier)
-
-
-def _tally_of_rows(tallier: Tallier) -> Tally:
-    if tallier.answers_seen == {1, 0}:
-        tallier.notes.append("Every answer is 1 or 0, and 0 is read as a tie. If it means that b won, write -1.")
+    for number, row in enumerate(counting(rows, "rows"), start=1):
+        try:
+            if isinstance(row, Selection):
+                _add_selection(tallier, number, row)
+            else:
+                _add_pair(tallier, number, row)
+        except ValueError as error:
+            raise tallier.located(number, error) from None
+    tallier.notes += notes_on_answers(tallier.answers_seen)
     return tallier.tally()
-
-
-def _are_triples_of_few_texts(rows: Any) -> TypeGuard[list[tuple[str, str, int]]]:
-    """Whether these are the votes of a league, which take too little time to need a progress bar."""
-    if not isinstance(rows, list) or set(map(type, rows)) != {tuple} or set(map(len, rows)) != {3}:
-        return False
-    left, right, answers = (list(map(itemgetter(column), rows)) for column in range(3))
-    if {*map(type, left), *map(type, right)} != {str} or set(map(type, answers)) != {int}:
-        return False
-    return set(answers) <= {1, 0, -1} and len({*left, *right}) <= FEW_TEXTS
 
 
 def _add_selection(tallier: Tallier, number: int, row: Selection) -> None:

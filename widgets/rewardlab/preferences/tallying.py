@@ -3,22 +3,22 @@
 import math
 import unicodedata
 from array import array
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from decimal import Decimal
-from itertools import chain
+from functools import partial
+from itertools import chain, filterfalse
 from numbers import Real
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rewardlab.preferences.comparisons import Limits, Vocabulary, require_a_lottery
-from rewardlab.preferences.lotteries import History, Lottery
-from rewardlab.preferences.names import REMEMBERED
-from rewardlab.preferences.notation import NotationError, lottery
+from rewardlab.preferences.lotteries import History, Lottery, Transition
+from rewardlab.preferences.names import REMEMBERED, is_bare
+from rewardlab.preferences.notation import MAX_CHARACTERS, NotationError, lottery
+from rewardlab.preferences.numbering import bounds_of
 from rewardlab.preferences.spelling import spelling_note
-from rewardlab.preferences.tallies import Options, Tally
+from rewardlab.preferences.tallies import LaterNotes, Options, Tally
 
 TALLY_LIMITS = Limits(
     characters=4_000_000_000, comparisons=2_000_000, transitions=100_000, steps=100_000, total_steps=40_000_000
@@ -27,6 +27,56 @@ TALLY_LIMITS = Limits(
 
 MAX_COUNT = 10**15
 """The largest count. Beyond it, a float cannot tell whether one more answer was added."""
+
+
+class OptionReader:
+    """Gives each different option a position, and checks it the first time. The parameters are as for `Tallier`."""
+
+    def __init__(self, unit: str, has_names: bool) -> None:
+        self.has_names = has_names
+        self.vocabulary = Vocabulary(TALLY_LIMITS, unit)
+        self.options: dict[Lottery | History, int] = {}
+        self._texts: dict[str, int] = {}
+        self._bare_names: dict[str, str] = {}  # all histories share one copy of each
+
+    def position(self, number: int, side: Any) -> int:
+        """The position among the options of a side on the line or row with this `number`."""
+        if not isinstance(side, str):
+            return self._position_of_option(number, _as_option(as_lottery(side)))
+        if side in self._texts:
+            return self._texts[side]
+        position = self._position_of_option(number, (_as_one_name(side),) if self.has_names else self._read(side))
+        if len(self._texts) < 2 * REMEMBERED:
+            self._texts[side] = position
+        return position
+
+    def _read(self, text: str) -> Lottery | History:
+        """The option that a text describes. Most texts are only bare names with spaces between them."""
+        words = text.split()
+        for word in filterfalse(self._bare_names.__contains__, words):
+            if not (is_bare(word) and unicodedata.is_normalized("NFC", word)):
+                return _as_option(lottery(text))
+            self._bare_names[word] = word
+        if not words or len(text) > MAX_CHARACTERS:
+            return _as_option(lottery(text))
+        return tuple(map(self._bare_names.__getitem__, words))
+
+    def _position_of_option(self, number: int, option: Lottery | History) -> int:
+        known = len(self.options)
+        position = self.options.setdefault(option, known)
+        if position == known:
+            for history in [option] if isinstance(option, tuple) else option:
+                self.vocabulary.admit(number, history)
+        return position
+
+
+def as_lottery(side: Any) -> Lottery:
+    """A side that is not text, which must be a lottery or a segment."""
+    return require_a_lottery(getattr(side, "lottery", side))
+
+
+def _as_option(side: Lottery) -> Lottery | History:
+    return next(iter(side)) if len(side) == 1 else side
 
 
 class Tallier:
@@ -42,11 +92,8 @@ class Tallier:
 
     def __init__(self, unit: str, has_names: bool = False) -> None:
         self.unit = unit
-        self.has_names = has_names
         self.notes: list[str] = []
-        self._vocabulary = Vocabulary(TALLY_LIMITS, unit)
-        self._options: dict[Lottery | History, int] = {}
-        self._texts: dict[str, int] = {}
+        self._reader = OptionReader(unit, has_names)
         self._raters: dict[Hashable, int] = {}
         self._entries = array("q")  # five numbers for each: the first two options, is_tie, the rater, the line
         self._count = array("d")
@@ -66,37 +113,19 @@ class Tallier:
                 raise too_many_rows()
         if not count:
             return
-        first = self._position(number, left)
-        second = self._position(number, right)
+        first = self._reader.position(number, left)
+        second = self._reader.position(number, right)
         self.answers_seen.add(answer)
         if answer == -1:
             first, second = second, first
         self._entries.fromlist([first, second, answer == 0, self._raters.setdefault(rater, len(self._raters)), number])
         self._count.append(count)
 
-    def add_triples(self, rows: Sequence[tuple[str, str, int]]) -> None:
-        """Add rows of two texts and an answer, column by column, which is several times quicker than one at a time.
-
-        They must be the first answers. An error does not say which row it is about.
-        """
-        sides = list(chain.from_iterable(map(itemgetter(0, 1), rows)))
-        position = {text: self._position(0, text) for text in dict.fromkeys(sides)}
-        answer = np.fromiter(map(itemgetter(2), rows), np.int64, len(rows))
-        self.answers_seen.update(np.unique(answer).tolist())
-        table = np.empty((len(rows), 5), dtype=np.int64)
-        table[:, :2] = np.fromiter(map(position.__getitem__, sides), np.int64, len(sides)).reshape(-1, 2)
-        table[answer == -1, :2] = table[answer == -1, 1::-1]
-        table[:, 2] = answer == 0
-        table[:, 3] = self._raters.setdefault(None, 0)
-        table[:, 4] = np.arange(1, len(rows) + 1)
-        self._entries.frombytes(table.tobytes())
-        self._count.frombytes(np.ones(len(rows)).tobytes())
-
     def add_selection(self, number: int, chosen: Any, others: Sequence[Any], count: float, rater: Any) -> None:
         """Add the choice of one option over one or more others."""
         self.add_pair(number, chosen, others[0], 1, count, rater)
         if count and len(others) > 1:
-            self._further[len(self._count) - 1] = [self._position(number, side) for side in others[1:]]
+            self._further[len(self._count) - 1] = [self._reader.position(number, side) for side in others[1:]]
 
     def note_weak(self, number: int) -> None:
         """Record that an answer of "at least as good" was counted as a win."""
@@ -108,86 +137,51 @@ class Tallier:
         return NotationError(f"{self.unit.capitalize()} {number}: {error}")
 
     def tally(self) -> Tally:
-        """All the answers so far. Equal answers to the same pair, by the same rater, become one entry."""
+        """All the answers so far, with an entry for each."""
         if not self._count:
             cause = "Every count is 0." if self._rows else "Give some, such as: fare > wait fare"
             raise NotationError(f"There is no comparison. {cause}")
         table = np.asarray(self._entries).reshape(-1, 5)
-        kept, count = self._merged(table)
         _, _, is_tie, rater, line = table.T
-        offered, bounds = self._offers(table, kept)
-        return Tally(
-            options=Options(list(self._options)),
-            offered=offered,
-            bounds=bounds,
-            is_tie=is_tie[kept].astype(bool),
-            count=count,
-            line=line[kept],
-            rater=rater[kept],
-            raters=list(self._raters),
-            notes=self._all_notes(),
-        )
-
-    def _position(self, number: int, side: Any) -> int:
-        """The position of a side among the options. A new one is checked, and added."""
-        if not isinstance(side, str):
-            is_a_segment = not isinstance(side, Lottery) and hasattr(side, "lottery")
-            return self._position_of_lottery(number, require_a_lottery(side.lottery if is_a_segment else side))
-        if side in self._texts:
-            return self._texts[side]
-        if self.has_names:
-            position = self._position_of_option(number, (_as_one_name(side),))
-        else:
-            position = self._position_of_lottery(number, lottery(side))
-        if len(self._texts) < 2 * REMEMBERED:
-            self._texts[side] = position
-        return position
-
-    def _position_of_lottery(self, number: int, side: Lottery) -> int:
-        histories = tuple(iter(side))
-        return self._position_of_option(number, histories[0] if len(histories) == 1 else side)
-
-    def _position_of_option(self, number: int, option: Lottery | History) -> int:
-        known = len(self._options)
-        position = self._options.setdefault(option, known)
-        if position == known:
-            for history in [option] if isinstance(option, tuple) else option:
-                self._vocabulary.admit(number, history)
-        return position
-
-    def _offers(self, table: NDArray[np.intp], kept: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """The `offered` and the `bounds` of the entries that are kept."""
-        larger = np.searchsorted(kept, list(self._further))
-        sizes = np.full(len(kept), 2)
+        larger = np.array(list(self._further), dtype=np.intp)
+        sizes = np.full(len(table), 2)
         sizes[larger] += np.array([len(further) for further in self._further.values()], dtype=np.intp)
         places = np.repeat(2 * larger + 2, sizes[larger] - 2)
-        offered = np.insert(table[kept, :2].ravel(), places, list(chain.from_iterable(self._further.values())))
-        return offered, np.concatenate([[0], np.cumsum(sizes)])
+        return Tally(
+            options=Options(list(self._reader.options)),
+            offered=np.insert(table[:, :2].ravel(), places, list(chain.from_iterable(self._further.values()))),
+            bounds=bounds_of(sizes),
+            is_tie=is_tie.astype(bool),
+            count=np.array(self._count),
+            line=line.copy(),
+            rater=rater.copy(),
+            raters=list(self._raters),
+            notes=with_spelling([*self.notes, *self._notes_on_weak_rows()], self._reader.vocabulary.first_use),
+        )
 
-    def _merged(self, table: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
-        """The first of each set of equal entries, in order, and the set's total count."""
-        apart = np.full(len(table), -1)  # a choice among more than two is merged with no other
-        apart[list(self._further)] = list(self._further)
-        first, second, is_tie, rater, _ = table.T
-        answer = 2 * (first * len(self._options) + second) + is_tie
-        keys = [answer, *(key for key in (rater, apart) if np.ptp(key))]
-        order = np.lexsort(keys)
-        differs = np.any([np.diff(key[order]) != 0 for key in keys], axis=0)
-        set_starts = np.flatnonzero(np.concatenate([[True], differs]))
-        totals = np.add.reduceat(np.asarray(self._count)[order], set_starts)
-        firsts = order[set_starts]
-        by_line = np.argsort(firsts)
-        return firsts[by_line], totals[by_line]
+    def _notes_on_weak_rows(self) -> list[str]:
+        if not self._weak_rows:
+            return []
+        where = f"{self.unit} {self._first_weak_row}"
+        if self._weak_rows > 1:
+            where += f" and {self._weak_rows - 1:,} more"
+        return [f"“At least as good” (>= or <=) is counted as a win, on {where}. Write ~ for a tie."]
 
-    def _all_notes(self) -> tuple[str, ...]:
-        notes = list(self.notes)
-        if self._weak_rows:
-            where = f"{self.unit} {self._first_weak_row}"
-            if self._weak_rows > 1:
-                where += f" and {self._weak_rows - 1:,} more"
-            notes.append(f"“At least as good” (>= or <=) is counted as a win, on {where}. Write ~ for a tie.")
-        notes.append(spelling_note(self._vocabulary.first_use))
-        return tuple(note for note in notes if note)
+
+def with_spelling(notes: Sequence[str], transitions: Iterable[Transition]) -> Sequence[str]:
+    """The notes, and after them one on any names that are nearly the same."""
+    return LaterNotes(partial(_written_notes, notes, list(transitions)))
+
+
+def _written_notes(notes: Sequence[str], transitions: Iterable[Transition]) -> tuple[str, ...]:
+    return tuple(note for note in [*notes, spelling_note(transitions)] if note)
+
+
+def notes_on_answers(answers_seen: set[int]) -> list[str]:
+    """A warning for rows whose answers look like those of a library in which 0 is a loss."""
+    if answers_seen != {1, 0}:
+        return []
+    return ["Every answer is 1 or 0, and 0 is read as a tie. If it means that b won, write -1."]
 
 
 def too_many_rows() -> NotationError:

@@ -21,7 +21,10 @@ from rewardlab.preferences.fitting.models import MAX_PARAMETERS, Model
 from rewardlab.preferences.fitting.notes import rounded
 from rewardlab.preferences.fitting.questions import Options, Questions, as_matrix, gather
 from rewardlab.preferences.fitting.report import aligned, wrapped
-from rewardlab.preferences.tally_reading import read_tally
+from rewardlab.preferences.histories import Histories
+from rewardlab.preferences.tallies import Tally
+from rewardlab.preferences.tally_reading import read_entries
+from rewardlab.progress import shows_progress
 
 ASSUMPTIONS = ("transitivity", "expected utility", "Axiom 5", "constant discount")
 
@@ -112,7 +115,11 @@ def axiom_tests(comparisons: Any, *, cells: str | None = None, progress: bool | 
     >>> axiom_tests(rows).breaks
     'Axiom 5'
     """
-    tally = read_tally(comparisons, cells=cells, progress=progress)
+    with shows_progress("Reading and testing", progress):
+        return _tests_of(read_entries(comparisons, cells))
+
+
+def _tests_of(tally: Tally) -> AxiomTests:
     options = as_matrix(tally.options)
     questions = gather(tally)
     per_lottery = np.bincount(questions.offered, questions.answers[questions.question]).astype(float)
@@ -151,12 +158,13 @@ class _Rung(NamedTuple):
 
 def _as_single_steps(chances: sparse.csr_array) -> Options:
     """Options in which each column is a history with one step of its own, and so has a free utility."""
-    return Options([(column,) for column in range(chances.shape[1])], chances)
+    size = chances.shape[1]
+    return Options(Histories(list(range(size)), np.arange(size), np.arange(size + 1)), chances)
 
 
 def _rung(options: Options, questions: Questions, discount: int | str) -> _Rung | None:
     """The fitted model, or None if it could have more unknowns than can be fitted."""
-    transitions = len(set().union(*options.histories))
+    transitions = len(options.histories.transitions)
     if transitions * (2 if discount == "transition" else 1) >= MAX_PARAMETERS:
         return None
     model = Model(options.histories, discount)

@@ -8,12 +8,12 @@ minimisers do not use the information matrix, and need hundreds of steps here, w
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
 
 from rewardlab.arithmetic import ConvergenceError
 from rewardlab.preferences.counts import Floats
+from rewardlab.preferences.fitting.information import Information, Jacobian
+from rewardlab.preferences.fitting.information import solve as solve
 from rewardlab.preferences.fitting.likelihood import Evaluation, Likelihood
-from rewardlab.preferences.fitting.questions import Flags
 
 PRECISE = 1e-10
 """Stop when a step promises less than this gain. The estimate is then within 10⁻⁵ standard errors of the maximum."""
@@ -24,11 +24,11 @@ ROUGH = 1e-6
 ROUNDING = 1e-14
 """The relative error of a log-likelihood. A smaller gain cannot be seen."""
 
-RIDGE = 1e-11
-"""This is added to the information, scaled to a diagonal of 1, so that an unidentified direction does not stop it."""
+STEP_ACCURACY = 1e-2
+"""The relative residual of a Newton step for the rewards. The next step corrects what is left."""
 
-NO_INFORMATION = 1e-200
-"""A parameter with less information than this stays where it is, since the step would overflow."""
+RIDGE_ACCURACY = 1e-6
+"""The same, for a step that may follow a flat ridge, where a small residual can hide a large gain."""
 
 MAX_STEPS = 1_000
 """The most steps in one climb. Five is usual, and forty when the answers are perfectly consistent."""
@@ -70,8 +70,9 @@ class Climb:
         """The best point that has the same discounts."""
         likelihood = self.likelihood
         here = likelihood.at(point)
+        jacobian = Jacobian(here.design)
         for _ in range(MAX_STEPS):
-            slope, information = self._slope_and_information(here, here.design)
+            slope, information = self._derivatives(here, jacobian)
             step = self._step(here.point, slope, information)
             gain = float(slope @ step[: len(slope)])
             if gain < self.least_gain(here):
@@ -79,10 +80,12 @@ class Climb:
                 return last if self.height(last) >= self.height(here) - self.least_gain(here) else here
 
             # Far from the maximum, a full step can overshoot. Halve it until it gains a fair part of its promise.
-            change = abs(here.design @ step[: len(slope)]).max(initial=0)
-            share = min(1.0, (LONGEST_STEP + abs(here.gaps).max()) / max(change, 1.0))
+            trial = likelihood.at(self._clipped(here.point + step), here.design)
+            change = abs(trial.gaps - here.gaps).max(initial=0)
+            share = 1.0 if change <= LONGEST_STEP else min(1.0, (LONGEST_STEP + abs(here.gaps).max()) / change)
             while True:
-                trial = likelihood.at(self._clipped(here.point + share * step), here.design)
+                if share < 1:
+                    trial = likelihood.at(self._clipped(here.point + share * step), here.design)
                 promised = float(slope @ (trial.point - here.point)[: len(slope)])
                 if self.height(trial) - self.height(here) > max(promised, 0) / 8:
                     break
@@ -106,9 +109,9 @@ class Climb:
             return here
         damping = 0.0
         for _ in range(MAX_STEPS):
-            slope, information = self._slope_and_information(here, self.likelihood.jacobian(here))
+            slope, information = self._derivatives(here, Jacobian(self.likelihood.jacobian(here)))
             while True:
-                step = self._step(here.point, slope, information + np.diag(damping * ~model.is_linear))
+                step = self._step(here.point, slope, information, damping)
                 gain = float(slope @ step)
                 length = float(np.linalg.norm(step[model.linear :]))
                 if gain < self.least_gain(here) or length == 0:
@@ -144,57 +147,33 @@ class Climb:
     def _clipped(self, point: Floats) -> Floats:
         return np.asarray(np.minimum(np.maximum(point, self.likelihood.model.low), self.likelihood.model.high))
 
-    def _slope_and_information(self, here: Evaluation, jacobian: object) -> tuple[Floats, Floats]:
-        slope, information = self.likelihood.slope_and_information(here, jacobian)
+    def _derivatives(self, here: Evaluation, jacobian: Jacobian) -> tuple[Floats, Information]:
+        """The slope of the height, and the information of the likelihood alone."""
+        slope, information = self.likelihood.derivatives(here, jacobian)
         if self.penalty:
-            linear = np.arange(self.likelihood.model.linear)
-            slope[linear] -= self.penalty * here.point[linear]
-            information[linear, linear] += self.penalty
+            linear = self.likelihood.model.linear
+            slope[:linear] -= self.penalty * here.point[:linear]
         return slope, information
 
-    def _step(self, point: Floats, slope: Floats, information: Floats) -> Floats:
+    def _step(self, point: Floats, slope: Floats, information: Information, damping: float = 0.0) -> Floats:
         """Newton's step in the first parameters. One that is at a bound, and would cross it, stays where it is."""
         model = self.likelihood.model
         size = len(slope)
+        extra = np.where(model.is_linear[:size], self.penalty, damping)
+        held = None if self.held is None else self.held[:size]
+        accuracy = STEP_ACCURACY if held is None and size == model.linear else RIDGE_ACCURACY
         at_low = (point <= model.low)[:size]
         at_high = (point >= model.high)[:size]
-        held = np.zeros(size) if self.held is None else self.held[:size]
-        stays = (at_low & (slope <= 0)) | (at_high & (slope >= 0))
-        if np.count_nonzero(held) == 1:
+        is_inside = not (at_low | at_high).any()
+        stays = np.zeros(size, dtype=bool) if is_inside else (at_low & (slope <= 0)) | (at_high & (slope >= 0))
+        if held is not None and np.count_nonzero(held) == 1:
             stays |= held != 0
         step = np.zeros(len(point))
         while True:
-            step[:size] = _newton_step(slope, information, ~stays, held)
+            step[:size] = information.step(slope, extra, ~stays, held, accuracy)
+            if is_inside:
+                return step
             crosses = (at_low & (step[:size] < 0)) | (at_high & (step[:size] > 0))
             if not crosses.any():
                 return step
             stays |= crosses
-
-
-def _newton_step(slope: Floats, information: Floats, moves: Flags, held: Floats) -> Floats:
-    """The step s that maximises slope·s − sᵀ information s / 2, with held·s = 0."""
-    if not held[moves].any():
-        return solve(information, slope[:, np.newaxis], moves)[:, 0]
-    free_step, correction = solve(information, np.column_stack([slope, held]), moves).T
-    multiplier = (held @ free_step) / (held @ correction) if correction.any() else 0
-    return np.asarray(free_step - multiplier * correction)
-
-
-def solve(information: Floats, right: Floats, moves: Flags) -> Floats:
-    """Solve information @ x = right, for the parameters that may move and are informed. The others get 0."""
-    diagonal = information.diagonal()
-    moves = moves & (diagonal > NO_INFORMATION)
-    if not moves.any():
-        return np.zeros(right.shape)
-    unit = (moves / np.sqrt(np.where(moves, diagonal, 1)))[:, np.newaxis]
-    ridge = RIDGE
-    while True:
-        scaled = unit * information
-        scaled *= unit.T
-        np.fill_diagonal(scaled, 1 + ridge)
-        _, solution, failed = lapack.dposv(scaled.T, unit * right, overwrite_a=True)
-        if not failed:
-            return np.asarray(unit * solution)
-        if ridge > 1:
-            raise ConvergenceError("The information matrix has overflowed. Rescale the rewards or the features.")
-        ridge *= 100  # rounding has made the matrix slightly indefinite

@@ -1,18 +1,37 @@
-"""Roughly how long a profile takes, going by the size of the fit.
+"""Roughly how long the parts of a fit take, going by its size.
 
 A clock would make the output depend on the machine and its load. These figures are from one ordinary core.
 """
 
-from rewardlab.preferences.fitting.likelihood import Likelihood
+from scipy import sparse
+
+from rewardlab.preferences.fitting.models import Matrix, Model
 
 STEP_SECONDS = {"overhead": 3e-4, "term": 1.2e-7, "matrix entry": 2e-8, "factorising": 1e-11}
 """The time for one step of a climb, for each unit of its four parts."""
 
+SPARSE_SECONDS = {"overhead": 2e-4, "pair of entries": 5e-9, "entry": 2e-9}
+DENSE_SECONDS = {"overhead": 0.0, "pair of entries": 5e-11, "entry": 5e-10}
+"""Forming JᵀJ takes the overhead, and a time for each pair of entries in a row. A product JᵀJv goes by the entries."""
 
-def profile_seconds(likelihood: Likelihood, is_finite: bool) -> float:
-    """About how many seconds it takes to find both ends of one interval."""
-    unknowns = len(likelihood.model.parameters)
-    discounts = len(likelihood.model.discounting.parameters)
-    units = {"overhead": 1, "term": likelihood.histories.size, "matrix entry": unknowns**2, "factorising": unknowns**3}
+PRODUCT_OVERHEAD = 2.5e-5
+"""The seconds that one round of conjugate gradients takes, however small the matrix is."""
+
+
+def products_for_a_factorisation(jacobian: Matrix) -> int:
+    """About how many products JᵀJv take as long as forming JᵀJ and factorising it."""
+    rows, unknowns = jacobian.shape
+    seconds = SPARSE_SECONDS if sparse.issparse(jacobian) else DENSE_SECONDS
+    entries = jacobian.size  # for a sparse matrix, those that are stored
+    forming = seconds["overhead"] + seconds["pair of entries"] * entries**2 / max(rows, 1)
+    factorising = STEP_SECONDS["matrix entry"] * unknowns**2 + STEP_SECONDS["factorising"] * unknowns**3
+    return int((forming + factorising) / (PRODUCT_OVERHEAD + seconds["entry"] * entries))
+
+
+def profile_seconds(model: Model, terms: int, is_finite: bool) -> float:
+    """About how many seconds it takes to find both ends of one interval, if the gaps have so many `terms`."""
+    unknowns = len(model.parameters)
+    discounts = len(model.discounting.parameters)
+    units = {"overhead": 1, "term": terms, "matrix entry": unknowns**2, "factorising": unknowns**3}
     steps = [15, 30, 75][min(discounts, 2)] * (1 if is_finite else 8)
     return steps * sum(STEP_SECONDS[part] * units[part] for part in units)

@@ -9,7 +9,8 @@ from scipy import sparse
 from rewardlab.arithmetic import Number, exact, in_unit_interval
 from rewardlab.preferences.counts import Floats, HistoryCounts
 from rewardlab.preferences.fitting.rewards import Parameter
-from rewardlab.preferences.lotteries import History, Transition
+from rewardlab.preferences.histories import Histories
+from rewardlab.preferences.lotteries import Transition
 
 
 class Given:
@@ -116,21 +117,27 @@ def hyperbolic_rate(phi: float) -> float:
     return np.inf if phi == 0 else (1 - phi) / phi
 
 
+def _known_discount(discount: Number, t: Transition) -> float:
+    if isinstance(discount, float) and 0 <= discount <= 1:  # exact arithmetic would only give it back, slowly
+        return discount
+    return float(in_unit_interval(discount, f"The discount of {t!r}"))
+
+
 def read_discounts(
-    discount: Number | Mapping[Any, Number], transitions: Sequence[Transition], histories: Sequence[History]
+    discount: Number | Mapping[Any, Number], transitions: Sequence[Transition], histories: Histories
 ) -> Given:
     """The kind of discounting that `fit` was asked for."""
     if isinstance(discount, Mapping):
         missing = [t for t in transitions if t not in discount]
         if missing:
             raise ValueError(f"Transition {missing[0]!r} has no discount. Give one for each, or say 'transition'.")
-        return Given(np.array([float(in_unit_interval(discount[t], f"The discount of {t!r}")) for t in transitions]))
+        return Given(np.array([_known_discount(discount[t], t) for t in transitions]))
 
     word = discount.strip().lower() if isinstance(discount, str) else None
     if word == "transition":
-        return PerTransition(transitions, set().union(*(history[:-1] for history in histories)))
+        return PerTransition(transitions, set(histories.followed))
     if word in ("constant", "hyperbolic"):
-        matters = any(len(history) > 1 for history in histories)
+        matters = histories.longest > 1
         return Constant(len(transitions), matters) if word == "constant" else Hyperbolic(len(transitions), matters)
     try:
         exact(discount)

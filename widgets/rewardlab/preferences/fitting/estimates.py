@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from rewardlab.preferences.counts import Floats, Positions
-from rewardlab.preferences.fitting.identification import NullSpace, floating_groups, linked_sets
+from rewardlab.preferences.fitting.identification import NullSpace, floating_groups, indicators, linked_sets
 from rewardlab.preferences.fitting.likelihood import Evaluation, Likelihood
 from rewardlab.preferences.fitting.maxima import Maximum, maximise, penalised, search
 from rewardlab.preferences.fitting.models import Matrix
@@ -75,21 +75,34 @@ class Estimate:
 
         That is all of them, unless a few run away from the rest. The mean of all would then be infinite.
         """
-        if self.was_asked_for_a_penalty or self.maximum.is_finite:
+        if not self.groups or self.was_asked_for_a_penalty or self.maximum.is_finite:
             return self.groups
         design = self.best.design[np.flatnonzero(~self.maximum.ruled_out)]
-        anchors = []
-        for group in self.groups:
-            largest = max(linked_sets(design, group), key=len)
-            anchors.append(largest if len(largest) > len(group) / 2 else group)
+        group_of = {member: number for number, group in enumerate(self.groups) for member in group.tolist()}
+        anchors = list(self.groups)
+        for part in linked_sets(design, np.concatenate(self.groups)):
+            number = group_of[part[0]]
+            if len(part) > len(self.groups[number]) / 2:
+                anchors[number] = part
         return anchors
+
+    @cached_property
+    def _centring(self) -> tuple[sparse.csr_array, sparse.csr_array]:
+        """Two matrices with a row for each group. The first marks its members, and the second takes its mean."""
+        size = len(self.model.parameters)
+        means = indicators(self.anchors, size)
+        means.data /= np.repeat(np.diff(means.indptr), np.diff(means.indptr))
+        return indicators(self.groups, size), means
 
     def centred(self, quantity: Floats) -> Floats:
         """The vector c whose c·point is the quantity after each group has been centred."""
-        centred = quantity.copy()
-        for group, anchor in zip(self.groups, self.anchors, strict=True):
-            centred[anchor] -= quantity[group].sum() / len(anchor)
-        return centred
+        members, means = self._centring
+        return np.asarray(quantity - means.T @ (members @ quantity))
+
+    def centred_point(self, point: Floats) -> Floats:
+        """The point with each group centred. Each column of a matrix is taken as a point."""
+        members, means = self._centring
+        return np.asarray(point - members.T @ (means @ point))
 
     @cached_property
     def ties(self) -> list[Evaluation]:
@@ -106,26 +119,17 @@ class Estimate:
     @cached_property
     def is_identified(self) -> Flags:
         """For each parameter, whether it is determined, and no equally likely maximum disagrees about it."""
-        identified = self.is_determined(sparse.eye_array(len(self.model.parameters)))
+        identified = self.is_determined(sparse.eye_array(len(self.model.parameters), format="csr"))
         for other in self.ties:
-            identified &= abs(self._centred_point(other.point) - self.best.point) <= DISAGREE
+            identified &= abs(self.centred_point(other.point) - self.best.point) <= DISAGREE
         return identified
 
     @cached_property
     def _null_space_when_centred(self) -> NullSpace:
-        means = np.zeros((len(self.anchors), len(self.model.parameters)))
-        for row, anchor in zip(means, self.anchors, strict=True):
-            row[anchor] = 1 / len(anchor)
-        return self.null_space.given(means)
-
-    def _centred_point(self, point: Floats) -> Floats:
-        centred = point.copy()
-        for group, anchor in zip(self.groups, self.anchors, strict=True):
-            centred[group] -= point[anchor].mean()
-        return centred
+        return self.null_space.centred(*self._centring) if self.groups else self.null_space
 
     def _centre(self) -> None:
-        self.best = self.likelihood.at(self._centred_point(self.best.point), self.best.design)
+        self.best = self.likelihood.at(self.centred_point(self.best.point), self.best.design)
 
     def _shorten(self) -> None:
         """Of the rewards that fit equally well at these discounts, take the smallest."""
@@ -134,4 +138,4 @@ class Estimate:
         null_space = self.null_space if is_everything else NullSpace(self.best.design[:, unbounded], len(unbounded))
         point = self.best.point.copy()
         point[unbounded] = null_space.shortest(point[unbounded])
-        self.best = self.likelihood.at(point, self.best.design)
+        self.best = self.best._replace(point=point)

@@ -11,7 +11,8 @@ from rewardlab.preferences.fitting.models import Model
 from rewardlab.preferences.fitting.questions import Options, Questions, as_matrix, gather
 from rewardlab.preferences.fitting.results import Fitted
 from rewardlab.preferences.fitting.rewards import Features
-from rewardlab.preferences.tally_reading import read_tally
+from rewardlab.preferences.tally_reading import read_entries
+from rewardlab.progress import counting, shows_progress
 
 
 def fit(
@@ -59,7 +60,8 @@ def fit(
     cells : "names" or "histories", optional
         Whether each option in a table is one name, or is in the text notation. Usually the headings tell.
     progress : bool, optional
-        Whether to show a progress bar while reading. By default there is one if reading takes long.
+        Whether to show a progress bar while reading and fitting, and later while the intervals are found. By default
+        there is one if the work takes long.
 
     Returns
     -------
@@ -91,11 +93,12 @@ def fit(
     if not 0 < confidence < 1:
         raise ValueError(f"The level is {level}, and must be between 0 and 1, such as 0.95.")
     strength = read_penalty(penalty)
-    tally = read_tally(comparisons, cells=cells, progress=progress)
-    options = as_matrix(tally.options)
-    questions = gather(tally)
-    model = make_model(options, questions, discount, reward=reward, features=features, ties=ties)
-    return Fitted(tally, Estimate(Likelihood(model, options, questions), strength), confidence)
+    with shows_progress("Reading and fitting", progress):
+        tally = read_entries(comparisons, cells)
+        options = as_matrix(tally.options)
+        questions = gather(tally)
+        model = make_model(options, questions, discount, reward=reward, features=features, ties=ties)
+        return Fitted(tally, Estimate(Likelihood(model, options, questions), strength), confidence, progress)
 
 
 def fit_each_rater(
@@ -127,10 +130,11 @@ def fit_each_rater(
     >>> {rater: round(fitted.predict("tea", "()"), 3) for rater, fitted in fit_each_rater(rows).items()}
     {'first': 0.75, 'second': 0.5}
     """
-    tally = read_tally(comparisons, cells=arguments.pop("cells", None), progress=arguments.pop("progress", None))
-    if all(name is None for name in tally.raters):
-        raise ValueError("No answer names its rater. Add a column called rater, or a fifth entry to each row.")
-    return {name: fit(own, discount, **arguments) for name, own in tally.by_rater().items()}
+    with shows_progress("Reading and fitting", arguments.get("progress")):
+        tally = read_entries(comparisons, arguments.pop("cells", None))
+        if all(name is None for name in tally.raters):
+            raise ValueError("No answer names its rater. Add a column called rater, or a fifth entry to each row.")
+        return {name: fit(own, discount, **arguments) for name, own in counting(tally.by_rater().items(), "raters")}
 
 
 def make_model(

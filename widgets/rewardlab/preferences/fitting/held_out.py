@@ -16,7 +16,10 @@ from rewardlab.preferences.fitting.notes import rounded, some_listed
 from rewardlab.preferences.fitting.questions import Options, Questions, as_matrix, gather
 from rewardlab.preferences.fitting.report import aligned, wrapped
 from rewardlab.preferences.fitting.results import plain
-from rewardlab.preferences.tally_reading import read_tally
+from rewardlab.preferences.histories import Histories
+from rewardlab.preferences.tallies import Tally
+from rewardlab.preferences.tally_reading import read_entries
+from rewardlab.progress import counting, shows_progress
 
 STANDARD_ERRORS = 2
 """A model is clearly worse than the top one only if it is behind by more than this many standard errors."""
@@ -142,17 +145,28 @@ def compare_models(
         if not isinstance(own, Mapping) or not set(own) <= set(MODEL_ARGUMENTS):
             raise ValueError(f"Model {name!r} must be a mapping with some of the keys {list(MODEL_ARGUMENTS)}.")
 
-    tally = read_tally(comparisons, cells=arguments.pop("cells", None), progress=arguments.pop("progress", None))
+    with shows_progress("Reading and comparing", arguments.pop("progress", None)):
+        tally = read_entries(comparisons, arguments.pop("cells", None))
+        return _compare(tally, named, not isinstance(models, Mapping), folds, seed, arguments)
+
+
+def _compare(
+    tally: Tally,
+    named: Mapping[str, Mapping[str, Any]],
+    is_only_discounts: bool,
+    folds: int,
+    seed: int,
+    arguments: dict[str, Any],
+) -> ModelComparison:
     options = as_matrix(tally.options)
     questions = gather(tally)
     counts = np.append(questions.wins, questions.ties)
     if not 2 <= folds <= counts.sum():
         raise ValueError(f"There are {folds} folds and {counts.sum():g} answers. Give from 2 folds to one an answer.")
     dealt = _deal(counts, folds, np.random.default_rng(seed))
-    is_only_discounts = not isinstance(models, Mapping)
-    if is_only_discounts and all(len(history) < 2 for history in options.histories):
+    if is_only_discounts and options.histories.longest < 2:
         for own in named.values():  # no discount matters, but each must still be valid
-            read_discounts(own["discount"], [], [])
+            read_discounts(own["discount"], [], Histories.of([]))
         logs = dict.fromkeys(named, _held_out(options, questions, dealt, arguments | {"discount": 1}))
     else:
         logs = {name: _held_out(options, questions, dealt, arguments | dict(own)) for name, own in named.items()}
@@ -185,7 +199,7 @@ def _held_out(options: Options, questions: Questions, dealt: Floats, arguments: 
     penalty = read_penalty(arguments.pop("penalty", None))
     likelihood = Likelihood(make_model(options, questions, **arguments), options, questions)
     logs = np.zeros(dealt.shape)
-    for fold in range(len(dealt)):
+    for fold in counting(range(len(dealt)), "folds"):
         others = np.delete(dealt, fold, axis=0).sum(axis=0)
         point = likelihood.model.start()
         if others.any():

@@ -1,6 +1,7 @@
 """A fit's confidence intervals, under the same names as its estimates."""
 
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from rewardlab.preferences.fitting.profiles import Profiles
 from rewardlab.preferences.fitting.rewards import Parameter
 from rewardlab.preferences.lotteries import Transition
+from rewardlab.progress import counting, shows_progress
 
 Interval: TypeAlias = tuple[float, float]
 
@@ -32,25 +34,28 @@ class Intervals:
         self.level = level
         self._profiles = profiles
         self._model = profiles.model
-        self._position = {parameter: position for position, parameter in enumerate(self._model.parameters)}
+
+    @cached_property
+    def _position(self) -> dict[Parameter, int]:
+        return {parameter: position for position, parameter in enumerate(self._model.parameters)}
 
     @property
     def reward(self) -> Mapping[Transition, Interval]:
         """The interval of each transition's reward."""
-        return _OnDemand(self._model.column, self._of_reward)
+        return _OnDemand(self._model.column, self._of_reward, self._profiles.progress)
 
     @property
     def discount(self) -> Mapping[Transition, Interval] | None:
         """The interval of each transition's discount."""
         if self._model.discounting.name == "hyperbolic":
             return None
-        return _OnDemand(self._model.column, self._of_discount)
+        return _OnDemand(self._model.column, self._of_discount, self._profiles.progress)
 
     @property
     def weights(self) -> Mapping[Hashable, Interval]:
         """The interval of each feature's weight."""
         names = dict.fromkeys(name for kind, name in self._position if kind == "weight")
-        return _OnDemand(names, lambda name: self._of(Parameter("weight", name)))
+        return _OnDemand(names, lambda name: self._of(Parameter("weight", name)), self._profiles.progress)
 
     @property
     def scale(self) -> Interval | None:
@@ -75,9 +80,11 @@ class Intervals:
         return low, high
 
     def _of_reward(self, t: Transition) -> Interval:
-        row = self._model.basis.matrix[[self._model.column[t]]]
+        basis = self._model.basis.matrix
+        row = self._model.column[t]
+        entries = slice(basis.indptr[row], basis.indptr[row + 1])
         quantity = np.zeros(len(self._position))
-        quantity[row.indices] = row.data
+        quantity[basis.indices[entries]] = basis.data[entries]
         return self._profiles.interval(quantity)
 
     def _of_discount(self, t: Transition) -> Interval:
@@ -90,14 +97,16 @@ class Intervals:
 
     def __repr__(self) -> str:
         fields = {name: getattr(self, name) for name in ("reward", "discount", "weights", "scale", "rate")}
-        shown = ", ".join(f"{name}={value}" for name, value in fields.items() if value)
+        with shows_progress("Finding the intervals", self._profiles.progress):
+            shown = ", ".join(f"{name}={value}" for name, value in fields.items() if value)
         return f"Intervals(level={self.level}, {shown})"
 
 
 class _OnDemand(Mapping[Any, Interval]):
     """A read-only mapping that computes a value only when it is looked up."""
 
-    def __init__(self, keys: Collection[Any], compute: Callable[[Any], Interval]) -> None:
+    def __init__(self, keys: Collection[Any], compute: Callable[[Any], Interval], progress: bool | None) -> None:
+        self._progress = progress
         self._keys = keys
         self._compute = compute
 
@@ -113,4 +122,5 @@ class _OnDemand(Mapping[Any, Interval]):
         return len(self._keys)
 
     def __repr__(self) -> str:
-        return repr(dict(self))
+        with shows_progress("Finding the intervals", self._progress):
+            return repr({key: self[key] for key in counting(self._keys, "intervals")})

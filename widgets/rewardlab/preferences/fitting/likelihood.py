@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from rewardlab.preferences.counts import Floats
-from rewardlab.preferences.fitting.models import Matrix, Model, gram
+from rewardlab.preferences.counts import Floats, Positions
+from rewardlab.preferences.fitting.information import Information, Jacobian
+from rewardlab.preferences.fitting.models import Matrix, Model
 from rewardlab.preferences.fitting.questions import Flags, Options, Questions
 
 LEAST_CURVATURE = 1e-10
@@ -38,31 +39,52 @@ class Likelihood:
         self.total = questions.answers
 
         # The possible answers are the offers, and then for Davidson a tie in each question of two options.
-        offers = len(questions.offered)
-        can_tie = np.flatnonzero(questions.sizes == 2) if model.davidson else np.arange(0)
-        count = np.append(questions.wins if model.davidson else questions.votes, questions.ties[can_tie])
-        question = np.append(questions.question, can_tie)
-        halves = questions.offered[questions.bounds[can_tie, np.newaxis] + np.arange(2)].ravel()
-        layout = (
-            np.append(np.ones(offers), np.full(len(halves), 0.5)),
-            np.append(questions.offered, halves),
-            np.append(np.arange(offers), offers + 2 * np.arange(len(can_tie) + 1)),
-        )
-        answers = sparse.csr_array(layout, shape=(len(count), options.chances.shape[0]))
-
-        order = np.lexsort((-count, question))
-        is_reference = np.diff(question[order], prepend=-1) > 0
-        self._references = order[is_reference]
-        self._rows = order[~is_reference]
-        self._can_tie = can_tie
-        self.question = question[self._rows]
+        self._can_tie = np.flatnonzero(questions.sizes == 2) if model.davidson else np.arange(0)
+        count = np.append(questions.wins, questions.ties[self._can_tie]) if model.davidson else questions.votes
+        self._only_pairs = len(count) == 2 * len(questions)
+        if self._only_pairs:
+            second_is_commoner = count[1::2] > count[::2]
+            self._references = questions.bounds[:-1] + second_is_commoner
+            self._rows = questions.bounds[:-1] + ~second_is_commoner
+            self.question = np.arange(len(questions))
+            self._first_rows = self.question
+        else:
+            question = np.append(questions.question, self._can_tie)
+            order = np.lexsort((-count, question))
+            is_reference = np.diff(question[order], prepend=-1) > 0
+            self._references = order[is_reference]
+            self._rows = order[~is_reference]
+            self.question = question[self._rows]
+            self._first_rows = np.flatnonzero(np.diff(self.question, prepend=-1))
         self.count = count[self._rows]
-        self._first_rows = np.flatnonzero(np.diff(self.question, prepend=-1))
-        self._only_pairs = len(self._rows) == len(questions)
 
         reference = self._references[self.question]
-        self.histories = model.counts_of(options, answers[self._rows] - answers[reference])
+        self.histories = model.counts_of(options, self._differences(reference))
+        offers = len(questions.offered)
         self._tie_column = (self._rows >= offers).astype(float) - (reference >= offers)
+
+    def _differences(self, reference: Positions) -> sparse.csr_array:
+        """Each row's answer less its reference, as weights on the options."""
+        questions = self.questions
+        options = self.options.size
+        ties = len(self._can_tie)
+        column = np.append(questions.offered, options + np.arange(ties))  # for now, each tie has a column of its own
+        own = column[self._rows]
+        other = column[reference]
+        columns = np.stack([own, other], axis=1, dtype=np.int32).ravel()  # SciPy multiplies faster with short indices
+        layout = (np.tile([1.0, -1.0], len(own)), columns, np.arange(0, len(columns) + 1, 2, dtype=np.int32))
+        differences = sparse.csr_array(layout, shape=(len(own), options + ties))
+        if not ties and (own != other).all():
+            return differences
+
+        # A tie is half of each option. The product also cancels an option that is offered twice.
+        halves = questions.offered[questions.bounds[self._can_tie, np.newaxis] + np.arange(2)].ravel()
+        as_options = (
+            np.append(np.ones(options), np.full(len(halves), 0.5)),
+            np.append(np.arange(options), halves),
+            np.append(np.arange(options), options + 2 * np.arange(ties + 1)),
+        )
+        return differences @ sparse.csr_array(as_options, shape=(options + ties, options))
 
     def at(self, point: Floats, design: Matrix = None) -> Evaluation:
         """Evaluate the model. Give the `design` of another point with the same discounts, to save making it again."""
@@ -82,21 +104,28 @@ class Likelihood:
 
     def expected(self, here: Evaluation) -> Floats:
         """How often the model expects each row's answer."""
+        if self._only_pairs:
+            return self.total * np.exp(here.gaps - here.log_total)
         return self.total[self.question] * np.exp(here.gaps - here.log_total[self.question])
 
-    def slope_and_information(self, here: Evaluation, jacobian: Matrix) -> tuple[Floats, Floats]:
+    def derivatives(self, here: Evaluation, jacobian: Jacobian) -> tuple[Floats, Information]:
         """The gradient Σ (y − p) d and the information Σ p(1 − p) d dᵀ, for the columns d that are given."""
         expected = self.expected(here)
         residual = self.count - expected
         floor = LEAST_CURVATURE * abs(residual)
         if self._only_pairs:
-            information = gram(jacobian, expected * np.exp(-here.log_total) + floor)
+            terms = [(jacobian, expected * np.exp(-here.log_total) + floor)]
         else:
             # This is the covariance of d over each question's answers: the mean square, less the square of the mean.
             layout = (expected, np.arange(len(expected)), np.append(self._first_rows, len(expected)))
-            sums = sparse.csr_array(layout) @ jacobian
-            information = gram(jacobian, expected + floor) - gram(sums, 1 / self.total)
-        return residual @ jacobian, information
+            sums = sparse.csr_array(layout) @ jacobian.matrix
+            terms = [(jacobian, expected + floor), (Jacobian(sums), -1 / self.total)]
+        return jacobian.transposed @ residual, Information(terms)
+
+    def slope_and_information(self, here: Evaluation, jacobian: Matrix) -> tuple[Floats, Floats]:
+        """The `derivatives`, with the information as a whole matrix."""
+        slope, information = self.derivatives(here, Jacobian(jacobian))
+        return slope, information.matrix
 
     def log_probabilities(self, here: Evaluation) -> tuple[Floats, Floats]:
         """The logarithm of each offer's probability of being chosen, and of what one tie adds in each question."""

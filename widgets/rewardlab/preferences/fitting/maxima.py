@@ -11,6 +11,7 @@ from rewardlab.preferences.fitting.climbing import ROUGH, Climb
 from rewardlab.preferences.fitting.identification import is_separated
 from rewardlab.preferences.fitting.likelihood import Evaluation, Likelihood
 from rewardlab.preferences.fitting.questions import Flags
+from rewardlab.progress import counting
 
 FAINT_PENALTIES = (1e-6, 1e-9, 1e-12)
 """While a discount is free, the rewards can run away along a curved ridge. The search uses the first of these to stop
@@ -109,7 +110,7 @@ def search(likelihood: Likelihood, penalty: float) -> list[Evaluation]:
         if discounts > 1:
             starts += [model.start(rng.choice(grid[1:-1], discounts)) for _ in range(RANDOM_STARTS)]
     climb = Climb(likelihood, penalty, ROUGH)
-    peaks = _different_peaks(climb, [climb.all_from(start) for start in starts])
+    peaks = _different_peaks(climb, [climb.all_from(start) for start in counting(starts, "starts")])
     return [Climb(likelihood, penalty).all_from(peaks[0].point), *peaks[1:]]
 
 
@@ -126,7 +127,7 @@ def _peaks_on_a_grid(climb: Climb, grid: Floats) -> list[Floats]:
     point = model.start()
     points = []
     heights = []
-    for phi in grid:
+    for phi in counting(grid, "discounts"):
         here = climb.rewards_from(np.where(model.is_linear, point, phi))
         point = here.point
         points.append(point)

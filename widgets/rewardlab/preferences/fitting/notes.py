@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import sparse
 
 from rewardlab.arithmetic import listed, show
 from rewardlab.preferences.counts import Positions
@@ -134,7 +135,7 @@ def _on_other_maxima(estimate: Estimate, profiles: Profiles) -> str:
     model = estimate.model
     if model.is_linear.all() or not estimate.maximum.is_finite:
         return ""
-    can_differ = ~model.is_linear & estimate.is_determined(np.eye(len(model.parameters)))
+    can_differ = ~model.is_linear & estimate.is_determined(sparse.eye_array(len(model.parameters), format="csr"))
     best, *others = profiles.peaks
     for other in others:
         differences = abs(other.point - best.point) * can_differ

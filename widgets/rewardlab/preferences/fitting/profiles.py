@@ -14,12 +14,14 @@ from scipy.special import ndtri
 
 from rewardlab.arithmetic import ConvergenceError
 from rewardlab.preferences.counts import Floats
-from rewardlab.preferences.fitting.climbing import Climb, solve
+from rewardlab.preferences.fitting.climbing import Climb
 from rewardlab.preferences.fitting.costs import profile_seconds
 from rewardlab.preferences.fitting.estimates import Estimate
 from rewardlab.preferences.fitting.identification import NullSpace
+from rewardlab.preferences.fitting.information import solve
 from rewardlab.preferences.fitting.likelihood import Evaluation
 from rewardlab.preferences.fitting.maxima import FAINT_PENALTIES, GRID_STARTS, penalised
+from rewardlab.progress import shows_progress
 
 MOST_PROFILED_REWARDS = 50
 LONGEST_PROFILE = 0.25
@@ -42,8 +44,9 @@ NARROW = 1e-6
 class Profiles:
     """The intervals of one estimate, each computed on first use."""
 
-    def __init__(self, estimate: Estimate, level: float) -> None:
+    def __init__(self, estimate: Estimate, level: float, progress: bool | None = None) -> None:
         self.estimate = estimate
+        self.progress = progress
         self._seconds_left = np.inf
         self._profiled: dict[bytes, tuple[float, float]] = {}  # the copies that `within` makes share this
         self.model = estimate.model
@@ -53,8 +56,10 @@ class Profiles:
     @property
     def uses_wald(self) -> bool:
         """Whether the fit is so large that the finite rewards get Wald's intervals."""
-        is_slow = profile_seconds(self.estimate.likelihood, is_finite=True) > LONGEST_PROFILE
-        return is_slow or self.model.linear > MOST_PROFILED_REWARDS
+        return self.model.linear > MOST_PROFILED_REWARDS or self._profile_seconds(is_finite=True) > LONGEST_PROFILE
+
+    def _profile_seconds(self, is_finite: bool) -> float:
+        return profile_seconds(self.model, self.estimate.likelihood.histories.runs.size, is_finite)
 
     @cached_property
     def peaks(self) -> list[Evaluation]:
@@ -90,13 +95,14 @@ class Profiles:
         factor = float(quantity[used[0]])
         key = (used.tobytes(), (quantity[used] / factor).tobytes())
         if key not in self._known:
-            self._known[key] = self._interval(quantity / factor)
+            with shows_progress("Finding an interval", self.progress):
+                self._known[key] = self._interval(quantity / factor)
         low, high = self._known[key]
         return (factor * low, factor * high) if factor > 0 else (factor * high, factor * low)
 
-    def _interval(self, quantity: Floats) -> tuple[float, float]:
-        is_determined = self.estimate.is_determined(quantity[np.newaxis])[0]
-        quantity = self.estimate.centred(quantity)
+    def _interval(self, uncentred: Floats) -> tuple[float, float]:
+        is_determined = self.estimate.is_determined(uncentred[np.newaxis])[0]
+        quantity = self.estimate.centred(uncentred)
         used = np.flatnonzero(quantity)
         is_one_parameter = len(used) == 1
         low = float(self.model.low[used[0]]) if is_one_parameter else -np.inf
@@ -104,22 +110,27 @@ class Profiles:
         if not is_determined:
             return low, high
 
-        variance = float(quantity[used] @ self._covariance[np.ix_(used, used)] @ quantity[used])
-        reach = self.z * max(variance, 0) ** 0.5
         is_a_reward = np.isinf(high)
         if is_a_reward and self.uses_wald and self._is_finite(quantity):
+            reach = self._reach(uncentred)
             at_peaks = [float(quantity @ peak.point) for peak in self.peaks]
             return max(min(at_peaks) - reach, low), max(at_peaks) + reach
 
         if is_a_reward or len(self.model.discounting.parameters) > 1:
-            self._seconds_left -= profile_seconds(self.estimate.likelihood, self.estimate.maximum.is_finite)
+            self._seconds_left -= self._profile_seconds(self.estimate.maximum.is_finite)
             if self._seconds_left < 0:
                 return np.nan, np.nan
 
         key = quantity.tobytes()
         if key not in self._profiled:
-            self._profiled[key] = self._both_ends(quantity, reach, low, high)
+            self._profiled[key] = self._both_ends(quantity, self._reach(uncentred), low, high)
         return self._profiled[key]
+
+    def _reach(self, uncentred: Floats) -> float:
+        """z standard errors of a quantity, once the groups are centred."""
+        used = np.flatnonzero(uncentred)
+        variance = float(uncentred[used] @ self._centred_covariance[np.ix_(used, used)] @ uncentred[used])
+        return float(self.z * max(variance, 0) ** 0.5)
 
     def _both_ends(self, quantity: Floats, reach: float, low: float, high: float) -> tuple[float, float]:
         """Walk both ways. The first step goes as far as Wald's interval reaches, unless that is very far."""
@@ -210,6 +221,12 @@ class Profiles:
         likelihood = self.estimate.likelihood
         _, information = likelihood.slope_and_information(self.peaks[0], likelihood.jacobian(self.peaks[0]))
         return solve(information, np.eye(len(information)), np.ones(len(information), dtype=bool))
+
+    @cached_property
+    def _centred_covariance(self) -> Floats:
+        if not self.estimate.groups:
+            return self._covariance
+        return self.estimate.centred_point(self.estimate.centred_point(self._covariance).T)
 
     def _is_finite(self, quantity: Floats) -> bool:
         """Whether the quantity is determined even without the answers that have been ruled out."""

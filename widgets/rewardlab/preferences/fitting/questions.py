@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -10,20 +11,34 @@ from scipy import sparse
 
 from rewardlab.preferences import tallies
 from rewardlab.preferences.counts import Floats, Positions
+from rewardlab.preferences.histories import Histories
 from rewardlab.preferences.lotteries import History, Lottery
+from rewardlab.preferences.numbering import bounds_of, grouped
 
 Flags: TypeAlias = NDArray[np.bool_]
 
 
 class Options(NamedTuple):
-    """Lotteries as a matrix: `chances` has a row for each, and a column for each of the `histories`."""
+    """Lotteries over some `histories`. Each has a row of `mixtures`, unless option i is history i for sure."""
 
-    histories: Sequence[History]
-    chances: sparse.csr_array
+    histories: Histories
+    mixtures: sparse.csr_array | None
+
+    @property
+    def size(self) -> int:
+        """How many options there are."""
+        return len(self.histories) if self.mixtures is None else int(self.mixtures.shape[0])
+
+    @property
+    def chances(self) -> sparse.csr_array:
+        """The probabilities, with a row for each option and a column for each history."""
+        return sparse.eye_array(self.size, format="csr") if self.mixtures is None else self.mixtures
 
 
 def as_matrix(lotteries: Sequence[Lottery]) -> Options:
     """The lotteries' probabilities, in floats."""
+    if isinstance(lotteries, tallies.Options) and lotteries.histories is not None:
+        return Options(lotteries.histories, None)
     column: dict[History, int] = {}
     chances: list[float] = []
     columns: list[int] = []
@@ -33,7 +48,8 @@ def as_matrix(lotteries: Sequence[Lottery]) -> Options:
             chances.append(float(chance))
             columns.append(column.setdefault(history, len(column)))
         bounds.append(len(columns))
-    return Options(list(column), sparse.csr_array((chances, columns, bounds), shape=(len(lotteries), len(column))))
+    mixtures = sparse.csr_array((chances, columns, bounds), shape=(len(lotteries), len(column)))
+    return Options(Histories.of(list(column)), mixtures)
 
 
 @dataclass(frozen=True)
@@ -61,11 +77,16 @@ class Questions:
         return len(self.ties)
 
     @property
+    def are_pairs(self) -> bool:
+        """Whether every question has two options."""
+        return len(self.offered) == 2 * len(self)
+
+    @cached_property
     def sizes(self) -> Positions:
         """How many options each question has."""
         return np.diff(self.bounds)
 
-    @property
+    @cached_property
     def question(self) -> Positions:
         """The question of each offer."""
         return np.repeat(np.arange(len(self)), self.sizes)
@@ -73,17 +94,19 @@ class Questions:
     @property
     def answers(self) -> Floats:
         """How often each question was answered."""
+        if self.are_pairs:
+            return self.wins[::2] + self.wins[1::2] + self.ties
         return np.asarray(np.bincount(self.question, self.wins, len(self)) + self.ties)
 
     @property
     def votes(self) -> Floats:
         """How often each offer was chosen, with a tie as half a vote for each side."""
-        return self.wins + self.ties[self.question] / 2
+        return self.wins + self.ties[self.question] / 2 if self.ties.any() else self.wins
 
     def only(self, kept: Flags) -> "Questions":
         """Some of the questions."""
         offers = kept[self.question]
-        bounds = np.concatenate([[0], np.cumsum(self.sizes[kept])])
+        bounds = bounds_of(self.sizes[kept])
         return Questions(self.offered[offers], bounds, self.wins[offers], self.ties[kept], self.line[kept])
 
     def answered(self, wins: Floats, ties: Floats) -> "Questions":
@@ -94,32 +117,40 @@ class Questions:
 
 def gather(tally: tallies.Tally) -> Questions:
     """Merge the entries that offered the same options, in whatever order."""
+    if len(tally.offered) == 2 * len(tally.count):
+        return _gather_one_size(tally, slice(None), tally.offered.reshape(-1, 2))
     sizes = np.diff(tally.bounds)
-    parts = [_gather_one_size(tally, np.flatnonzero(sizes == size), size) for size in np.unique(sizes)]
+    parts = []
+    for size in np.unique(sizes):
+        entries = np.flatnonzero(sizes == size)
+        offered = tally.offered[tally.bounds[entries, np.newaxis] + np.arange(size)]
+        parts.append(_gather_one_size(tally, entries, offered))
     return Questions(
         offered=np.concatenate([part.offered for part in parts]),
-        bounds=np.cumsum(np.concatenate([[0], *(part.sizes for part in parts)])),
+        bounds=bounds_of(np.concatenate([part.sizes for part in parts])),
         wins=np.concatenate([part.wins for part in parts]),
         ties=np.concatenate([part.ties for part in parts]),
         line=np.concatenate([part.line for part in parts]),
     )
 
 
-def _gather_one_size(tally: tallies.Tally, entries: Positions, size: int) -> Questions:
-    offered = tally.offered[tally.bounds[entries, np.newaxis] + np.arange(size)]
-    in_order = np.sort(offered, axis=1)
-    question = in_order[:, 0]
-    for options in in_order.T[1:]:  # number the different beginnings, one option longer each time
-        _, first, question = np.unique(question * len(tally.options) + options, return_index=True, return_inverse=True)
+def _gather_one_size(tally: tallies.Tally, entries: Positions | slice, offered: Positions) -> Questions:
+    """The questions of some entries. Each has a row of `offered`, which starts with the option that was chosen."""
+    size = offered.shape[1]
+    chosen = offered[:, 0]
+    in_order = [np.minimum(*offered.T), np.maximum(*offered.T)] if size == 2 else list(np.sort(offered, axis=1).T)
+    question = in_order[0]
+    for options in in_order[1:]:  # number the different beginnings, one option longer each time
+        first, question = grouped(question * len(tally.options) + options)
 
     # An option that is offered twice shares its wins, since nobody could tell which copy was chosen.
-    is_chosen = in_order == offered[:, :1]
-    share = is_chosen / is_chosen.sum(axis=1, keepdims=True)
-    ties = np.where(tally.is_tie[entries], tally.count[entries], 0.0)
-    strict = tally.count[entries] - ties
-    wins = np.column_stack([np.bincount(question, strict * part) for part in share.T]).astype(float)
-
-    line = tally.line[entries[first]]
-    np.minimum.at(line, question, tally.line[entries])
-    bounds = np.arange(len(first) + 1) * size
-    return Questions(in_order[first].ravel(), bounds, wins.ravel(), np.bincount(question, ties).astype(float), line)
+    is_chosen = [options == chosen for options in in_order]
+    ties = tally.count[entries] * tally.is_tie[entries]
+    share = (tally.count[entries] - ties) / np.sum(is_chosen, axis=0, dtype=np.int32)
+    return Questions(
+        offered=np.column_stack([options[first] for options in in_order]).ravel(),
+        bounds=np.arange(len(first) + 1) * size,
+        wins=np.column_stack([np.bincount(question, share * flags) for flags in is_chosen]).astype(float).ravel(),
+        ties=np.bincount(question, ties).astype(float) if ties.any() else np.zeros(len(first)),
+        line=tally.line[entries][first],
+    )

@@ -12,6 +12,7 @@ from rewardlab.preferences.fitting.checks import CalibrationPoint, Misfit
 from rewardlab.preferences.fitting.estimates import Estimate
 from rewardlab.preferences.fitting.intervals import Intervals
 from rewardlab.preferences.fitting.notes import label, rounded
+from rewardlab.progress import counting
 
 WIDTH = 76
 """Text is printed in lines this long, so that it fits on a page of the book."""
@@ -59,7 +60,7 @@ def gather(
         return (0 if kind in ("discount", "rate") else 1), 0
 
     positions = sorted(range(len(point)), key=order)
-    rows = [_row(estimate, intervals, position) for position in positions[:most]]
+    rows = [_row(estimate, intervals, position) for position in counting(positions[:most], "intervals")]
     left_out = []
     if len(rows) < len(positions):
         left_out.append(f"{len(positions) - len(rows):,} more are not shown. Use .describe(rows=None) for all.")

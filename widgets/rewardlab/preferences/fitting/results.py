@@ -1,6 +1,7 @@
 """What `fit` returns."""
 
 from collections.abc import Hashable, Mapping
+from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import Any
 
@@ -20,6 +21,7 @@ from rewardlab.preferences.fitting.questions import as_matrix
 from rewardlab.preferences.lotteries import Lottery, Transition
 from rewardlab.preferences.tallies import Tally
 from rewardlab.preferences.utilities import ExpectedUtility, HyperbolicUtility, MarkovUtility, as_lottery
+from rewardlab.progress import shows_progress
 
 SHOWN_ROWS = 20
 """How many estimates a notebook or `repr` lists."""
@@ -67,10 +69,11 @@ class Fitted:
         What a reader of the estimates must know, in sentences.
     """
 
-    def __init__(self, tally: Tally, estimate: Estimate, level: float) -> None:
+    def __init__(self, tally: Tally, estimate: Estimate, level: float, progress: bool | None = None) -> None:
+        self._progress = progress
         self._tally = tally
         self._estimate = estimate
-        self._profiles = Profiles(estimate, level)
+        self._profiles = Profiles(estimate, level, progress)
         self.intervals = Intervals(self._profiles, level)
         self.log_likelihood = estimate.best.log_likelihood
         self.answers = float(estimate.likelihood.total.sum())
@@ -102,7 +105,8 @@ class Fitted:
     @property
     def is_finite(self) -> bool:
         """Whether the likelihood has a finite maximum."""
-        return self._estimate.maximum.is_finite
+        with self._checking():
+            return self._estimate.maximum.is_finite
 
     @cached_property
     def utility(self) -> ExpectedUtility:
@@ -114,12 +118,17 @@ class Fitted:
     @cached_property
     def unidentified(self) -> list[str]:
         """The quantities that the answers do not determine."""
-        return unidentified_names(self._estimate)
+        with self._checking():
+            return unidentified_names(self._estimate)
 
     @cached_property
     def notes(self) -> list[str]:
         """What a reader of the estimates must know."""
-        return notes_on(self._tally, self._estimate, self._profiles)
+        with self._checking():
+            return notes_on(self._tally, self._estimate, self._profiles)
+
+    def _checking(self) -> AbstractContextManager[None]:
+        return shows_progress("Checking the fit", self._progress)
 
     def _notes_without_intervals(self) -> list[str]:
         return notes_without_intervals(self._tally, self._estimate)
@@ -147,7 +156,7 @@ class Fitted:
         model = estimate.model
         lotteries = [self._as_option(a), self._as_option(b)]
         options = as_matrix(lotteries)
-        unknown = [t for history in options.histories for t in history if t not in model.column]
+        unknown = [t for t in options.histories.transitions if t not in model.column]
         if unknown:
             raise ValueError(f"No answer, known reward or feature mentions {unknown[0]!r}, so it has no reward.")
         histories = model.counts_of(options, sparse.csr_array([[1.0, -1.0]]))
@@ -159,7 +168,7 @@ class Fitted:
         point = estimate.best.point
         gap, slope = gap_and_slope(point)
         slope[0, model.linear :] *= abs(slope[0, model.linear :]) > NO_EFFECT
-        unfitted = model.discounting.unfitted_slopes(histories, model.reward(point), point[model.linear :])
+        unfitted = model.discounting.unfitted_slopes(histories.runs, model.reward(point), point[model.linear :])
         is_determined = (
             estimate.null_space.identifies(slope)[0]
             and abs(unfitted).max(initial=0) <= NO_EFFECT
@@ -233,16 +242,18 @@ class Fitted:
         """
         estimates = ["reward", "discount", "rate", "weights", "scale"]
         others = ["tie_tendency", "log_likelihood", "answers", "penalty", "is_finite", "unidentified", "notes"]
-        data = {name: getattr(self, name) for name in [*estimates, *others]}
-        data["level"] = self.intervals.level
-        intervals = self.intervals._within(FULL_SECONDS)
-        data["intervals"] = {name: getattr(intervals, name) for name in estimates}
-        data["worst"] = [misfit._asdict() for misfit in self.worst()]
-        return {name: plain(value) for name, value in data.items()}
+        with self._checking():
+            data = {name: getattr(self, name) for name in [*estimates, *others]}
+            data["level"] = self.intervals.level
+            intervals = self.intervals._within(FULL_SECONDS)
+            data["intervals"] = {name: getattr(intervals, name) for name in estimates}
+            data["worst"] = [misfit._asdict() for misfit in self.worst()]
+            return {name: plain(value) for name, value in data.items()}
 
     def _report(self, rows: int | None) -> report.Report:
         intervals = self.intervals._within(SHOWN_SECONDS if rows == SHOWN_ROWS else FULL_SECONDS)
-        return report.gather(self._estimate, intervals, self.notes, self.worst(SHOWN_MISFITS), rows)
+        with self._checking():
+            return report.gather(self._estimate, intervals, self.notes, self.worst(SHOWN_MISFITS), rows)
 
     def __repr__(self) -> str:
         return self.describe()

@@ -48,6 +48,9 @@ def reward_basis(seen: Sequence[Transition], known: Mapping[Any, Number] | None,
     if callable(features):
         features = {t: features(t) for t in seen if t not in known}
     features = features or {}
+    if not known and not features:
+        parameters = [Parameter("reward", t) for t in seen]
+        return Basis(list(seen), parameters, _identity(len(seen)), np.ones(len(seen)))
     _check_names(seen, known, features)
 
     transitions = list(dict.fromkeys([*seen, *known, *features]))
@@ -68,6 +71,10 @@ def reward_basis(seen: Sequence[Transition], known: Mapping[Any, Number] | None,
     matrix = sparse.csr_array(layout, shape=(len(transitions), len(column)))
     matrix.eliminate_zeros()
     return Basis(transitions, list(column), matrix, units)
+
+
+def _identity(size: int) -> sparse.csr_array:
+    return sparse.csr_array((np.ones(size), np.arange(size), np.arange(size + 1)), shape=(size, size))
 
 
 def _terms(t: Transition, known: Mapping[Any, Number], features: Mapping[Any, FeatureValues]) -> dict[Parameter, float]:

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 from rewardlab.preferences.lotteries import Lottery
 from rewardlab.preferences.notation import NotationError
-from rewardlab.preferences.sources import Text, progress_bar
+from rewardlab.preferences.sources import Text
 from rewardlab.preferences.tables.answers import tally_of_table
 from rewardlab.preferences.tables.columns import EXPECTED, Columns, find_columns, squeezed
 from rewardlab.preferences.tables.winners import TIE_WORDS
 from rewardlab.preferences.tallies import Tally
 from rewardlab.preferences.tallying import TALLY_LIMITS, checked_rater, too_many_rows
+from rewardlab.progress import counting
 from rewardlab.spreadsheets import SEPARATORS, long_cells, streamed_rows
 
 MAX_HEADER = 100_000
@@ -113,7 +114,7 @@ def _has_a_winner(row: Sequence[str], columns: Columns) -> bool:
     return bool(winner) and (winner in TIE_WORDS or winner in map(squeezed, options + sides))
 
 
-def read_frame(frame: Any, cells: str | None, progress: bool | None) -> Tally:
+def read_frame(frame: Any, cells: str | None) -> Tally:
     """The answers in a DataFrame. Its rows are numbered from 1, whatever its index is."""
     headings = [str(heading) for heading in frame.columns]
     columns = find_columns(headings, cells)
@@ -127,8 +128,8 @@ def read_frame(frame: Any, cells: str | None, progress: bool | None) -> Tally:
         values[column] = _cells(frame.iloc[:, column], checked_rater if column == columns.rater else _as_saved)
 
     def rows() -> Iterator[tuple[int, Sequence[Any]]]:
-        with progress_bar(progress, zip(*values, strict=False), total=len(frame), unit=" rows") as shown:
-            yield from ((number, row) for number, row in enumerate(shown, start=1) if any(row))
+        shown = counting(zip(*values, strict=False), "rows", len(frame))
+        return ((number, row) for number, row in enumerate(shown, start=1) if any(row))
 
     return tally_of_table(columns, rows, "row", cells)
 

@@ -1,0 +1,101 @@
+"""Making a `Tally` from a list of plain rows, a whole column at a time.
+
+That is ten times as quick as a row at a time, but it cannot say which row is at fault. So it declines any list that is
+unusual or wrong, and leaves that to `Tallier`.
+"""
+
+from collections.abc import Hashable, Sequence
+from itertools import compress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rewardlab.preferences.lotteries import Lottery, Transition, histories_of
+from rewardlab.preferences.numbering import Positions, numbered
+from rewardlab.preferences.tallies import Options, Tally
+from rewardlab.preferences.tallying import (
+    MAX_COUNT,
+    TALLY_LIMITS,
+    OptionReader,
+    as_lottery,
+    checked_rater,
+    notes_on_answers,
+    with_spelling,
+)
+from rewardlab.progress import counting
+
+
+def tally_of_columns(rows: Sequence[Any], has_names: bool) -> Tally | None:
+    """The tally of rows `(a, b, answer)` that all have a count and a rater, or a count, or neither. Otherwise None."""
+    if not set(map(type, rows)) <= {tuple, list}:
+        return None
+    widths = set(map(len, rows))
+    if widths not in ({3}, {4}, {5}):
+        return None
+    try:
+        return _tally(rows, widths.pop(), has_names)
+    except (ValueError, TypeError, OverflowError):
+        return None
+
+
+def _tally(rows: Sequence[Any], width: int, has_names: bool) -> Tally | None:
+    cells: list[Any] = []
+    for row in rows:
+        cells += row
+    answer = _numbers(cells[2::width], int | np.signedinteger, np.intp)
+    count = _numbers(cells[3::width], int | float | np.integer, float) if width > 3 else np.ones(len(rows))
+    if not (-1 <= answer.min() <= answer.max() <= 1 and 0 <= count.min() <= count.max() <= MAX_COUNT and count.any()):
+        return None
+    line = np.arange(1, len(rows) + 1)
+    if not count.all():
+        _raters(cells[4::width] if width == 5 else [])  # a row that is dropped must still be valid
+        cells = list(compress(cells, np.repeat(count > 0, width).tolist()))
+        answer, line, count = [column[count > 0] for column in (answer, line, count)]
+    raters, rater = _raters(cells[4::width]) if width == 5 else ([None], np.zeros(len(line), dtype=np.intp))
+
+    for remaining in range(width, 2, -1):  # take away the last column, until only the sides are left
+        del cells[remaining - 1 :: remaining]
+    options, offered, transitions = _options(cells, OptionReader("row", has_names))
+    first, second = offered.reshape(-1, 2).T
+    swap = second - first  # so that the winner comes first
+    swap *= answer == -1
+    first += swap
+    second -= swap
+    notes = notes_on_answers({int(answer.min()), int(answer.max())})
+    bounds = np.arange(0, len(offered) + 1, 2)
+    return Tally(options, offered, bounds, answer == 0, count, line, rater, raters, with_spelling(notes, transitions))
+
+
+def _numbers(column: list[Any], kinds: Any, dtype: type) -> NDArray[Any]:
+    if any(kind is bool or not issubclass(kind, kinds) for kind in set(map(type, column))):
+        raise TypeError("A column holds something other than plain numbers.")
+    return np.fromiter(column, dtype, len(column))
+
+
+def _raters(column: list[Any]) -> tuple[list[Hashable], Positions]:
+    given, position = numbered(column, len(column))
+    raters, position_of_given = numbered(map(checked_rater, given), len(given))
+    return raters, position_of_given[position]
+
+
+def _options(sides: list[Any], reader: OptionReader) -> tuple[Options, Positions, list[Transition]]:
+    """The different options, each side's position among them, and their transitions."""
+    if isinstance(sides[0], str):
+        texts, position = numbered(sides, len(sides))
+        position_of_text = [reader.position(0, text) for text in counting(texts, "options")]
+        offered = position if len(reader.options) == len(texts) else np.array(position_of_text)[position]
+        return Options(list(reader.options)), offered, list(reader.vocabulary.first_use)
+
+    histories = histories_of(sides if set(map(type, sides)) == {Lottery} else list(map(as_lottery, sides)))
+    if len(histories) > len(sides):
+        raise TypeError("Some sides are not sure.")
+    different, offered = numbered(histories, len(histories))
+    options = Options(different)
+    if sum(map(len, different)) > TALLY_LIMITS.total_steps:
+        raise ValueError("There are too many steps.")
+    if options.histories is None or options.histories.longest > TALLY_LIMITS.steps:
+        raise ValueError("Some history is not a plain tuple, or is too long.")
+    transitions = options.histories.transitions
+    reader.vocabulary.admit(0, tuple(transitions))
+    return options, offered, transitions
