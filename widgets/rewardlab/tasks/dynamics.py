@@ -6,7 +6,7 @@ gives discount 0 (White 2017). Such a row may also name its *ending*: the state 
 such as a goal or a hole. Whatever reads transitions sees that state, and the process continues from the start.
 """
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self, TypeAlias, cast
 
@@ -323,6 +323,27 @@ class Dynamics:
         if position is None:
             raise ValueError(f"State {state!r} is not in this MDP, whose first state is {self.states[0]!r}.")
         return position
+
+    def positions(self, states: Collection[State]) -> Indices:
+        """The `index` of each of several states.
+
+        Parameters
+        ----------
+        states : collection of hashables
+
+        Returns
+        -------
+        array of int
+
+        Raises
+        ------
+        ValueError
+            If the MDP lacks one of them.
+        """
+        try:
+            return np.fromiter(map(self._positions.__getitem__, states), np.intp, len(states))
+        except (KeyError, TypeError):  # `index` reads observations that are arrays, and says what is missing
+            return np.fromiter(map(self.index, states), np.intp, len(states))
 
     def available(self, state: State) -> tuple[Action, ...]:
         """The actions that can be taken in a state.

@@ -14,7 +14,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
-from itertools import product
+from itertools import islice, product, repeat
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -101,9 +101,9 @@ def uniform_policy(world: Dynamics) -> dict[State, dict[Action, float]]:
     {0: {'a': 0.5, 'b': 0.5}, 1: {'c': 0.5, 'd': 0.5}}
     """
     policy = Rules()
-    for state in world.states:
-        actions = world.available(state)
-        policy[state] = dict.fromkeys(actions, 1 / len(actions))
+    offered = map(world.actions.__getitem__, world.choice_action.tolist())
+    for state, count in zip(world.states, np.bincount(world.choice_state).tolist(), strict=True):
+        policy[state] = dict.fromkeys(islice(offered, count), 1 / count)
     return policy
 
 
@@ -217,10 +217,10 @@ def as_mapping(world: Dynamics, policy: AnyPolicy) -> PolicyMapping:
 def from_probabilities(world: Dynamics, probabilities: Floats) -> Rules:
     """The policy that makes each choice with these probabilities. Where only one action is taken, it stands alone."""
     rules: dict[State, dict[Action, float]] = {state: {} for state in world.states}
-    for choice in np.flatnonzero(probabilities > 0).tolist():
-        state = world.states[world.choice_state[choice]]
-        action = world.actions[world.choice_action[choice]]
-        rules[state][action] = float(probabilities[choice])
+    taken = np.flatnonzero(probabilities > 0)
+    columns = [world.choice_state[taken], world.choice_action[taken], probabilities[taken].astype(float)]
+    for s, a, probability in zip(*(column.tolist() for column in columns), strict=True):
+        rules[world.states[s]][world.actions[a]] = probability
     return Rules({state: rule if len(rule) > 1 else next(iter(rule)) for state, rule in rules.items()})
 
 
@@ -284,32 +284,60 @@ def _read_table(world: Dynamics, array: NDArray[Any]) -> Floats:
 
 def _read_mapping(world: Dynamics, policy: PolicyMapping) -> Floats:
     """The choice probabilities of {state: action} or {state: {action: probability}}."""
-    pairs = zip(world.choice_state.tolist(), world.choice_action.tolist(), strict=True)
-    choices = {(s, world.actions[a]): choice for choice, (s, a) in enumerate(pairs)}
-    probabilities = np.zeros(len(choices))
-    is_given = np.zeros(len(world.states), dtype=bool)
+    given = world.positions(policy)
+    counts, actions, chances = _flattened(list(policy.values()))
+    states = given.repeat(counts)
     rounding = ROUNDING
-    for state, rule in policy.items():
-        s = world.index(state)
-        is_given[s] = True
-        chances = rule if isinstance(rule, Mapping) else {rule: 1.0}
-        for action, p in chances.items():
-            if not isinstance(p, float):
-                rounding = max(rounding, relative_error(p))
-                p = as_float(p, f"The policy's probability of {action!r} in state {state!r}")
-            if not -rounding <= p <= 1 + rounding:
-                raise _not_a_probability(state, action, p)
-            if (s, action) in choices:
-                probabilities[choices[s, action]] = p
-            elif p > rounding:
-                raise unavailable_action(world, state, action)
+    if set(map(type, chances)) - {float, np.float64}:
+        rounding = max(ROUNDING, *map(relative_error, chances))
+        for entry, (s, action, p) in enumerate(zip(states, actions, chances, strict=True)):
+            chances[entry] = as_float(p, f"The policy's probability of {action!r} in state {world.states[s]!r}")
+    numbers = np.array(chances, dtype=float)
+    is_a_probability = (numbers >= -rounding) & (numbers <= 1 + rounding)
+    choices = _choices_of(world, states, actions)
+    is_wrong = ~is_a_probability | ((choices < 0) & (numbers > rounding))
+    if is_wrong.any():
+        entry = int(is_wrong.argmax())
+        state = world.states[states[entry]]
+        if is_a_probability[entry]:
+            raise unavailable_action(world, state, actions[entry])
+        raise _not_a_probability(state, actions[entry], chances[entry])
 
+    probabilities = np.zeros(len(world.choice_state))
+    probabilities[choices[choices >= 0]] = numbers[choices >= 0]
+    is_given = np.zeros(len(world.states), dtype=bool)
+    is_given[given] = True
     is_undecided = ~is_given & (np.bincount(world.choice_state) > 1)
     if is_undecided.any():
         state = world.states[is_undecided.argmax()]
         raise ValueError(f"The policy has no action for state {state!r}, which offers {world.available(state)}.")
     probabilities[~is_given[world.choice_state]] = 1
     return _summing_to_one(world, probabilities.clip(0, 1), rounding)
+
+
+def _flattened(rules: list[Any]) -> tuple[list[int] | int, list[Action], list[Any]]:
+    """How many actions each rule names, then all those actions, and all their probabilities."""
+    if not any(issubclass(kind, Mapping) for kind in set(map(type, rules))):
+        return 1, rules, [1.0] * len(rules)
+    counts = []
+    actions: list[Action] = []
+    chances: list[Any] = []
+    for rule in rules:
+        by_action = rule if isinstance(rule, Mapping) else {rule: 1.0}
+        counts.append(len(by_action))
+        actions += by_action.keys()
+        chances += by_action.values()
+    return counts, actions, chances
+
+
+def _choices_of(world: Dynamics, states: Indices, actions: list[Action]) -> Indices:
+    """The choice of each action in the state at each position, or −1 where the action is unavailable."""
+    position = {action: number for number, action in enumerate(world.actions)}
+    numbers = np.fromiter(map(position.get, actions, repeat(-1)), np.intp, len(actions))
+    wanted = states * len(world.actions) + numbers
+    offered = world.choice_state * len(world.actions) + world.choice_action  # these are in increasing order
+    choices = np.minimum(offered.searchsorted(wanted), len(offered) - 1)
+    return np.where((numbers >= 0) & (offered[choices] == wanted), choices, -1)
 
 
 def _summing_to_one(world: Dynamics, probabilities: Floats, rounding: float) -> Floats:
