@@ -8,6 +8,7 @@ Shaping by a potential Φ adds −FᵀΦ to r̄, and the canonical form is the s
 """
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -16,13 +17,14 @@ from scipy.linalg import norm
 from scipy.sparse.linalg import LinearOperator, cg, splu
 
 from rewardlab.arithmetic import ConvergenceError
+from rewardlab.progress import shows_progress
 from rewardlab.rewards.matching import require_task
 from rewardlab.rounding import EPSILON, ROUNDING, cancelled
 from rewardlab.tasks.dynamics import Flags, Floats
 from rewardlab.tasks.endings import EndlessLoopError, describe_loop, state_graph
 from rewardlab.tasks.graphs import closed_classes, reachable
 from rewardlab.tasks.planning.bellman import Bellman
-from rewardlab.tasks.planning.linear import HUB, SMALL, is_narrow
+from rewardlab.tasks.planning.factors import HUB, is_narrow
 from rewardlab.tasks.task import Task
 
 ACCURACY = 1e-9
@@ -36,6 +38,18 @@ GAIN_OF_A_PASS = 1e-10
 
 MAX_STEPS = 20_000
 """Conjugate gradients need about a hundred steps in an MDP that mixes quickly. Others are factorised."""
+
+TINY_MDP = 150
+"""Up to this many states, even dense factors cost less than an iteration."""
+
+SMALL_MDP = 2_000
+"""Up to this many states, dense factors are affordable, so they take over where an iteration would struggle."""
+
+PATIENT_STEPS = 400
+"""In a small MDP, conjugate gradients get only this many steps."""
+
+RARE_ENDING = 1e-5
+"""With a smaller mean chance of ending than this, conjugate gradients are less accurate than factors."""
 
 TOO_NEAR_ONE = "The canonical form did not converge. Discounts very near 1, or very rare endings, magnify rounding."
 
@@ -61,6 +75,7 @@ class CanonicalForm(NamedTuple):
         return self.reward / (self.length or 1)
 
 
+@shows_progress("Taking out the shaping")
 def canonical_task(task: Task) -> Task:
     """The task whose reward is the canonical form: the shortest reward that differs from this one only by shaping.
 
@@ -132,8 +147,28 @@ class Projection:
         self.is_live = is_live
         self.drop = (own_state - bellman.matrix)[:, is_live]
         self._terms = (own_state + bellman.matrix)[:, is_live]
-        factors_stay_sparse = is_live.sum() <= SMALL or is_narrow(state_graph(bellman)[is_live][:, is_live])
-        self._solve = _by_factors(self.drop) if factors_stay_sparse else _by_conjugate_gradients(self.drop)
+        states = is_live.sum()
+        self._is_small = states <= SMALL_MDP
+        self._uses_factors = (
+            states <= TINY_MDP
+            or (self._is_small and 1 - bellman.expected_discount[is_live[bellman.state]].mean() < RARE_ENDING)
+            or is_narrow(state_graph(bellman)[is_live][:, is_live])
+        )
+
+    @cached_property
+    def _factors(self) -> Callable[[Floats], Floats]:
+        return _by_factors(self.drop)
+
+    def _solve(self, reward: Floats) -> Floats:
+        """The Φ that solves FFᵀΦ = Fr."""
+        if not self._uses_factors:
+            potential = _by_conjugate_gradients(self.drop, reward, PATIENT_STEPS if self._is_small else MAX_STEPS)
+            if potential is not None:
+                return potential
+            if not self._is_small:
+                raise ConvergenceError(TOO_NEAR_ONE)
+            self._uses_factors = True
+        return self._factors(reward)
 
     def canonical(self, reward: Floats, size: Floats) -> CanonicalForm:
         """The canonical form of an expected `reward` for each choice, which was made from terms of that `size`.
@@ -169,7 +204,7 @@ def _by_factors(drop: sparse.csr_array) -> Callable[[Floats], Floats]:
     narrow = drop[~is_wide]
     wide = drop[is_wide]
     system = sparse.block_array([[narrow.T @ narrow, wide.T], [wide, -sparse.eye_array(wide.shape[0])]], format="csc")
-    has_a_hub = np.diff(system.indptr).max() > SMALL  # Minimum degree is the better order, but a hub makes it slow.
+    has_a_hub = np.diff(system.indptr).max() > SMALL_MDP  # Minimum degree is a better order, but a hub slows it.
     try:
         factors = splu(
             system,
@@ -182,19 +217,12 @@ def _by_factors(drop: sparse.csr_array) -> Callable[[Floats], Floats]:
     return lambda reward: np.asarray(factors.solve(np.append(drop.T @ reward, np.zeros(wide.shape[0])))[:states])
 
 
-def _by_conjugate_gradients(drop: sparse.csr_array) -> Callable[[Floats], Floats]:
-    """The same, for an MDP that mixes quickly, whose factors would be dense."""
+def _by_conjugate_gradients(drop: sparse.csr_array, reward: Floats, most_steps: int) -> Floats | None:
+    """That Φ, in an MDP that mixes quickly, whose factors would be dense. It is None if the steps run out."""
     flow = drop.T.tocsr()
     system = LinearOperator((flow.shape[0], flow.shape[0]), lambda potential: flow @ (drop @ potential), dtype=float)
     scaling = sparse.diags_array(1 / flow.power(2).sum(axis=1))
-
-    def solve(reward: Floats) -> Floats:
-        unit = norm(reward) or 1
-        potential, failed = cg(
-            system, flow @ reward / unit, rtol=GAIN_OF_A_PASS, atol=ROUNDING, maxiter=MAX_STEPS, M=scaling
-        )
-        if failed:
-            raise ConvergenceError(TOO_NEAR_ONE)
-        return np.asarray(unit * potential)
-
-    return solve
+    unit = norm(reward) or 1
+    b = flow @ reward / unit
+    potential, failed = cg(system, b, rtol=GAIN_OF_A_PASS, atol=ROUNDING, maxiter=most_steps, M=scaling)
+    return None if failed else np.asarray(unit * potential)

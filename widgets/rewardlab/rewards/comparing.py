@@ -9,7 +9,7 @@ from scipy.linalg import norm
 
 from rewardlab.progress import shows_progress
 from rewardlab.rewards.canonical import ACCURACY, CanonicalForm, Projection, live_part
-from rewardlab.rewards.hacks import HackSearch
+from rewardlab.rewards.hacks import HackSearch, Pair
 from rewardlab.rewards.matching import on_same_rows
 from rewardlab.rewards.optima import Optimum, optimum
 from rewardlab.rewards.worst_case import WorstCase, has_an_endless_loop, is_only_rounding, worst_case
@@ -151,61 +151,81 @@ def compare_rewards(true_task: Task, proxy_task: Task) -> RewardComparison:
     >>> found.hack
     ({'s': 'a'}, {'s': 'c'})
     """
-    proxy_task = on_same_rows(true_task, proxy_task)
-    true, is_live = live_part(true_task)
-    proxy, _ = live_part(proxy_task)
-    projection = Projection(true, is_live)
-    true_form = projection.canonical(true.reward, true.size)
-    proxy_form = projection.canonical(proxy.reward, proxy.size)
-    scale = _scale(projection, true_form, proxy_form)
-    can_loop = has_an_endless_loop(true)
-    can_rest = can_loop and (resting_choices(true).any() or resting_choices(proxy).any())
+    rivals = _Rivals(true_task, proxy_task)
+    return rivals.comparison(rivals.hack())
 
-    search = HackSearch((true_task, proxy_task), true, proxy)
-    worst = None
-    pair = None
-    obstacle = ""
-    try:
-        true_best = _optimum(true, "The true reward", ties=not (true_form.length or can_rest))
-        proxy_best = _optimum(proxy, "The proxy", ties=not (proxy_form.length or can_rest))
-    except EndlessLoopError as error:
-        obstacle = str(error)
-    else:
-        worst = worst_case(true_best, proxy_best)
-        if scale is not None and worst.regret > 0 and not can_rest:
-            if is_only_rounding(worst, proxy_best, scale):
-                worst = WorstCase(0.0, true_best.policy)
+
+def compare_without_a_hack(true_task: Task, proxy_task: Task) -> RewardComparison:
+    """What `compare_rewards` gives, but the `hack` is always None. To look for one takes most of the time."""
+    return _Rivals(true_task, proxy_task).comparison(None)
+
+
+class _Rivals:
+    """Two rewards in one MDP, with their canonical forms, the `scale` between those, and the `worst` case."""
+
+    def __init__(self, true_task: Task, proxy_task: Task) -> None:
+        proxy_task = on_same_rows(true_task, proxy_task)
+        true, is_live = live_part(true_task)
+        proxy, _ = live_part(proxy_task)
+        projection = Projection(true, is_live)
+        self.states = true_task.states
+        self.true_form = projection.canonical(true.reward, true.size)
+        self.proxy_form = projection.canonical(proxy.reward, proxy.size)
+        self.scale = _scale(projection, self.true_form, self.proxy_form)
+        self.can_loop = has_an_endless_loop(true)
+        self.search = HackSearch((true_task, proxy_task), true, proxy)
+        self.worst: WorstCase | None = None
+        self.obstacle = ""
+
+        can_rest = self.can_loop and (resting_choices(true).any() or resting_choices(proxy).any())
+        try:
+            self.true_best = _optimum(true, "The true reward", ties=not (self.true_form.length or can_rest))
+            self.proxy_best = _optimum(proxy, "The proxy", ties=not (self.proxy_form.length or can_rest))
+        except EndlessLoopError as error:
+            self.obstacle = str(error)
+            return
+        self.worst = worst_case(self.true_best, self.proxy_best)
+        if self.scale is not None and self.worst.regret > 0 and not can_rest:
+            if is_only_rounding(self.worst, self.proxy_best, self.scale):
+                self.worst = WorstCase(0.0, self.true_best.policy)
             else:  # A huge reward has hidden the difference in the canonical forms.
-                scale = None
-        if worst.regret > 0:
-            pair = search.among(_optimal_policies(true_best, proxy_best, worst))
-    if pair is None and scale is None and true_form.length and proxy_form.length:
-        pair = search.anywhere(true_form.direction - proxy_form.direction)
+                self.scale = None
 
-    potential = None
-    if scale is not None:
-        heights = scale * true_form.potential - proxy_form.potential
-        potential = dict(zip(true_task.states, heights.tolist(), strict=True))
-    hack = None
-    hack_values = None
-    if pair:
-        better, worse = pair
-        hack = (search.as_mapping(better.policy), search.as_mapping(worse.policy))
-        true_values, proxy_values = zip(better.values.tolist(), worse.values.tolist(), strict=True)
-        hack_values = (true_values, proxy_values)
-    return RewardComparison(
-        distance=0.0 if scale is not None else _distance(true_form, proxy_form),
-        regret=worst.regret if worst else math.nan,
-        worst_policy=worst.policy if worst else None,
-        hack=hack,
-        hack_values=hack_values,
-        scale=scale,
-        potential=potential,
-        true_ties=not true_form.length,
-        proxy_ties=not proxy_form.length,
-        can_loop=can_loop,
-        obstacle=obstacle,
-    )
+    def hack(self) -> Pair | None:
+        """Two policies that the rewards order oppositely. Optimal ones are tried first."""
+        pair = None
+        if self.worst and self.worst.regret > 0:
+            pair = self.search.among(_optimal_policies(self.true_best, self.proxy_best, self.worst))
+        if pair is None and self.scale is None and self.true_form.length and self.proxy_form.length:
+            pair = self.search.anywhere(self.true_form.direction - self.proxy_form.direction)
+        return pair
+
+    def comparison(self, pair: Pair | None) -> RewardComparison:
+        """The result that readers see, with this `pair` as its hack."""
+        potential = None
+        if self.scale is not None:
+            heights = self.scale * self.true_form.potential - self.proxy_form.potential
+            potential = dict(zip(self.states, heights.tolist(), strict=True))
+        hack = None
+        hack_values = None
+        if pair:
+            better, worse = pair
+            hack = (self.search.as_mapping(better.policy), self.search.as_mapping(worse.policy))
+            true_values, proxy_values = zip(better.values.tolist(), worse.values.tolist(), strict=True)
+            hack_values = (true_values, proxy_values)
+        return RewardComparison(
+            distance=0.0 if self.scale is not None else _distance(self.true_form, self.proxy_form),
+            regret=self.worst.regret if self.worst else math.nan,
+            worst_policy=self.worst.policy if self.worst else None,
+            hack=hack,
+            hack_values=hack_values,
+            scale=self.scale,
+            potential=potential,
+            true_ties=not self.true_form.length,
+            proxy_ties=not self.proxy_form.length,
+            can_loop=self.can_loop,
+            obstacle=self.obstacle,
+        )
 
 
 def _distance(true: CanonicalForm, proxy: CanonicalForm) -> float:

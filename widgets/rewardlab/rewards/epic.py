@@ -8,6 +8,7 @@ from scipy import sparse
 from scipy.sparse.linalg import gmres
 
 from rewardlab.arithmetic import ConvergenceError
+from rewardlab.progress import shows_progress
 from rewardlab.rewards.canonical import ACCURACY, TOO_NEAR_ONE, Projection, live_part
 from rewardlab.rewards.matching import on_same_rows, transition_means
 from rewardlab.rounding import ROUNDING
@@ -22,6 +23,7 @@ class Form(NamedTuple):
     potential: Floats
 
 
+@shows_progress("Comparing the rewards")
 def epic_distance(a: Task, b: Task) -> float:
     """The EPIC distance between the rewards of two tasks, from 0 for the same reward to 1 for its opposite.
 

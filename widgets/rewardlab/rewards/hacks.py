@@ -31,7 +31,7 @@ CLEAR = 1e8
 """The search stops at a pair whose values differ by this many times their rounding, so in about the sixth digit."""
 
 ENOUGH = 1e4
-"""With this margin, it is not worth finding the corners off the diagonal, which are slow to plan in a large task."""
+"""With this margin, it is not worth looking further off the diagonal, which is slow in a large task."""
 
 READABLE = 100
 """A deterministic pair is easier to read, so it is taken with this smaller margin."""
@@ -47,11 +47,16 @@ MIXTURES_TRIED = 4
 
 
 class Point(NamedTuple):
-    """A `policy`, its true and its proxy `values` at the start, and the most that rounding may have changed them."""
+    """A `policy`, its true and its proxy `values` at the start, and the most that rounding may have changed them.
+
+    For each state, it also has the discounted `visits`, and the two values `by_state`.
+    """
 
     policy: Choices | Floats
     values: Floats
     error: Floats
+    visits: Floats
+    by_state: Floats
 
 
 class Mixture(NamedTuple):
@@ -118,10 +123,11 @@ class HackSearch:
         # That step is tiny if the uniform policy seldom comes to some state. The region's corners are far apart.
         yield from self._best_and_worst()
         yield from self._opposite_a_corner()
-        pair = self._best_pair()
-        if pair is None or margin(pair) < ENOUGH:
-            yield from self._off_the_diagonal()
-            yield from self._opposite_a_corner()
+        for further in (self._one_change_away, self._off_the_diagonal):
+            pair = self._best_pair()
+            if pair is None or margin(pair) < ENOUGH:
+                yield from further()
+                yield from self._opposite_a_corner()
 
     def _best_and_worst(self) -> Iterator[Choices | Floats]:
         """Each reward's best policy, and its worst."""
@@ -130,12 +136,36 @@ class HackSearch:
 
     def _off_the_diagonal(self) -> Iterator[Choices | Floats]:
         """The corner on each side that is furthest from the diagonal of the points so far."""
-        if not self.points:
+        across = self._across()
+        if across is not None:
+            yield from self._corner(*across)
+            yield from self._corner(*-across)
+
+    def _one_change_away(self) -> Iterator[Choices]:
+        """Each deterministic policy so far, with the one change of action that takes it furthest from the diagonal.
+
+        This needs no planning, which on a long path carries a distant difference back only a few steps a round.
+        """
+        across = self._across()
+        if across is None:
             return
+        state = self.true.state
+        reward = across @ [self.true.reward, self.proxy.reward]
+        for point in list(self.points):
+            if isinstance(point.policy, Choices):
+                values = across @ point.by_state
+                advantage = reward + self.true.matrix @ values - values[state]
+                choice = (point.visits[state] * abs(advantage)).argmax()
+                chosen = point.policy.chosen.copy()
+                chosen[state[choice]] = choice
+                yield Choices(self.world, chosen)
+
+    def _across(self) -> Floats | None:
+        """The weights of the two rewards whose sum is constant along the diagonal, if the points so far have one."""
+        if not self.points:
+            return None
         width, height = np.ptp([point.values for point in self.points], axis=0)
-        if width > 0 and height > 0:
-            yield from self._corner(height / (width + height), -width / (width + height))
-            yield from self._corner(-height / (width + height), width / (width + height))
+        return np.array([height, -width]) / (width + height) if width > 0 and height > 0 else None
 
     def _corner(self, true_weight: float, proxy_weight: float) -> Iterator[Choices | Floats]:
         """The best policy that ends for a weighted sum of the rewards, or one that lingers if a loop gains for ever."""
@@ -182,17 +212,15 @@ class HackSearch:
         """Keep a policy's point, if `evaluate` can give both of its values."""
         if isinstance(policy, Choices) and any(_same(policy, point.policy) for point in self.points):
             return
-        table = self.world.as_table(self._chances(policy), unavailable=0)
+        table = policy if isinstance(policy, Choices) else self.world.as_table(self._chances(policy), unavailable=0)
         with suppress(EndlessLoopError, ConvergenceError):
             solutions = [evaluate(task, table) for task in self.tasks]
             steps = Chain(self.world, table)
             visits = discounted_visits(classify(steps, self.tasks[0].discount, pays=False), self.world.start)
-            sizes = [
-                visits @ (steps.expect(abs(task.reward)) + np.nan_to_num(abs(solution.values)))
-                for task, solution in zip(self.tasks, solutions, strict=True)
-            ]
+            by_state = np.nan_to_num([solution.values for solution in solutions])
+            sizes = (abs(by_state) + [steps.expect(abs(task.reward)) for task in self.tasks]) @ visits
             values = np.array([solution.start_value for solution in solutions])
-            self.points.append(Point(policy, values, ROUNDING * np.array(sizes) + TINY))
+            self.points.append(Point(policy, values, ROUNDING * sizes + TINY, visits, by_state))
 
     def _best_pair(self) -> Pair | None:
         return max(permutations(self.points, 2), key=margin, default=None)

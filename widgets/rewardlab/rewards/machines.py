@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from rewardlab.arithmetic import Number, exact
 from rewardlab.preferences.lotteries import History
+from rewardlab.progress import counting, shows_progress
 from rewardlab.tasks.dynamics import Dynamics
 from rewardlab.tasks.task import Task
 
@@ -61,6 +62,7 @@ class RewardMachine(NamedTuple):
             rewards.append(reward)
         return rewards
 
+    @shows_progress("Joining the machine to the task")
     def product(self, task: Task) -> Task:
         """The task whose states are the pairs (state, memory). On those, the machine's reward is Markov.
 
@@ -99,7 +101,7 @@ class RewardMachine(NamedTuple):
         transitions = list(world.transitions())
         table = _ProductTable(pairs=list(start), rows=[], rewards=[], origins=[], endings={})
         seen = set(start)
-        for state, memory in table.pairs:  # the list grows as new pairs are met
+        for state, memory in counting(table.pairs, "states", total=0):  # the list grows as new pairs are met
             for row in world.leaving(state):
                 probability = world.probability[row]
                 if probability == 0:

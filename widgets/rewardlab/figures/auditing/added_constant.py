@@ -18,7 +18,8 @@ from rewardlab.figures.learning.pressure import number_text
 from rewardlab.figures.shared.axes import ends
 from rewardlab.figures.shared.quantities import tied
 from rewardlab.figures.shared.words import shortened
-from rewardlab.rewards.comparing import RewardComparison, compare_rewards
+from rewardlab.progress import counting, shows_progress
+from rewardlab.rewards.comparing import RewardComparison, compare_without_a_hack
 from rewardlab.rewards.consequences import start_value
 from rewardlab.rewards.shaping import shape
 from rewardlab.tasks.endings import EndlessLoopError
@@ -37,6 +38,7 @@ MAX_NARROWINGS = 4
 """How often the slider's range may shrink tenfold, so that the first regret is not within its first few steps."""
 
 
+@shows_progress("Comparing the rewards")
 def added_constant(task: Task | None = None) -> Explorer:
     """Add a constant c to every reward, or shape by a potential of that size, and see what changes.
 
@@ -123,13 +125,13 @@ def find_changes(task: Task) -> Changes:
     @cache
     def compared(change: str, c: float) -> RewardComparison:
         try:
-            return compare_rewards(task, proxy(change, c))
+            return compare_without_a_hack(task, proxy(change, c))
         except EndlessLoopError as error:
             raise EndlessLoopError(f"With {c:g} added to every reward, no policy has a value. {error}") from None
 
     optimal = solve(task).policy
     constants = _constants(task, lambda c: compared(ADDING, c).regret != 0)
-    policies = _policies(task, optimal, {c: compared(ADDING, c) for c in constants})
+    policies = _policies(task, optimal, {c: compared(ADDING, c) for c in counting(constants, "constants")})
 
     def effect(change: str, c: float) -> Effect:
         values = [start_value(proxy(change, c), policy) for policy in policies.values()]
@@ -138,7 +140,7 @@ def find_changes(task: Task) -> Changes:
             [value if math.isfinite(value) else math.nan for value in values], comparison.distance, comparison.regret
         )
 
-    effects = {change: [effect(change, c) for c in constants] for change in (ADDING, SHAPING)}
+    effects = {change: [effect(change, c) for c in counting(constants, "constants")] for change in (ADDING, SHAPING)}
     return Changes(constants, list(policies), effects, _has_few_policies(task), compared(ADDING, 0.0).can_loop)
 
 

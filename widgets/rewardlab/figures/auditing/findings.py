@@ -9,7 +9,7 @@ from rewardlab.explorer.tables import Table
 from rewardlab.tasks.dynamics import State
 from rewardlab.tasks.endings import EndlessLoopError
 from rewardlab.tasks.planning.evaluation import evaluate
-from rewardlab.tasks.policies import Policy
+from rewardlab.tasks.policies import Choices, Policy
 from rewardlab.tasks.task import Task
 
 NO_VALUE = "no value: it loops for ever"
@@ -81,11 +81,14 @@ class Replay:
             None if the policy has no value, because it collects reward for ever with no discount.
         """
         chosen = self.tasks[task]
+        followed = self.policies[policy]
         if self.start is not None:
+            if isinstance(followed, Choices) and followed.world is chosen.world:
+                followed = chosen.world.choice_action[followed.chosen]  # another MDP would read it state by state
             world = chosen.world.starting({self.start: 1})
             chosen = Task(world, reward=chosen.reward, discount=chosen.discount)
         try:
-            return evaluate(chosen, self.policies[policy]).start_value
+            return evaluate(chosen, followed).start_value
         except EndlessLoopError:
             return None
 

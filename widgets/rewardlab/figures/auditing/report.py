@@ -17,6 +17,7 @@ from rewardlab.figures.auditing.findings import AuditFinding, CheckResult
 from rewardlab.figures.auditing.intended import CHECK as INTENDED
 from rewardlab.figures.auditing.intended import check_intended
 from rewardlab.figures.auditing.sensitivity import DISCOUNTS, RANGES, check_discounts, check_ranges
+from rewardlab.progress import counting, shows_progress
 from rewardlab.rewards.auditing.episodes import same_table
 from rewardlab.rewards.matching import on_same_rows
 from rewardlab.tasks.endings import EndlessLoopError
@@ -96,6 +97,7 @@ def _witness(finding: AuditFinding, number: int) -> Passage:
         return Passage(title, [str(error)], is_folded=True)
 
 
+@shows_progress("Auditing the reward")
 def audit(task: Task, intended: Task | PerRow | None = None, comparisons: Any = None) -> Audit:
     """Look for flaws in a task's reward, and report what was checked.
 
@@ -164,23 +166,17 @@ def audit(task: Task, intended: Task | PerRow | None = None, comparisons: Any = 
     elif intended is not None and not same_table(task.world, intended.world):
         intended = on_same_rows(task, intended)
 
-    # The reader's own input comes first, so that a mistake in it is reported at once.
-    compared = CheckResult(COMPARISONS, "None were given.", ran=False)
-    if comparisons is not None:
-        compared = _attempt(COMPARISONS, partial(check_comparisons, task, comparisons))
-    judged = CheckResult(INTENDED, "None was given.", ran=False)
-    if intended is not None:
-        judged = _attempt(INTENDED, partial(_against_intended, task, intended))
-    return Audit(
-        [
-            _attempt(LOOPS, partial(check_loops, task, intended)),
-            _attempt(EARLY_ENDINGS, partial(check_quitting, task, intended)),
-            compared,
-            judged,
-            _attempt(DISCOUNTS, partial(check_discounts, task)),
-            _attempt(RANGES, partial(check_ranges, task)),
-        ]
-    )
+    checks = {
+        # The reader's own input comes first, so that a mistake in it is reported at once.
+        COMPARISONS: partial(_against_comparisons, task, comparisons),
+        INTENDED: partial(_against_intended, task, intended),
+        LOOPS: partial(check_loops, task, intended),
+        EARLY_ENDINGS: partial(check_quitting, task, intended),
+        DISCOUNTS: partial(check_discounts, task),
+        RANGES: partial(check_ranges, task),
+    }
+    results = {name: _attempt(name, check) for name, check in counting(checks.items(), "checks")}
+    return Audit([results[name] for name in (LOOPS, EARLY_ENDINGS, COMPARISONS, INTENDED, DISCOUNTS, RANGES)])
 
 
 def _attempt(name: str, check: Callable[[], CheckResult]) -> CheckResult:
@@ -193,8 +189,16 @@ def _attempt(name: str, check: Callable[[], CheckResult]) -> CheckResult:
         return CheckResult(name, str(error), ran=False)
 
 
-def _against_intended(task: Task, intended: Task) -> CheckResult:
+def _against_comparisons(task: Task, comparisons: Any) -> CheckResult:
+    if comparisons is None:
+        return CheckResult(COMPARISONS, "None were given.", ran=False)
+    return check_comparisons(task, comparisons)
+
+
+def _against_intended(task: Task, intended: Task | None) -> CheckResult:
     """Rewards can be compared only under the same discounts. The other checks can still use the intended endings."""
+    if intended is None:
+        return CheckResult(INTENDED, "None was given.", ran=False)
     if not np.array_equal(task.discount, intended.discount):
         return CheckResult(INTENDED, "Its discounts differ, so the two rewards were not compared.", ran=False)
     return check_intended(task, intended)

@@ -14,8 +14,9 @@ from rewardlab.explorer.frames import Figure
 from rewardlab.explorer.theme import BLUE, DIVERGING, GREY, ORANGE, tint
 from rewardlab.figures.learning.pressure import number_text
 from rewardlab.figures.shared.maps import LIFT, board, cell_in_words, grid_of, phone_height, whole
+from rewardlab.progress import counting, shows_progress
 from rewardlab.rewards.canonical import canonical_task
-from rewardlab.rewards.comparing import compare_rewards
+from rewardlab.rewards.comparing import compare_without_a_hack
 from rewardlab.rewards.shaping import shape
 from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.endings import state_graph
@@ -52,6 +53,7 @@ DARKEST = 0.75
 """The opacity at each end of the theme's diverging scale."""
 
 
+@shows_progress("Comparing the rewards")
 def reward_map(task: Task | None = None, other: Task | PerRow | Mapping[str, Task | PerRow] | None = None) -> Explorer:
     """Draw a reward on its grid, beside its canonical form.
 
@@ -87,7 +89,7 @@ def reward_map(task: Task | None = None, other: Task | PerRow | Mapping[str, Tas
     tasks = _named_tasks(task, other)
     first = next(iter(tasks))
     grid = _require_grid(tasks[first])
-    found = {name: find_map(tasks[first], each) for name, each in tasks.items()}
+    found = {name: find_map(tasks[first], each) for name, each in counting(tasks.items(), "rewards")}
 
     def draw(reward: str) -> tuple[Figure, str]:
         return _draw(grid, found[reward]), _describe(found[reward], reward, first)
@@ -169,7 +171,7 @@ class RewardMap(NamedTuple):
 def find_map(first: Task, task: Task) -> RewardMap:
     """The reward of `task`, on the grid of the `first` task and in comparison with it."""
     grid = _require_grid(first)
-    comparison = compare_rewards(first, task)
+    comparison = compare_without_a_hack(first, task)
     world = task.world
     bellman = Bellman(task)
     shown = np.flatnonzero(reachable(state_graph(bellman), world.start > 0)[world.choice_state])

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rewardlab.arithmetic import counted
+from rewardlab.progress import counting, shows_progress
 from rewardlab.rewards.auditing.behaviour import (
     Switch,
     aligned,
@@ -124,6 +125,7 @@ class DiscountChanges:
         return "\n".join([*lines, self.scope])
 
 
+@shows_progress("Searching the discounts")
 def discount_changes(task: Task, max_steps: int | None = None) -> DiscountChanges:
     """The discounts at which the optimal policy changes, and the policy between each of them and the next.
 
@@ -180,8 +182,10 @@ def discount_changes(task: Task, max_steps: int | None = None) -> DiscountChange
     chosen = best_plan(Bellman(with_largest_discount(task, origin))).chosen
     down = _Walk(task, shape, chosen, origin, goal=0)
     up = _Walk(task, shape, chosen, origin, goal=max(origin, NEAR_ONE))
-    while down.steps + up.steps < max_steps and not (down.is_done and up.is_done):
+    for _ in counting(range(max_steps), "steps", total=0):
         unfinished = [walk for walk in (down, up) if not walk.is_done]
+        if not unfinished or down.steps + up.steps >= max_steps:
+            break
         min(unfinished, key=lambda walk: abs(walk.gamma - origin)).advance()
 
     intervals, changes = _joined(shape, down, up)

@@ -16,13 +16,16 @@ from rewardlab.rewards.auditing.behaviour import TIE, RepeatedSeries
 from rewardlab.rounding import EPSILON, ROUNDING
 from rewardlab.tasks.dynamics import Floats, Indices
 from rewardlab.tasks.planning.bellman import Bellman
-from rewardlab.tasks.planning.linear import TINY
+from rewardlab.tasks.planning.linear import ROUGH, TINY, Series
 
 SHRINKAGE = 0.25
 """A step is so short that each term of the series is at most this part of the one before."""
 
 DEGREE = 24
 """After so many terms, the remainder is below 10⁻¹⁴ of the values."""
+
+COARSEST = 1e-3
+"""However small a term is, its equations hold to this part."""
 
 RESOLUTION = 1e-10
 """Discounts that are closer than this are not told apart."""
@@ -59,20 +62,25 @@ class Expansion:
         self.step = float(np.copysign(self.radius, goal - gamma))
         self.reach = min(abs(goal - gamma) / self.radius, 1)
 
-        term = series.sum(shape.reward[chosen])
+        b = shape.reward[chosen]
+        term = series.sum(b)
+        scale = abs(series.sum(shape.size[chosen], ROUGH))
+        negligible = EPSILON * scale.min() / horizon
         following = shape.matrix @ term
-        size = shape.size + gamma * (shape.matrix @ abs(series.sum(shape.size[chosen])))
-        choice_values = [shape.reward + gamma * following]
-        for _ in range(DEGREE):
+        table = np.empty((DEGREE + 1, len(shape.state)))
+        table[0] = shape.reward + gamma * following
+        size = shape.size + gamma * (shape.matrix @ scale)
+        for power in range(1, DEGREE + 1):
             carried = self.step * following
-            term = series.sum(carried[chosen])
+            term = _sum_from_the_last(series, carried[chosen], b, term, negligible)
+            b = carried[chosen]
             following = shape.matrix @ term
-            choice_values.append(carried + gamma * following)
-            size += abs(choice_values[-1])
+            table[power] = carried + gamma * following
+            size += abs(table[power])
 
         own = chosen[shape.state]
-        table = np.array(choice_values)
-        self.coefficients = table - table[:, own]
+        table -= table.take(own, axis=1)
+        self.coefficients = table
         remainder = 2 * abs(term).max()
         self.tolerance = max(TIE, ROUNDING * horizon) * (size + size[own]) + remainder + TINY
 
@@ -120,3 +128,18 @@ class Expansion:
         if not loses.any():
             return None
         return self.discount(brentq(advantage, earlier[loses.argmax()], u, xtol=EPSILON))
+
+
+def _sum_from_the_last(series: Series, b: Floats, last_b: Floats, last_sum: Floats, negligible: float) -> Floats:
+    """The series' sum for `b`, given that for `last_b`. An error in b that is `negligible` does not matter.
+
+    Each term is more and more nearly a multiple of the one before. What is left over is small, so an iteration needs
+    few digits of it, and soon none.
+    """
+    largest = abs(last_b).argmax()
+    ratio = np.clip(b[largest] / last_b[largest], -SHRINKAGE, SHRINKAGE) if last_b[largest] else 0
+    left_over = b - ratio * last_b
+    size = abs(left_over).max()
+    if size <= negligible:
+        return np.asarray(ratio * last_sum)
+    return np.asarray(ratio * last_sum + series.sum(left_over, min(max(negligible / size, ROUNDING), COARSEST)))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rewardlab.arithmetic import counted
+from rewardlab.progress import counting, shows_progress
 from rewardlab.rewards.auditing.behaviour import aligned, figures, require_a_task
 from rewardlab.rewards.auditing.range_ends import EndFinder, RangeEnd
 from rewardlab.rewards.names import as_text, transition_names
@@ -110,6 +111,7 @@ def past(end: RangeEnd) -> str:
     return "another policy gains, by no more than rounding at first"
 
 
+@shows_progress("Moving the rewards")
 def reward_ranges(task: Task, groups: Mapping[str, PerRow] | None = None) -> RewardRanges:
     """How far each reward can move, with the others fixed, before the optimal policy stops being optimal.
 
@@ -158,7 +160,7 @@ def reward_ranges(task: Task, groups: Mapping[str, PerRow] | None = None) -> Rew
     directions = _by_value(task) if groups is None else _read_groups(task, groups)
     finder = EndFinder(task)
     if directions is None:
-        candidates = [_range(finder, name, direction) for name, direction in _close_calls(finder).items()]
+        candidates = _ranges(finder, _close_calls(finder))
         found = sorted(candidates, key=lambda candidate: candidate.margin)[:MOST_VALUES]
         scope = (
             f"The task has over {MOST_VALUES} distinct rewards. Of its {len(task.world):,} transitions, "
@@ -166,12 +168,16 @@ def reward_ranges(task: Task, groups: Mapping[str, PerRow] | None = None) -> Rew
             "are given. One that was not moved may be tighter."
         )
     else:
-        found = [_range(finder, name, direction) for name, direction in directions.items()]
+        found = _ranges(finder, directions)
         moved = counted(len(found), "distinct reward" if groups is None else "group")
         scope = f"{moved} and a constant were moved."
     found.append(_range(finder, CONSTANT, np.ones(len(task.world))))
     scope += " Each range holds while all other rewards stay fixed."
     return RewardRanges(finder.policy, {each.name: each for each in found}, scope)
+
+
+def _ranges(finder: EndFinder, directions: Mapping[str, Floats]) -> list[RewardRange]:
+    return [_range(finder, name, direction) for name, direction in counting(directions.items(), "rewards")]
 
 
 def _range(finder: EndFinder, name: str, direction: Floats) -> RewardRange:
