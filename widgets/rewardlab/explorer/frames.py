@@ -9,7 +9,6 @@ from numbers import Real
 from typing import Any, NamedTuple, TypeAlias
 
 from markupsafe import escape
-from plotly.utils import PlotlyJSONEncoder
 
 Figure: TypeAlias = dict[str, Any]
 
@@ -34,15 +33,6 @@ class Frame(NamedTuple):
     sentence: str
 
 
-class _Encoder(PlotlyJSONEncoder):
-    """The JSON encoder of plotly, which knows arrays and plotly's own objects, extended to fractions."""
-
-    def default(self, obj: Any) -> Any:
-        if isinstance(obj, Fraction):
-            return float(obj)
-        return super().default(obj)
-
-
 def escaped(words: object) -> str:
     """Text as plotly should be given it: HTML's special characters are escaped, and a newline is `<br>`."""
     return str(escape(words)).replace("\n", "<br>")
@@ -58,8 +48,21 @@ def coordinate(value: Any) -> Any:
 
 
 def as_json(data: Any) -> Any:
-    """`data` with its arrays, fractions and plotly objects turned into lists, floats and dictionaries."""
-    return json.loads(json.dumps(data, cls=_Encoder))
+    """`data` with its arrays, fractions and plotly objects turned into lists, floats and dictionaries.
+
+    JSON has no infinity and no NaN, so each becomes None.
+    """
+    text = json.dumps(data, default=_as_plain_data)
+    return json.loads(text, parse_constant=lambda _: None)
+
+
+def _as_plain_data(thing: Any) -> Any:
+    """A form that JSON can hold, for a fraction or for anything that plotly knows, such as an array or a date."""
+    if isinstance(thing, Fraction):
+        return float(thing)
+    from plotly.utils import PlotlyJSONEncoder  # slow to import, and most figures are plain data already
+
+    return PlotlyJSONEncoder().default(thing)
 
 
 def _as_dictionary(thing: Any) -> Any:

@@ -21,7 +21,7 @@ from rewardlab.explorer.steering import steering
 class _Library(anywidget.AnyWidget):
     """A widget that shows nothing, and only carries plotly.js to the browser."""
 
-    _esm = "export default {}"
+    _esm = assets.script("lab library")
     deflated = traitlets.Bytes().tag(sync=True)
 
 

@@ -65,12 +65,13 @@ class Shown(ABC):
 
     def _repr_mimebundle_(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         """What a notebook stores as a cell's output, in each format that it has, and the metadata for those."""
-        plain_text = {"text/plain": repr(self)}
         if os.environ.get(RECORD):
-            return {"text/html": self.element()} | plain_text, {}
+            return {"text/html": self.element(), "text/plain": repr(self)}, {}
         from anywidget._util import get_repr_metadata  # on Colab, it names the manager that can draw these widgets
 
+        # The view comes first, so that the browser loads plotly.js while the kernel draws the first frame.
         # ipywidgets 7, which Colab has, does not give a widget's bundle, so it is written out here.
         widget = {WIDGET_VIEW: {"version_major": 2, "version_minor": 0, "model_id": self.view.model_id}}
         # GitHub, and a notebook that is not trusted or has no kernel, cannot show a widget, and show this.
-        return widget | {"text/html": render("saved", summary=self.summary())} | plain_text, get_repr_metadata()
+        stand_ins = {"text/html": render("saved", summary=self.summary()), "text/plain": repr(self)}
+        return widget | stand_ins, get_repr_metadata()

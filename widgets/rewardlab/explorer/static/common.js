@@ -4,6 +4,11 @@ function make(tag, parent, properties = {}) {
   return parent.appendChild(Object.assign(document.createElement(tag), properties));
 }
 
+// Text that is the same is left alone, so that it is neither laid out nor announced again.
+function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
 const inflated = (bytes) => new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")));
 
 // Writes plotly's kind of text into `parent`. It keeps subscripts, superscripts, bold and italics, and no other tag.

@@ -1,17 +1,5 @@
 // The anywidget that shows frames sent by the kernel.
 
-// plotly.js runs once for the whole window, as a module, where no AMD loader can catch it.
-function loadPlotly(model) {
-  globalThis.rewardlabPlotly ??= model.widget_manager.get_model(model.get("library")).then(async (library) => {
-    const source = await inflated(library.get("deflated")).blob();
-    const parts = ["const define = undefined, module = {exports: {}}, exports = module.exports;\n", source, "\nexport default module.exports;"];
-    const url = URL.createObjectURL(new Blob(parts, { type: "text/javascript" }));
-    return (await import(url).finally(() => URL.revokeObjectURL(url))).default;
-  });
-  globalThis.rewardlabPlotly.catch(() => delete globalThis.rewardlabPlotly);
-  return globalThis.rewardlabPlotly;
-}
-
 // An ipywidgets slider has no name for a screen reader, and announces its index. Give it its label and real value.
 function announceValues(root) {
   for (const control of root.querySelectorAll(".rl-control")) {
@@ -49,7 +37,8 @@ async function render({ model, el }) {
   make("p", el, { className: "rl-sentence", role: "status" });
   let frame;
   const wheel = wheelOf(model, () => frame);
-  const figure = figureIn(el, await loadPlotly(model), wheel);
+  const Plotly = await loadPlotly(() => model.widget_manager.get_model(model.get("library")));
+  const figure = figureIn(el, Plotly, wheel);
   const show = () => figure.show((frame = JSON.parse(model.get("frame"))));
   model.on("change:frame", show);
   show();

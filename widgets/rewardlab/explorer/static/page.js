@@ -148,6 +148,7 @@ async function mountPicture(root) {
   const draw = () => {
     const figure = styled({ data, layout: { ...layout, ...size, showlegend: false, template: { layout: THEME.layout } } }, isDark(), 1);
     root.classList.toggle("rl-dark", isDark());
+    startModules(window.Plotly, figure);
     window.Plotly.react(plot, figure.data, figure.layout, { ...CONFIG, staticPlot: true });
   };
   Object.assign(plot.style, { width: `${size.width}px`, height: `${size.height}px` });

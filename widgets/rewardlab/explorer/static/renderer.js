@@ -1,7 +1,6 @@
 // Draws a frame, {figure, sentence}, on the page and in JupyterLab alike. It holds no mathematics.
 
 const NARROW = 520; // below this width in pixels, a figure's `layout.meta.narrow` overrides its layout
-const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false, typesetMath: false, doubleClick: false };
 const SYSTEM_DARK = matchMedia("(prefers-color-scheme: dark)");
 
 function isDark() {
@@ -36,6 +35,7 @@ function figureIn(element, Plotly, wheel = { controls: [] }) {
   const plot = element.querySelector(".rl-plot"), sentence = element.querySelector(".rl-sentence");
   const explorer = () => element.closest(".rl-explorer") ?? element;
   const isFull = () => document.fullscreenElement === explorer();
+  const plotFigure = plotterIn(plot, Plotly);
   let frame = null, drawnAs = "", keyedAs = "";
 
   const key = element.insertBefore(make("div", element, { className: "rl-key" }), sentence);
@@ -61,7 +61,7 @@ function figureIn(element, Plotly, wheel = { controls: [] }) {
 
   function draw() {
     explorer().classList.toggle("rl-dark", isDark());
-    fullButton.textContent = isFull() ? "Leave full screen" : "Full screen";
+    setText(fullButton, isFull() ? "Leave full screen" : "Full screen");
     if (!frame?.figure || !plot.clientWidth) return;
     const width = plot.clientWidth, narrow = width < NARROW;
     const { meta, ...wide } = frame.figure.layout;
@@ -73,7 +73,7 @@ function figureIn(element, Plotly, wheel = { controls: [] }) {
     const figure = styled({ data: frame.figure.data, layout }, isDark(), scale);
     for (const trace of figure.data) if (trace.meta === "keyed") trace.showlegend = false;
     drawnAs = appearance();
-    Plotly.react(plot, figure.data, { ...figure.layout, height: plot.clientHeight }, CONFIG);
+    plotFigure({ data: figure.data, layout: { ...figure.layout, height: plot.clientHeight } });
     if (!tables.hidden) fillTables(tables, plot, meta?.panels ?? []);
   }
 
@@ -89,8 +89,7 @@ function figureIn(element, Plotly, wheel = { controls: [] }) {
   return {
     show(next) {
       frame = next;
-      const text = frame.error ?? frame.sentence;
-      if (sentence.textContent !== text) sentence.textContent = text;
+      setText(sentence, frame.error ?? frame.sentence);
       element.classList.toggle("rl-failed", "error" in frame);
       draw();
     },
