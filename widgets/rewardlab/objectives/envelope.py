@@ -4,6 +4,8 @@ This is done in floats, so detail that is tiny beside the whole front would be l
 smaller than the others' therefore get a close-up, in units of their own.
 """
 
+from collections.abc import Iterator
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -88,24 +90,34 @@ def vertices(points: list[Point]) -> list[Point]:
     points = undominated_points(points)
     values = values_of(points)
     detail = _scales(points).detail
-    kept = list(range(len(points)))
-    for candidate in range(len(points)):
-        others = [other for other in kept if other != candidate]
-        offsets = (values[others] - values[candidate]) / detail[candidate]
-        if others and _largest_lead(offsets) <= MARGIN:
-            kept.remove(candidate)
-    return [points[i] for i in kept]
+    is_kept = np.full(len(points), True)
+    for candidate, likely_weights in enumerate(_central_weights(points)):
+        is_kept[candidate] = False
+        offsets = (values[is_kept] - values[candidate]) / detail[candidate]
+        is_kept[candidate] = not len(offsets) or _leads(offsets, likely_weights * detail[candidate])
+    return [points[i] for i in np.flatnonzero(is_kept)]
+
+
+def _central_weights(points: list[Point]) -> Iterator[Floats]:
+    """For each point, the sum of the corners at which it is the best. If it is a vertex, it leads there."""
+    corners = np.array(list(corner_weights(points).values()))
+    envelope = reduce(np.maximum, (corners @ point.values for point in points))
+    for point in points:
+        yield corners[corners @ (point.values + MARGIN / 10 * point.size) >= envelope].sum(axis=0)
+
+
+def _leads(others: Floats, likely_weights: Floats) -> bool:
+    """Whether some weights put the origin ahead of all the `others` by more than `MARGIN`."""
+    distances = abs(others).max(axis=1, keepdims=True)
+    others = others / np.maximum(distances, 1)  # only a far point's direction matters
+    if -(others @ likely_weights).max() > MARGIN * likely_weights.sum():
+        return True
+    return _largest_lead(others) > MARGIN
 
 
 def _largest_lead(others: Floats) -> float:
-    """The most by which some weights put the origin ahead of all the `others`.
-
-    It is the largest m such that w·p + m ≤ 0 for every other point p, with w in the simplex.
-    """
+    """The largest m such that w·p + m ≤ 0 for every p among the `others`, with w in the simplex."""
     count, objectives = others.shape
-    distances = abs(others).max(axis=1, keepdims=True)
-    others = others / np.maximum(distances, 1)  # only a far point's direction matters
-
     # The variables are the weights w, and then m.
     result = linprog(
         c=np.append(np.zeros(objectives), -1),

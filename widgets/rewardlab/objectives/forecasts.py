@@ -32,9 +32,9 @@ def quick_forecast(bounds: Bounds, enough: float) -> float:
         return 0
     directions = np.random.default_rng(0).dirichlet(np.ones(len(widths)), FEW_DIRECTIONS)
     directions /= np.where(widths > 0, widths, np.inf)
-    plans = [planner.plan(weights / weights.max()).chosen for weights in directions]
-    sets = bounds.swept(np.stack([planner.state_values(chosen) for chosen in plans], axis=1), sweeps=1)
-    return _count(bounds, sets, [planner.point(chosen) for chosen in plans], directions, enough)
+    optima = [planner.optimum(weights / weights.max()) for weights in directions]
+    sets = bounds.swept(np.stack([planner.state_values(point.chosen) for point in optima], axis=1), sweeps=1)
+    return _count(bounds, sets, optima, directions, enough)
 
 
 def forecast(bounds: Bounds, sets: StateSets, vertices: list[Point], enough: float) -> float:

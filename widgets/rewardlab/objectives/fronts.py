@@ -229,7 +229,9 @@ def solve_lexicographic(task: Task, order: Sequence[str] | None = None) -> Lexic
     order = order or names
     task.require_objectives(order)
 
-    axes = np.eye(len(names))
-    for name in counting(order, "objectives"):
-        point = planner.keep_the_best(axes[names.index(name)])
+    *earlier, last = np.eye(len(names))[[names.index(name) for name in order]]
+    for weights in counting(earlier, "objectives"):
+        if not planner.has_one_policy:
+            planner.keep_the_best(weights)
+    point = planner.point(planner.bellman.first) if planner.has_one_policy else planner.optimum(last)
     return Lexicographic(Rules(planner.policy(point)), point.values)

@@ -6,17 +6,18 @@ not, planning at that corner gives a new point.
 """
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
-from tqdm import tqdm
 
-from rewardlab.objectives.envelope import corner_weights, vertices
+from rewardlab.objectives.envelope import corner_weights, values_of, vertices
+from rewardlab.progress import counting
 from rewardlab.rounding import ROUNDING
 from rewardlab.tasks.dynamics import Flags, Floats, Indices
 from rewardlab.tasks.planning.weighted import Point, WeightedPlanner
 
 MAX_POINTS = 1_000
-"""The most points of a front. Each takes a round of planning, and a linear programme over all the others."""
+"""The most points of a front. Each takes about two rounds of planning."""
 
 MAX_CORNERS = 300_000
 """The most corners to check in one round. With six objectives, there are many times more corners than points."""
@@ -27,25 +28,57 @@ MAX_REMEMBERED_STATES = 100_000
 BATCH_SIZE = 64
 """Corners are checked this many at a time, so that later batches gain from the policies that earlier ones found."""
 
-QUIET_SECONDS = 3
-"""A search that ends sooner than this shows no progress bar."""
+NEIGHBOURS = 4
+"""Planning at a corner is told of this many of the best points there."""
+
+MANY_STATES = 300
+"""With more states than this, plans are slow enough that it pays to ask first whether the front is too large."""
+
+SURE = math.log(10_000)
+DOUBTFUL = math.log(1 / 5)
+"""A front is refused when a sample's likelihood ratio reaches the first of these, and tried at the second."""
 
 
 def mixed_vertices(planner: WeightedPlanner) -> list[Point]:
     """Each vertex of the front, with a deterministic policy that achieves it."""
     search = _LinearSupport(planner)
-    corners = np.eye(len(planner.payoff))  # at first, each objective by itself
-    with tqdm(desc="Finding the front", unit=" corners", delay=QUIET_SECONDS, leave=False) as progress:
-        while len(corners):
-            for batch in np.array_split(corners, math.ceil(len(corners) / BATCH_SIZE)):
-                search.check(batch)
-                progress.update(len(batch))
-            corners = search.new_corners()
-            if len(search.points) > MAX_POINTS or len(corners) > MAX_CORNERS:
-                raise ValueError(
-                    f"The front has more than {MAX_POINTS:,} vertices or {MAX_CORNERS:,} faces, which is the limit."
-                )
+    search.check(np.eye(len(planner.payoff)))  # at first, each objective by itself
+    if len(planner.world.states) > MANY_STATES and _has_too_many_vertices(planner, search.points):
+        raise _too_large()
+    for _ in counting(search.checked_corners(), "corners"):
+        if len(search.points) > MAX_POINTS:
+            raise _too_large()
     return vertices(search.points)
+
+
+def _too_large() -> ValueError:
+    return ValueError(
+        f"The front has more than {MAX_POINTS:,} vertices or {MAX_CORNERS:,} faces, which is the limit. "
+        "Solve task.weighted(weights) for the weights that interest you, or use solve_constrained."
+    )
+
+
+def _has_too_many_vertices(planner: WeightedPlanner, extremes: list[Point]) -> bool:
+    """Wald's sequential test, on a line of weights that is cut into four times `MAX_POINTS` pieces.
+
+    Within the limit, the optimum can change in at most a quarter of the pieces. We try random ones, and weigh that
+    against a change in half of them. The chance of refusing a front that is within the limit is below 1 in 10,000.
+    """
+    widths = np.ptp(values_of(extremes), axis=0)
+    if np.count_nonzero(widths) < 2:
+        return False
+    first, *others = np.diag(1 / np.where(widths > 0, widths, 1))[widths > 0]
+    line = np.linspace(first, np.mean(others, axis=0), 4 * MAX_POINTS + 1)
+    line /= line.max(axis=1, keepdims=True)
+    evidence = 0.0
+    for piece in np.random.default_rng(0).permutation(4 * MAX_POINTS):
+        before = planner.optimum(line[piece], extremes)
+        after = planner.optimum(line[piece + 1], [before])
+        has_changed = line[piece + 1] @ (after.values - after.error - before.values - before.error) > 0
+        evidence += math.log((1 / 2) / (1 / 4) if has_changed else (1 / 2) / (3 / 4))
+        if not DOUBTFUL < evidence < SURE:
+            break
+    return evidence >= SURE
 
 
 class _LinearSupport:
@@ -54,10 +87,22 @@ class _LinearSupport:
     def __init__(self, planner: WeightedPlanner) -> None:
         self.planner = planner
         self.points: list[Point] = []
+        self._highest_values = np.zeros((0, len(planner.payoff)))  # of each point, given its rounding errors
         self._corners_given: set[bytes] = set()
         self._state_values: dict[bytes, Floats] = {}  # for each policy that is remembered: states × objectives
 
-    def new_corners(self) -> Floats:
+    def checked_corners(self) -> Iterator[Floats]:
+        """Check corners until the envelope has no new ones, and give each when it is done."""
+        corners = self._new_corners()
+        while len(corners):
+            if len(corners) > MAX_CORNERS:
+                raise _too_large()
+            for batch in np.array_split(corners, math.ceil(len(corners) / BATCH_SIZE)):
+                self.check(batch)
+                yield from batch
+            corners = self._new_corners()
+
+    def _new_corners(self) -> Floats:
         """The corners of the present envelope that no earlier call has given."""
         corners = corner_weights(self.points)
         new = [weights for key, weights in corners.items() if key not in self._corners_given]
@@ -67,12 +112,13 @@ class _LinearSupport:
     def check(self, corners: Floats) -> None:
         """Plan at each corner that needs it, and keep any point that raises the envelope."""
         for weights in corners[~self._are_settled(corners)]:
-            chosen = self.planner.plan(weights, method="auto").chosen
-            point = self.planner.point(chosen)
+            best_there = np.argsort(self._highest_values @ weights)[-NEIGHBOURS:]
+            point = self.planner.optimum(weights, known=[self.points[i] for i in best_there])
             least_value = weights @ (point.values - point.error)
             if not self.points or least_value > self._envelope(weights[None])[0]:
                 self.points.append(point)
-            self._remember(chosen)
+                self._highest_values = np.vstack([self._highest_values, point.values + point.error])
+            self._remember(point.chosen)
 
     def _remember(self, chosen: Indices) -> None:
         key = chosen.tobytes()
@@ -82,8 +128,7 @@ class _LinearSupport:
 
     def _envelope(self, corners: Floats) -> Floats:
         """At each corner, the highest weighted value that the points may have, given their rounding errors."""
-        highest_values = np.array([point.values + point.error for point in self.points])
-        return np.asarray((highest_values @ corners.T).max(axis=0))
+        return np.asarray((self._highest_values @ corners.T).max(axis=0))
 
     def _are_settled(self, corners: Floats) -> Flags:
         """For each corner, whether the remembered policies show that planning there would find nothing new.

@@ -14,7 +14,7 @@ import numpy as np
 from rewardlab.arithmetic import ConvergenceError, Number, as_float
 from rewardlab.objectives.fronts import Front
 from rewardlab.objectives.polytopes import Polytope
-from rewardlab.tasks.dynamics import Dynamics, Floats, Indices
+from rewardlab.tasks.dynamics import Dynamics, Flags, Floats, Indices
 from rewardlab.tasks.planning.evaluation import TOLERANCE
 from rewardlab.tasks.planning.linear import TINY
 from rewardlab.tasks.planning.occupancies import objective_values, payoffs
@@ -44,17 +44,20 @@ class Interview:
 
         The gap w·(u − v) is linear in w. So if it has one sign at every corner, it has that sign for all plausible w.
         """
-        gaps = self.plausible.corners @ (u - v)
-        negligible = self.plausible.corners @ slack
-        if (gaps >= -negligible).all():
-            return True
-        if (gaps <= negligible).all():
-            return False
+        is_as_good, is_no_better = self.already_known(u, v, slack)
+        if is_as_good or is_no_better:
+            return bool(is_as_good)
 
         answer = self._ask(u, v)
         better_less_worse = u - v if answer else v - u
-        self.plausible.cut(better_less_worse / abs(gaps).max())
+        self.plausible.cut(better_less_worse / abs(self.plausible.corners @ (u - v)).max())
         return answer
+
+    def already_known(self, u: Floats, v: Floats, slack: Floats) -> tuple[Flags, Flags]:
+        """Whether u is surely as good as v, and whether it is surely no better. Each may be pairs × objectives."""
+        gaps = self.plausible.corners @ (u - v).T
+        negligible = self.plausible.corners @ slack.T
+        return np.asarray((gaps >= -negligible).all(axis=0)), np.asarray((gaps <= negligible).all(axis=0))
 
     def _ask(self, u: Floats, v: Floats) -> bool:
         answer = self.prefer(u.copy(), v.copy())
@@ -201,12 +204,38 @@ def _preferred_choices(
     world: Dynamics, interview: Interview, chosen: Indices, action_values: Floats, slacks: Floats
 ) -> Indices:
     """The winner of a knock-out in each state. The choice that is `chosen` now leads at first, and so wins any tie."""
-    leaders = chosen.tolist()
-    for challenger, state in enumerate(world.choice_state.tolist()):
-        leader = leaders[state]
-        if challenger == leader:
-            continue
-        slack = np.maximum(slacks[leader], slacks[challenger])
-        if not interview.is_as_good(action_values[leader], action_values[challenger], slack):
-            leaders[state] = challenger
-    return np.array(leaders)
+    firsts = np.searchsorted(world.choice_state, np.arange(len(chosen) + 1))
+    leaders = chosen.copy()
+    states = np.arange(len(chosen))
+    while len(states):
+        # All these states play at once. Questions are asked in the order of the states, so from the first that needs
+        # one, they must wait for its answers.
+        winners, needs_a_question = _knock_outs(interview, chosen[states], firsts[states[0] :], action_values, slacks)
+        leaders[states] = winners
+        if not needs_a_question.any():
+            break
+        state = states[needs_a_question.argmax()]
+        leader = chosen[state]
+        for challenger in range(firsts[state], firsts[state + 1]):
+            slack = np.maximum(slacks[leader], slacks[challenger])
+            if not interview.is_as_good(action_values[leader], action_values[challenger], slack):
+                leader = challenger
+        leaders[state] = leader
+        states = states[states > state]
+    return leaders
+
+
+def _knock_outs(
+    interview: Interview, leaders: Indices, firsts: Indices, action_values: Floats, slacks: Floats
+) -> tuple[Indices, Flags]:
+    """Each state's winner by the answers so far, and whether those leave it open. Its choices lie between `firsts`."""
+    needs_a_question = np.zeros(len(leaders), dtype=bool)
+    for turn in range(np.diff(firsts).max()):
+        challengers = firsts[:-1] + turn
+        challengers = np.where(challengers < firsts[1:], challengers, leaders)  # to meet itself changes nothing
+        slack = np.maximum(slacks.take(leaders, axis=0), slacks.take(challengers, axis=0))
+        leading = action_values.take(leaders, axis=0)
+        wins, loses = interview.already_known(leading, action_values.take(challengers, axis=0), slack)
+        needs_a_question |= ~wins & ~loses
+        leaders = np.where(wins, leaders, challengers)
+    return leaders, needs_a_question

@@ -8,9 +8,11 @@ linear programme.
 from dataclasses import dataclass
 
 from rewardlab.arithmetic import show
-from rewardlab.objectives.fronts import ideal_point
+from rewardlab.objectives.envelope import values_of
+from rewardlab.progress import shows_progress
 from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.planning.constraints import Programme
+from rewardlab.tasks.planning.weighted import WeightedPlanner
 from rewardlab.tasks.policies import Policy
 from rewardlab.tasks.task import Task
 
@@ -40,6 +42,7 @@ class Compromise:
         return f"Compromise(regret {show(round(self.regret, 4), 4)})"
 
 
+@shows_progress("Finding the least regret")
 def minimax_regret(task: Task) -> Compromise:
     """The policy whose worst regret, over all weights that are not negative and sum to 1, is least.
 
@@ -75,8 +78,10 @@ def minimax_regret(task: Task) -> Compromise:
     >>> found.values.round(6), found.ideal
     (array([0.75, 0.25]), array([1. , 0.5]))
     """
-    ideal = ideal_point(task)
-    least_regret = Programme(task, ideal).fall_short()
+    planner = WeightedPlanner(task)
+    extremes = planner.extremes()
+    ideal = values_of(extremes).diagonal().copy()
+    least_regret = Programme(planner, ideal, known=extremes).fall_short()
     # That can leave slack in the objectives that are not the worst. A second stage takes it up.
     pareto_optimal = least_regret.maximise(1 / least_regret.sizes)
     policy, values = pareto_optimal.best()

@@ -13,11 +13,13 @@ that none does.
 """
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from rewardlab.arithmetic import TYPED_DIGITS, ConvergenceError, Number, as_float
+from rewardlab.progress import shows_progress
 from rewardlab.rounding import ROUNDING
 from rewardlab.tasks.dynamics import Flags, Floats
 from rewardlab.tasks.endings import EndlessLoopError
@@ -26,6 +28,7 @@ from rewardlab.tasks.planning.evaluation import TOLERANCE
 from rewardlab.tasks.planning.improvement import PayingLoopError, rounds
 from rewardlab.tasks.planning.master import Column, Floor, Master
 from rewardlab.tasks.planning.occupancies import objective_values
+from rewardlab.tasks.planning.rehearsal import promising_weights
 from rewardlab.tasks.planning.weighted import Point, WeightedPlanner
 from rewardlab.tasks.policies import PolicyMapping, from_probabilities
 from rewardlab.tasks.task import Task
@@ -48,13 +51,15 @@ class Programme:
     There is one hidden objective after the task's own: the chance of resting in a state that `best` has found awkward.
     """
 
-    def __init__(self, task: Task, floors: Floats) -> None:
-        self.task = task
-        self.planner = WeightedPlanner(task)
+    def __init__(self, planner: WeightedPlanner, floors: Floats, known: Sequence[Point] = ()) -> None:
+        """Optima that are already `known` are the first columns."""
+        self.task = planner.task
+        self.planner = planner
         self._axes = np.eye(len(floors) + 1)
         self._floors = [Floor(self._axes[i], floor) for i, floor in enumerate(floors) if floor > -np.inf]
-        self._awkward = np.zeros(len(task.states), dtype=bool)
-        self._columns = [self._best_column(np.zeros(len(self._axes)))]
+        self._awkward = np.zeros(len(self.task.states), dtype=bool)
+        first_points = known or [planner.optimum(np.zeros(len(floors)))]
+        self._columns = [Column(point, is_lap=False, awkward=self._awkward) for point in first_points]
         self._shares = np.zeros(0)
 
     def maximise(self, gain: Floats) -> Self:
@@ -131,7 +136,12 @@ class Programme:
     def _generate(self, gain: Floats, floors: Sequence[Floor], may_fall: bool = False) -> bool:
         """Find the best shares of the columns, adding columns until none helps. False if the floors cannot be met."""
         largest = np.append(abs(self.planner.payoff).max(axis=1), 1)
-        master = Master(gain, floors, largest, lenient=not may_fall, may_fall=may_fall)
+        new_master = partial(Master, gain, floors, largest, may_fall=may_fall)
+        if self.planner.is_large and not self.planner.mixes_slowly:
+            for weights in promising_weights(self.planner, new_master(lenient=not may_fall), self._columns):
+                self._columns.append(self._best_column(weights))
+
+        master = new_master(lenient=not may_fall)
         master.add(self._columns)
         for _ in rounds():
             column = self._best_column(master.priced_weights)
@@ -143,7 +153,7 @@ class Programme:
             raise ConvergenceError("The constrained solver reached its limit of iterations before it converged.")
         self._shares = master.shares
         if master.lenient and master.simplex.feasible:
-            self._tidy(Master(gain, floors, largest, lenient=False, may_fall=False))
+            self._tidy(new_master(lenient=False))
         return master.simplex.feasible
 
     def _tidy(self, strict: Master) -> None:
@@ -157,9 +167,10 @@ class Programme:
 
     def _best_column(self, weights: Floats) -> Column:
         """The optimal policy for these weights, or a lap of a loop that gains without bound under them."""
+        known = [column.point for column in self._columns if not column.is_lap]
+        resting = weights[-1] * self._awkward if self._awkward.any() else None
         try:
-            plan = self.planner.plan(weights[:-1], resting=weights[-1] * self._awkward)
-            return Column(self.planner.point(plan.chosen), is_lap=False, awkward=self._awkward)
+            return Column(self.planner.optimum(weights[:-1], known, resting), is_lap=False, awkward=self._awkward)
         except PayingLoopError as error:
             return Column(self.planner.lap(error.loop), is_lap=True, awkward=self._awkward)
 
@@ -217,6 +228,7 @@ class Constrained(NamedTuple):
     values: dict[str, float]
 
 
+@shows_progress("Planning under constraints")
 def solve_constrained(task: Task, maximise: str, at_least: Mapping[str, Number]) -> Constrained:
     """Solve a constrained MDP: maximise one objective, while the start values of others reach their floors.
 
@@ -259,7 +271,7 @@ def solve_constrained(task: Task, maximise: str, at_least: Mapping[str, Number])
     gain = np.array([name == maximise for name in names], float)
     floors = np.array([asked.get(name, -np.inf) for name in names])
     try:
-        policy, values = Programme(task, floors).maximise(gain).best()
+        policy, values = Programme(WeightedPlanner(task), floors).maximise(gain).best()
     except InfeasibleError as error:
         raise InfeasibleError(f"{error} They ask for at least {asked}.") from None
     without_rounding_noise = [float(f"{value:.{TYPED_DIGITS}g}") for value in values]

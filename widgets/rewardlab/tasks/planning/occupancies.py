@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rewardlab.progress import shows_progress
 from rewardlab.rounding import cancelled
 from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.endings import Endings, classify, expected_reward
@@ -11,6 +12,7 @@ from rewardlab.tasks.policies import Chain, Policy, mean_over_mixture
 from rewardlab.tasks.task import Task
 
 
+@shows_progress("Finding the occupancy")
 def occupancy(task: Task, policy: Policy) -> Floats:
     """The occupancy measure: the expected discounted number of times that each row is taken, from the start.
 
@@ -51,6 +53,7 @@ def occupancy(task: Task, policy: Policy) -> Floats:
     return mean_over_mixture(policy, occupancy_of)
 
 
+@shows_progress("Evaluating the policy")
 def objective_values(task: Task, policy: Policy) -> Floats:
     """The start value of a policy in each objective.
 
