@@ -39,3 +39,12 @@ def test_lab_buttons_answer_and_undo():
     ]:
         button.click()
         assert json.loads(view.plot.frame)["sentence"] == sentence
+
+
+def test_each_turn_is_found_once_and_a_frame_is_the_callers_own():
+    asked = []
+    dialogue = Dialogue(lambda n: asked.append(n) or coin(n), 0)
+    for count in range(4):
+        dialogue.frame(*["Heads"] * count).figure["data"][-1]["y"].append(1)
+    assert dialogue.frame("Tails").figure["data"][-1]["y"] == [0]
+    assert asked == [0, 1, 2, 3]

@@ -11,22 +11,25 @@ from rewardlab.publishing.sources import ROOT
 
 
 def every_frame(explorer):
+    """How many frames there are, and the frames one at a time. A list of them all keeps the garbage collector busy."""
     if isinstance(explorer, rl.Explorer):
-        return [explorer.frame(**values) for values in explorer.grid()]
-    return [frame for frame, _ in explorer.turns().values()]
+        return explorer.size, (explorer.frame(**values) for values in explorer.grid())
+    turns = explorer.turns()
+    return len(turns), (frame for frame, _ in turns.values())
 
 
 @pytest.mark.parametrize("name", sorted({*rl.figures.__all__} - {"diagnosis_box"}))
 def test_whole_grid(name):
-    explorer = getattr(rl.figures, name)()
-    frames = every_frame(explorer)
-    for figure, sentence in frames:
+    count, frames = every_frame(getattr(rl.figures, name)())
+    sentences = set()
+    for number, (figure, sentence) in enumerate(frames):
         assert figure["data"]
         assert sentence.rstrip("”").endswith((".", "?"))
         assert not re.search(r"\b(nan|None|Fraction)\b|np\.|\d\.\d{11}", sentence)
-    assert len(frames) == 1 or len({sentence for _, sentence in frames}) > 1
-    for figure, _ in (frames[0], frames[len(frames) // 2], frames[-1]):
-        go.Figure(figure)  # plotly's own validation, which plain dictionaries skip
+        sentences.add(sentence)
+        if number in (0, count // 2, count - 1):
+            go.Figure(figure)  # plotly's own validation, which plain dictionaries skip
+    assert count == 1 or len(sentences) > 1
 
 
 def test_the_text_box_answers_in_lab_and_keeps_text_as_text():

@@ -11,7 +11,7 @@ from rewardlab.figures.discounting.contraction import contraction_by_trace
 from rewardlab.figures.discounting.error_bound import fixed_point_fit
 from rewardlab.figures.discounting.lead_limit import find_limit
 from rewardlab.figures.discounting.race import SHIFTS, find_lead
-from rewardlab.figures.discounting.sampled_paths import find_sampled_paths
+from rewardlab.figures.discounting.sampled_paths import find_learner, find_sampled_paths
 from rewardlab.figures.discounting.varying_traces import find_contraction
 from rewardlab.figures.discounting.weight_paths import find_expected_path, find_weightings
 
@@ -153,7 +153,7 @@ def test_bairds_star_starts_where_the_reader_says():
 @pytest.mark.parametrize(("emphatic", "a"), [(False, -0.2), (True, 3.4)])
 @pytest.mark.parametrize("step_size", [0.002, 0.05])
 def test_the_expected_path_has_the_published_rate(emphatic, a, step_size):
-    found = find_sampled_paths(rl.worlds.theta_to_two_theta(), emphatic, step_size, steps=40, runs=3)
+    found = find_sampled_paths(find_learner(rl.worlds.theta_to_two_theta(), emphatic), step_size, steps=40, runs=3)
     assert found.expected == pytest.approx((1 - step_size * a) ** np.arange(41))
     assert len(set(found.sampled[:, -1])) == 3
 
@@ -166,7 +166,7 @@ def test_with_no_randomness_each_run_follows_the_update_rule(emphatic):
         follow_on = 2 - 0.5**step if emphatic else 1
         weights.append(weights[-1] + 0.1 * follow_on * (2 + 0.5 * weights[-1] - weights[-1]))
 
-    found = find_sampled_paths(rl.Prediction(task, {}, [1]), emphatic, 0.1, steps=10, runs=2)
+    found = find_sampled_paths(find_learner(rl.Prediction(task, {}, [1]), emphatic), 0.1, steps=10, runs=2)
     assert found.recorded_steps.tolist() == list(range(11))
     assert found.sampled == pytest.approx(np.array([weights, weights]))
 

@@ -74,14 +74,23 @@ def _most_visited(state_weights: Floats) -> Indices:
     return np.argsort(-state_weights, kind="stable")[:count]
 
 
-def _fit_panel(names: list[str], values: Floats, estimates: Floats) -> Panel:
+class Dots(NamedTuple):
+    """The states that get a dot: their `names`, their true `values`, and the `texts` of those values."""
+
+    names: list[str]
+    values: Floats
+    texts: list[str]
+
+
+def _fit_panel(dots: Dots, estimates: Floats) -> Panel:
     """The axes hold still, unless an estimate would be off them."""
+    names, values, texts = dots
     usual_low, usual_high = ends(values, 0.2)
     low, high = ends([*values, *estimates], 0.05)
     limits = (min(low, usual_low), max(high, usual_high))
     hover = []
-    for name, value, estimate in zip(names, values, estimates, strict=True):
-        hover.append(f"{name}: estimate {show(estimate, 2)}, true value {show(value, 2)}")
+    for name, text, estimate in zip(names, texts, estimates, strict=True):
+        hover.append(f"{name}: estimate {show(estimate, 2)}, true value {text}")
     panel = Panel("The TD fixed point", x=axis("true value", *limits), y=axis("estimate", *limits), square=True)
     panel.line(limits, limits, GREY, 1.5, "dot")
     name = "a state" if len(names) < MAX_DOTS else f"one of the {MAX_DOTS} most visited states"
@@ -189,10 +198,11 @@ def error_bound(task: Task | None = None, policy: Policy | None = None, features
     state_weights = LambdaOperator(task, policy).weights("stationary", policy)
     shown = _most_visited(state_weights)
     names = [layout_of(task.world).place(task.states[index]) for index in shown]
+    dots = Dots(names, values[shown], [show(value, 2) for value in values[shown]])
 
     def draw(trace: float) -> tuple[Figure, str]:
         found = fixed_point_fit(problem, trace, state_weights)
-        panels = _fit_panel(names, values[shown], found.estimates[shown]), _multiples_panel(found)
+        panels = _fit_panel(dots, found.estimates[shown]), _multiples_panel(found)
         return figure(*panels, height=220, narrow=(200, 160)), _error_sentence(found, trace)
 
     return explore(draw, trace=Slider(TRACES, value=0.9, label="Trace parameter λ"))

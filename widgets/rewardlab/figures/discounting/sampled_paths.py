@@ -1,5 +1,6 @@
 """Sampled runs of off-policy TD and of emphatic TD, beside the path of their expected updates."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from rewardlab.figures.discounting.diverging import (
 from rewardlab.figures.shared.axes import ends
 from rewardlab.figures.shared.quantities import require_at_least_one
 from rewardlab.progress import counting
-from rewardlab.tasks.analysis.approximation import SINGULAR, Prediction, td_fixed_point
+from rewardlab.tasks.analysis.approximation import SINGULAR, FixedPoint, Prediction, td_fixed_point
 from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.learning.prediction import td
 from rewardlab.worlds.chains import theta_to_two_theta
@@ -64,8 +65,12 @@ def sampled_paths(problem: Prediction | None = None, steps: int = 300, runs: int
     require_at_least_one(steps, "steps")
     require_at_least_one(runs, "runs")
 
+    @cache
+    def learner(emphatic: bool) -> Learner:
+        return find_learner(problem, emphatic)
+
     def draw(emphatic: bool, step_size: float) -> tuple[Figure, str]:
-        found = before_overflow(lambda count: find_sampled_paths(problem, emphatic, step_size, count, runs), steps)
+        found = before_overflow(lambda count: find_sampled_paths(learner(emphatic), step_size, count, runs), steps)
         return _draw_sampled_paths(found), _describe_sampled_paths(found)
 
     return explore(
@@ -73,6 +78,26 @@ def sampled_paths(problem: Prediction | None = None, steps: int = 300, runs: int
         emphatic=Choice({"TD": False, "emphatic TD": True}, label="Method"),
         step_size=Slider(STEP_SIZES, value=0.01, label="Step size α"),
     )
+
+
+class Learner(NamedTuple):
+    """TD or `emphatic` TD on a `problem`, and the `system` of its expected update.
+
+    Its `fixed_point` is the first weight in the solution of Aw = b, or None unless there is exactly one solution.
+    """
+
+    problem: Prediction
+    emphatic: bool
+    system: FixedPoint
+    fixed_point: float | None
+
+
+def find_learner(problem: Prediction, emphatic: bool) -> Learner:
+    """All that does not depend on the step size."""
+    system = td_fixed_point(*problem, weighting="emphasis" if emphatic else "stationary")
+    has_one_solution = np.linalg.cond(system.A) < 1 / SINGULAR
+    fixed_point = float(system.weights[0]) if has_one_solution else None
+    return Learner(problem._replace(features=system.features), emphatic, system, fixed_point)
 
 
 class SampledPaths(NamedTuple):
@@ -105,9 +130,9 @@ class SampledPaths(NamedTuple):
     name: str
 
 
-def find_sampled_paths(problem: Prediction, emphatic: bool, step_size: float, steps: int, runs: int) -> SampledPaths:
+def find_sampled_paths(learner: Learner, step_size: float, steps: int, runs: int) -> SampledPaths:
     """The expected path and some sampled `runs`, all from weights of 1."""
-    system = td_fixed_point(*problem, weighting="emphasis" if emphatic else "stationary")
+    problem, emphatic, system, fixed_point = learner
     start = np.ones(len(system.b))
     expected = system.path(start, step_size, steps)
 
@@ -116,8 +141,6 @@ def find_sampled_paths(problem: Prediction, emphatic: bool, step_size: float, st
         run = td(*problem, emphatic=emphatic, step_size=step_size, steps=steps, start=start, seed=seed)
         sampled.append(run.path[:, 0])
 
-    has_one_solution = np.linalg.cond(system.A) < 1 / SINGULAR
-    fixed_point = float(system.weights[0]) if has_one_solution else None
     name = "w" if len(start) == 1 else "w₁"
     return SampledPaths(emphatic, step_size, expected[:, 0], run.steps, np.array(sampled), fixed_point, name)
 

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cache
 from typing import Any, NamedTuple
 
 from rewardlab.arithmetic import Number, listed, rounded_outward, show
@@ -53,17 +54,21 @@ def interview(transitions: Sequence[Transition] = ("fare", "wait"), tolerance: N
     """
     names = Interview(transitions, tolerance).transitions  # this also checks the arguments
 
+    @cache
+    def progress_after(answers: tuple[int, ...]) -> Progress:
+        return find_progress(names, tolerance, answers)
+
     def reply(before: Progress, answers: tuple[int, ...]) -> Answer:
         """Where the last of `answers` leads."""
         try:
-            after = find_progress(names, tolerance, answers)
+            after = progress_after(answers)
         except ElicitationError as error:
             return Answer(_State(key=before.has_estimates, answers=answers[:-1], refusal=_refusal(error)))
         completed = find_completed(before, after)
         return Answer(_State(after.key, answers), _marks(before, after, completed), _note(completed))
 
     def turn(state: _State) -> Turn:
-        progress = find_progress(names, tolerance, state.answers)
+        progress = progress_after(state.answers)
         replies = {}
         if state.refusal:
             top = notice_panel("No reward fits these answers", "✗", ORANGE)
