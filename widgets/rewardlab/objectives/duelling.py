@@ -74,11 +74,9 @@ class Duels:
         self.margins = margins_among(self.lotteries, winner)
 
     def _read_lottery(self, name: str, lottery: Mapping[Any, Number]) -> Chances:
-        chances: Chances = {}
-        for given, probability in lottery.items():
-            outcome = _text_as_numbers(given) if self.winner is pareto_winner else given
-            chance = in_unit_interval(probability, f"A probability of {name!r}")
-            chances[outcome] = chances.get(outcome, 0) + chance
+        outcomes = map(_text_as_numbers, lottery) if self.winner is pareto_winner else lottery
+        what = f"A probability of {name!r}"
+        chances = _added_up(zip(outcomes, (in_unit_interval(chance, what) for chance in lottery.values()), strict=True))
         total = sum(float(chance) for chance in chances.values())
         if abs(total - 1) > SUM_TOLERANCE:
             raise ValueError(f"The probabilities of {name!r} sum to {total:.12g}, not 1.")
@@ -241,6 +239,17 @@ class Duels:
         return np.asarray(mixtures.cumsum(axis=0) / rounds_so_far[:, None])
 
 
+def _added_up(draws: Iterable[tuple[Any, Fraction]]) -> Chances:
+    """Each outcome's total chance. Fractions are slow to hash, so a new outcome is looked up only once."""
+    chances: Chances = {}
+    for outcome, chance in draws:
+        count = len(chances)
+        earlier = chances.setdefault(outcome, chance)
+        if len(chances) == count:
+            chances[outcome] = earlier + chance
+    return chances
+
+
 def _text_as_numbers(outcome: Any) -> Any:
     """The outcome, with any text such as "1/3" read as a number."""
     if isinstance(outcome, tuple):
@@ -289,18 +298,10 @@ def duels(task: Task, policies: Mapping[str, AnyPolicy], steps: int, scalariser:
     >>> duels(dice, {name: {"here": name} for name in "abc"}, steps=1).cycle
     ['a', 'b', 'c']
     """
+    returns = {name: measured_returns(task, policy, steps) for name, policy in policies.items()}
     # All the policies' returns go in one list, so that ties between different policies can be found.
-    owners = []
-    returns = []
-    for name, policy in policies.items():
-        for each in measured_returns(task, policy, steps):
-            owners.append(name)
-            returns.append(each)
-
-    lotteries: dict[str, Chances] = {name: {} for name in policies}
-    for name, each, outcome in zip(owners, returns, _outcomes(returns, scalariser), strict=True):
-        lotteries[name][outcome] = lotteries[name].get(outcome, 0) + each.chance
-    return Duels(lotteries)
+    outcomes = iter(_outcomes([each for own in returns.values() for each in own], scalariser))
+    return Duels({name: _added_up((next(outcomes), each.chance) for each in own) for name, own in returns.items()})
 
 
 def _outcomes(returns: Sequence[Return], scalariser: Scalariser | None) -> Sequence[Any]:

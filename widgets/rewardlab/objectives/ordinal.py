@@ -11,6 +11,7 @@ import numpy as np
 
 from rewardlab.preferences.lotteries import History, sure
 from rewardlab.preferences.utilities import discounted_counts
+from rewardlab.progress import shows_progress
 from rewardlab.rounding import ROUNDING
 from rewardlab.tasks.analysis.lotteries import utility_of
 from rewardlab.tasks.dynamics import Floats
@@ -23,6 +24,7 @@ MAX_CONDITION = 1e6
 """The largest condition number of the histories' counts. It costs six digits, and leaves the nine that solvers need."""
 
 
+@shows_progress("Counting the rewards")
 def ordered_rewards(task: Task) -> Task:
     """Keep only the order of the task's rewards. Objective k counts the steps that earn level k or better.
 
@@ -56,6 +58,7 @@ def ordered_rewards(task: Task) -> Task:
     return _with_decumulative_objectives(task, _level_indicators(task), "level")
 
 
+@shows_progress("Counting the rewards")
 def ordered_histories(task: Task, histories: Sequence[History]) -> Task:
     """Keep only which rows share a reward, and an order on some histories.
 

@@ -13,6 +13,8 @@ from rewardlab.objectives.orders import undominated
 from rewardlab.progress import counting
 from rewardlab.rounding import ROUNDING
 from rewardlab.tasks.dynamics import Floats, Indices
+from rewardlab.tasks.endings import state_graph
+from rewardlab.tasks.graphs import reachable
 from rewardlab.tasks.planning.weighted import Point, WeightedPlanner
 
 MAX_SET_SIZE = 200
@@ -101,9 +103,10 @@ class Bounds:
         heaviest, weight, from_the_others = self._split(self.steps)
         certain = self.rewards + from_the_others
         sets = list(first_sets)
+        is_reached = reachable(state_graph(self.planner.bellman), self.start > 0)
         is_stale = np.full(len(sets), True)
         for _ in counting(range(sweeps), "sweeps"):
-            for state in reversed(range(len(sets))):
+            for state in np.flatnonzero(is_reached)[::-1].tolist():
                 if not is_stale[state]:
                     continue
                 is_stale[state] = False

@@ -6,7 +6,8 @@ Zanuttini (2013). Section 4.1.3 of Weng (2016) cites it, and suggests asking abo
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -14,6 +15,7 @@ import numpy as np
 from rewardlab.arithmetic import ConvergenceError, Number, as_float
 from rewardlab.objectives.fronts import Front
 from rewardlab.objectives.polytopes import Polytope
+from rewardlab.progress import shows_progress
 from rewardlab.tasks.dynamics import Dynamics, Flags, Floats, Indices
 from rewardlab.tasks.planning.evaluation import TOLERANCE
 from rewardlab.tasks.planning.linear import TINY
@@ -67,6 +69,21 @@ class Interview:
         return bool(answer)
 
 
+@contextmanager
+def _interviewing(objectives: int, prefer: Prefer) -> Iterator[Interview]:
+    """An interview with a progress bar for the work between questions, and none while a person may be answering."""
+    with ExitStack() as bar:
+
+        def ask(u: Floats, v: Floats) -> bool:
+            bar.close()
+            answer = prefer(u, v)
+            bar.enter_context(shows_progress("Looking for the next question"))
+            return answer
+
+        bar.enter_context(shows_progress("Looking for the first question"))
+        yield Interview(objectives, ask)
+
+
 class Chosen(NamedTuple):
     """What `choose_from` and `interactive_value_iteration` find. It unpacks as `policy, values, queries`.
 
@@ -116,14 +133,14 @@ def choose_from(front: Front, prefer: Prefer) -> Chosen:
     >>> choose_from(pareto_front(task), lambda u, v: u.sum() >= v.sum())
     Chosen(policy={'here': 'B'}, values=array([3., 3.]), queries=2)
     """
-    interview = Interview(len(front.objectives), prefer)
     leader = 0
-    for challenger in range(1, len(front)):
-        u = front.values[leader]
-        v = front.values[challenger]
-        slack = TOLERANCE * np.maximum(abs(u), abs(v))
-        if not interview.is_as_good(u, v, slack):
-            leader = challenger
+    with _interviewing(len(front.objectives), prefer) as interview:
+        for challenger in range(1, len(front)):
+            u = front.values[leader]
+            v = front.values[challenger]
+            slack = TOLERANCE * np.maximum(abs(u), abs(v))
+            if not interview.is_as_good(u, v, slack):
+                leader = challenger
     return Chosen(front.policies[leader], front.values[leader], interview.queries)
 
 
@@ -174,10 +191,14 @@ def interactive_value_iteration(task: Task, prefer: Prefer, tolerance: Number = 
         raise ValueError(
             "Interactive value iteration needs every policy to end or be discounted. Take a discount below 1."
         )
+    with _interviewing(len(task.objectives), prefer) as interview:
+        return _sweep_until_settled(task, interview, tolerance)
+
+
+def _sweep_until_settled(task: Task, interview: Interview, tolerance: float) -> Chosen:
     world = task.world
     rewards = payoffs(task).T  # choices × objectives
     discounted_steps = world.by_choice(task.discount)  # choices × states
-    interview = Interview(len(task.objectives), prefer)
 
     values = np.zeros((len(world.states), len(task.objectives)))
     sizes = np.zeros(values.shape)  # how large each value has been, if nothing cancelled
