@@ -332,7 +332,7 @@ def test_a_goal_and_a_hole_beside_one_cell_are_told_apart():
     assert rl.design_reward(lake, trajectories=[((55, 0, 63),), ((55, 0, 54),)]).verdict == "yes"
 
 
-@pytest.mark.parametrize(("name", "limit"), [("FrozenLake-v1", True), ("FrozenLake8x8-v1", 30), ("Taxi-v4", 9)])
+@pytest.mark.parametrize(("name", "limit"), [("FrozenLake-v1", True), ("FrozenLake8x8-v1", 30), ("Taxi-v4", 6)])
 def test_a_time_limit_in_the_state_matches_backward_induction(name, limit):
     env = gym.make(name)
     table, values = env.unwrapped.P, np.zeros(env.observation_space.n)

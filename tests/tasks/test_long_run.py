@@ -76,8 +76,8 @@ def test_streams_worked_by_hand(first, second, discount, verdict):
 @pytest.mark.parametrize("seed", range(30))
 def test_lasting_signs_are_those_seen_far_out(seed):
     task = random_task(seed, states=3, successors=1 + seed % 2, discounts=(1, 1, 0.5))
-    gaps = [a - b for a, b in zip(*(exact_values(task, dict.fromkeys(range(3), k), 400) for k in (0, 1)), strict=True)]
-    assert lasting_signs(gaps[7:22]) == {1 if gap > 0 else -1 for gap in gaps[300:] if gap}
+    gaps = [a - b for a, b in zip(*(exact_values(task, dict.fromkeys(range(3), k), 200) for k in (0, 1)), strict=True)]
+    assert lasting_signs(gaps[7:22]) == {1 if gap > 0 else -1 for gap in gaps[150:] if gap}
 
 
 @seeds

@@ -32,10 +32,9 @@ def test_sutton_and_bartos_gridworld(algorithm):
     assert found.values[:5].round(1).tolist() == [22.0, 24.4, 22.0, 19.4, 17.5]  # their Figure 3.5
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
-@pytest.mark.parametrize(
-    "make",
-    [
+@pytest.fixture(
+    scope="module",
+    params=[
         lambda: random_model(300, varying=True),
         lambda: grid_model(2_500, varying=True),  # large enough that solve sweeps
         lambda: rl.worlds.taxi(discount=1),
@@ -45,9 +44,15 @@ def test_sutton_and_bartos_gridworld(algorithm):
         lambda: rl.from_gymnasium(gym.make("CliffWalking-v1"), 1),
     ],
 )
-def test_solve_agrees_within_the_error_bounds(algorithm, make):
-    task = make()
-    plain, fast = algorithm(task), rl.solve(task)
+def solved(request):
+    task = request.param()
+    return task, rl.solve(task)
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_solve_agrees_within_the_error_bounds(algorithm, solved):
+    task, fast = solved
+    plain = algorithm(task)
     assert plain.error_bound <= 1e-9 * abs(plain.values).max()
     assert abs(plain.values - fast.values).max() <= plain.error_bound + fast.error_bound
     for policy in (plain.policy, rl.greedy(task, fast.values)):

@@ -281,8 +281,8 @@ def maze(
             exit_rewards[cell] = as_float(exits[label], f"The reward of the exit {label!r}")
     step_reward = as_float(step, "The reward of a step")
     step_discount = as_float(discount, "The discount")
-    reward = np.array([exit_rewards.get(cell, step_reward) for cell in world.states])
-    discounts = np.array([0 if cell in exit_rewards else step_discount for cell in world.states])
+    reward = np.array([exit_rewards.get(cell, step_reward) for cell in world.map.floor])
+    discounts = np.array([0 if cell in exit_rewards else step_discount for cell in world.map.floor])
     return Task(world, reward=reward[world.state], discount=discounts[world.state])
 
 

@@ -1,7 +1,7 @@
 """Episodes with a purpose, for trying an environment out: visit a state or two, and then make for an ending."""
 
 import random
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -50,6 +50,7 @@ class Errands:
         self._backwards = sparse.csr_array((np.ones(len(origins)), (destinations, origins)), shape=(size, size))
 
         self._distances = lru_cache(CACHED_TARGETS)(self._distances_to)
+        self._best_action = cache(self._nearest_action)
         self._ending_groups = self._group_endings(core, view)
 
     def draw(self, generator: random.Random) -> list[State]:
@@ -69,6 +70,9 @@ class Errands:
 
     def action(self, state: State, target: State) -> Action:
         """The action that leaves `target` nearest on average."""
+        return self._best_action(state, target)
+
+    def _nearest_action(self, state: State, target: State) -> Action:
         distances = self._distances(target)
         from_here = min(distances[self._numbers[state]], len(self._numbers))
         worst = from_here + SETBACK

@@ -5,8 +5,9 @@ once in ten thousand steps may be missed.
 """
 
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 from scipy.special import bdtr, bdtrc
@@ -75,7 +76,7 @@ class _Trial:
 
         # All episodes so far
         self.start_counts: Counter[State] = Counter()
-        self.outcome_counts: dict[tuple[State, Action], Counter[int]] = {}
+        self.outcome_counts: dict[tuple[State, Action], Counter[int]] = defaultdict(Counter)
         self.longest_untruncated = 0
         self.truncated_at: int | None = None
         self.truncating_choice = ""
@@ -86,12 +87,13 @@ class _Trial:
 
     def run_episodes(self) -> None:
         """Whole episodes show up whatever remembers earlier steps. Every other one is careful, so as to last long."""
+        safest_actions = cache(self._safest_actions)
         total_steps = 0
         while total_steps < STEPS:
             self._reset()
             is_careful = self.start_counts.total() % 2 == 0
             while not self.is_over and self.steps_taken < LONGEST_EPISODE:
-                actions = self._safest_actions() if is_careful else list(self.view.table[self.state])
+                actions = safest_actions(self.state) if is_careful else list(self.view.table[self.state])
                 self._step(self.generator.choice(actions))
             total_steps += self.steps_taken
 
@@ -157,10 +159,10 @@ class _Trial:
         self.is_over = False
         self.steps_taken = 0
 
-    def _safest_actions(self) -> list[Action]:
+    def _safest_actions(self, state: State) -> list[Action]:
         """The actions that are least likely to end the episode."""
         risks = {}
-        for action, outcomes in self.view.table[self.state].items():
+        for action, outcomes in self.view.table[state].items():
             risks[action] = sum(outcome.probability for outcome in outcomes if outcome.terminated)
         least = min(risks.values())
         return [action for action, risk in risks.items() if risk == least]
@@ -181,7 +183,7 @@ class _Trial:
         if position is None:
             raise refusal(self.env, describe_surprise(self.state, action, step, outcomes))
 
-        self.outcome_counts.setdefault((self.state, action), Counter())[position] += 1
+        self.outcome_counts[self.state, action][position] += 1
         self.state = step.next_state
         self.is_over = terminated or truncated
 

@@ -22,8 +22,8 @@ def shortest_solution(A: Floats, b: Floats) -> Floats:
     array([1., 1., 0.])
     """
     equations = A.any(axis=1)
-    unknowns = A.any(axis=0)
-    w = np.zeros(len(unknowns))
+    unknowns = np.asarray(A.any(axis=0))
+    w = np.zeros(A.shape[1])
     if unknowns.any():
         w[unknowns] = _solve(A[equations].compress(unknowns, axis=1), b[equations])
     return w

@@ -18,9 +18,6 @@ from rewardlab.tasks.policies import Chain, Policy, mixture_parts
 BATCH = 1_024
 """How many random numbers to ask NumPy for at once. They are the same numbers as one at a time, and come faster."""
 
-QUIET_SECONDS = 3
-"""A run that is over this quickly shows no progress bar."""
-
 
 class Distribution(NamedTuple):
     """The `outcomes` that can happen, and the `thresholds` that cut [0, 1) into one interval for each."""
