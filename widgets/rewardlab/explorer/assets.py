@@ -1,10 +1,9 @@
 """The script, the style sheet and plotly.js, for whichever place is drawing."""
 
 import json
-import re
 from importlib.resources import files
 
-from rewardlab.explorer import theme
+from rewardlab.explorer import plotly_js, theme
 
 _STATIC = files("rewardlab.explorer") / "static"
 
@@ -27,25 +26,10 @@ _STYLE_COLOURS = {
     "alarm": theme.ORANGE,
 }
 
-_START_ALL_MODULES = re.compile(r"\.register\(\[((?:[\w$]+\(\),){20,}[\w$]+\(\))\]\)")
-"""The call at the end of plotly.js, `.register([a(), b(), …])`, in which each function starts an optional module."""
-
 
 def plotly_script() -> str:
-    """The text of plotly.js, from the plotly wheel, told to leave a page's MathJax alone.
-
-    Most of the time that plotly.js takes to load goes on starting some fifty optional modules, such as those for maps
-    and 3D scenes. Here they are only listed, and `static/modules.js` starts them when a figure needs them. A release
-    of plotly.js that is written differently is left as it is, and starts them all.
-    """
-    library = (files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
-    library = _START_ALL_MODULES.sub(_list_modules, library)
-    return 'window.PlotlyConfig = {MathJaxConfig: "local"};\n' + library
-
-
-def _list_modules(call: re.Match[str]) -> str:
-    functions = call[1].replace("()", "")
-    return f".unstartedModules=[{functions}]"
+    """The text of plotly.js, for a page."""
+    return plotly_js.with_modules_unstarted(plotly_js.installed()).decode()
 
 
 def script(place: str) -> str:

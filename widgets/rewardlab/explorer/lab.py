@@ -12,7 +12,7 @@ import ipywidgets
 import traitlets
 from markupsafe import escape
 
-from rewardlab.explorer import assets
+from rewardlab.explorer import assets, plotly_js
 from rewardlab.explorer.controls import Control, Mixture, Position, Slider, same
 from rewardlab.explorer.frames import Frame
 from rewardlab.explorer.steering import steering
@@ -31,7 +31,8 @@ def _library() -> _Library:
 
     It travels as deflated bytes. As JSON text it is slow enough that a reloaded page may give up on all its widgets.
     """
-    return _Library(deflated=zlib.compress(assets.plotly_script().encode(), level=zlib.Z_BEST_SPEED))
+    text = plotly_js.with_rare_modules_unread(plotly_js.installed())
+    return _Library(deflated=zlib.compress(text, level=zlib.Z_BEST_SPEED))
 
 
 class Plot(anywidget.AnyWidget):

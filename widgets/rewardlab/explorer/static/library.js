@@ -1,7 +1,8 @@
 // Loading plotly.js in JupyterLab, from the widget that carries it.
 
 // It runs as a module, where no AMD loader can catch it. The window's own `Plotly` may be another's, so it is put back.
-const BEFORE_PLOTLY = "const define = undefined, module = {exports: {}}, exports = module.exports, theirs = window.Plotly;\n";
+// The first line asks Chromium to compile it in the background, while the notebook is busy with the other widgets.
+const BEFORE_PLOTLY = "//# allFunctionsCalledOnLoad\nconst define = undefined, module = {exports: {}}, exports = module.exports, theirs = window.Plotly;\n";
 const AFTER_PLOTLY = "\nwindow.Plotly = theirs;\nexport default module.exports;";
 
 async function importPlotly(findLibrary) {

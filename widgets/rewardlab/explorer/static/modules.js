@@ -1,4 +1,4 @@
-// Starting plotly's optional modules, which assets.py leaves unstarted.
+// Starting plotly's optional modules, which plotly_js.py leaves unstarted.
 
 const isCalendar = ([name, value]) => name.endsWith("calendar") || namesACalendar(value);
 const namesACalendar = (part) => part?.constructor === Object && Object.entries(part).some(isCalendar);
@@ -9,8 +9,9 @@ function startModules(Plotly, { data, layout }) {
   const started = (Plotly.startedModules ??= new Set(["scatter"]));
   const needed = data.map((trace) => trace.type ?? "scatter");
   if ([layout, ...data].some(namesACalendar)) needed.push("calendars");
-  while (Plotly.unstartedModules?.length && !needed.every((name) => started.has(name))) {
-    const module = Plotly.unstartedModules.shift()();
+  while (!needed.every((name) => started.has(name))) {
+    const module = Plotly.unstartedModules?.next().value?.();
+    if (!module) return; // all have started
     Plotly.register(module);
     started.add(module.name);
   }

@@ -26,14 +26,14 @@ const ANNOTATIONS = {
   className: "annotation",
   selector: ".infolayer > .annotation",
   indexOf: (element) => +element.dataset.index,
-  listIn: (figure) => figure.layout.annotations ?? [],
+  listIn: (figure) => (Array.isArray(figure.layout.annotations) ? figure.layout.annotations : []),
   records: (plot) => [plot.layout.annotations, plot._fullLayout.annotations],
-  axisIds: ({ xref = "x", yref = "y", axref = "", ayref = "" }) => [xref, yref, axref, ayref].flatMap((ref) => ref.match(/^[xy]\d*/) ?? []),
+  axisIds: ({ xref, yref, axref, ayref }) => [xref ?? "x", yref ?? "y", axref, ayref].flatMap((ref) => /^[xy]\d*/.exec(ref) ?? []),
   standIn: () => ({ visible: false }),
   canBeKept: ({ width, height, hovertext, captureevents }) => !width && !height && !hovertext && !captureevents,
 };
 
-const axisName = (id) => id.replace(/^[xy]/, "$&axis");
+const axisName = (id) => String(id).replace(/^[xy]/, "$&axis");
 const axesOfPart = (plot, part) => part.axisNames.map((name) => plot._fullLayout[name] ?? {});
 const elementsOf = (plot, kind) => new Map([...plot.querySelectorAll(kind.selector)].map((element) => [kind.indexOf(element), element]));
 
@@ -41,7 +41,7 @@ const elementsOf = (plot, kind) => new Map([...plot.querySelectorAll(kind.select
 function partsOf(figure, kind) {
   const general = JSON.stringify(Object.entries(figure.layout).filter(([name]) => !/^([xy]axis\d*|annotations)$/.test(name)));
   return kind.listIn(figure).map((input, index) => {
-    const axisNames = kind.axisIds(input).map(axisName);
+    const axisNames = kind.axisIds(input ?? {}).map(axisName);
     return { kind, index, input, axisNames, text: general + JSON.stringify([input, axisNames.map((name) => figure.layout[name])]) };
   });
 }
@@ -79,7 +79,7 @@ function drawAround(plot, Plotly, figure, kept) {
 
   for (const { kind, element } of kept) element.classList.remove(kind.className);
   try {
-    Plotly.react(plot, withStandIns(TRACES), { ...figure.layout, annotations: withStandIns(ANNOTATIONS) }, CONFIG);
+    Plotly.react(plot, withStandIns(TRACES), structuredClone({ ...figure.layout, annotations: withStandIns(ANNOTATIONS) }), CONFIG);
     for (const kind of [TRACES, ANNOTATIONS]) putInOrder(elementsOf(plot, kind), keptOf(kind));
   } finally {
     for (const { kind, element } of kept) element.classList.add(kind.className);
@@ -87,6 +87,7 @@ function drawAround(plot, Plotly, figure, kept) {
   plot.querySelector(".infolayer").prepend(...plot.querySelectorAll(".infolayer > :not(.annotation)")); // axes' titles go under
   if (kept.some((part) => !part.element.isConnected || part.placement !== placementOf(plot, part))) return false;
   kept.forEach(({ kind, index }, i) => kind.records(plot).forEach((list, j) => (list[index] = records[i][j])));
+  plot._fullLayout._rehover?.(); // the pointer may be resting on a trace that was kept
   return true;
 }
 
