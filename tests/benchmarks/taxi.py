@@ -55,8 +55,8 @@ def features(task):
 
 
 def prediction(task):
-    _, target, behaviour = policies(task, 3).values()
-    return rl.Prediction(task, target, features(task), behaviour)
+    _, _, target = policies(task, 3).values()
+    return rl.Prediction(task, target, features(task), rl.uniform_policy(task.world))
 
 
 def options(task):
@@ -140,9 +140,10 @@ def _row(name, task):
     began = time.process_time()
     try:
         explorer = make(*arguments)
-    except (ValueError, rl.ConvergenceError) as error:
+        json.dumps(explorer.frame())
+    except (ValueError, rl.ConvergenceError, rl.ExplorerError) as error:
         return [name, 1000 * (time.process_time() - began), "", "", f"refused: {str(error)[:60]}"]
-    first = 1000 * (time.process_time() - began) + _milliseconds(explorer.frame)
+    first = 1000 * (time.process_time() - began)
     later = [_milliseconds(frame) for frame in _later_frames(explorer)] or [0]
     return [name, first, statistics.median(later), max(later), ""]
 

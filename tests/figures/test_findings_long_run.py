@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import rewardlab as rl
-from rewardlab.figures.discounting.contraction import contraction_by_trace
+from rewardlab.figures.discounting.contraction import Contractions
 from rewardlab.figures.discounting.error_bound import fixed_point_fit
 from rewardlab.figures.discounting.lead_limit import find_limit
 from rewardlab.figures.discounting.race import SHIFTS, find_lead
@@ -175,7 +175,7 @@ def test_with_no_randomness_each_run_follows_the_update_rule(emphatic):
 def test_contraction_on_a_ring_that_ends(gamma):
     """From state 0 the λ-return bootstraps from state 1 with γ(1 − λ), and from state 2 with γ²λ(1 − λ)."""
     ring = rl.Dynamics([(state, "go", (state + 1) % 3, 1) for state in range(3)], {0: 1})
-    by_trace = contraction_by_trace(rl.Task(ring, reward=0, discount=[0.7, 0.7, 0]), {}, gamma, np.full(3, 1 / 3))
+    by_trace = Contractions(rl.Task(ring, reward=0, discount=[0.7, 0.7, 0]), {}, np.full(3, 1 / 3)).by_trace(gamma)
     for trace in (0, 0.6, 0.99):
         one, two = gamma * (1 - trace), gamma**2 * trace * (1 - trace)
         assert by_trace[trace].bootstrap_weights == pytest.approx([0, one, two])

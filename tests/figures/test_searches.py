@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 import rewardlab as rl
+from rewardlab.figures.discounting.contraction import Contractions
+from rewardlab.figures.discounting.lead_limit import _period
 from rewardlab.figures.learning.constant_sweep import ShiftedReward, exact_answers
 from rewardlab.figures.limits.machine_runs import best_runs
 from rewardlab.figures.shared import networks
@@ -71,3 +73,26 @@ def test_too_many_histories_are_refused_at_the_first_step_that_has_them():
     uniform = rl.uniform_policy(task.world)
     with pytest.raises(ValueError, match=r"histories by step 2, and a picture holds 200\. Lower `longest`"):
         rl.figures.history_tree(task, {"one": uniform, "other": uniform}, longest=50)
+
+
+@pytest.mark.parametrize("lengths", [[1], [2], [2, 3], [4, 6, 1], [5, 5]], ids=str)
+def test_the_period_of_several_loops_is_the_least_common_multiple_of_their_lengths(lengths):
+    rows = [("unreached", "go", "unreached", 1)]
+    for loop, length in enumerate(lengths):
+        rows.append(("start", "go", (loop, 0), 1 / len(lengths)))
+        rows += [((loop, place), "go", (loop, (place + 1) % length), 1) for place in range(length)]
+    task = rl.Task(rl.Dynamics(rows, start={"start": 1}), reward=1, discount=1)
+    assert _period(task, {}) == np.lcm.reduce(lengths)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_settings_that_share_their_work_have_the_contractions_of_their_own_operators(seed):
+    task = random_task(seed, states=4, actions=2)
+    policy = rl.uniform_policy(task.world)
+    contractions = Contractions(task, policy, rl.stationary_distribution(task.world, policy))
+    for gamma in (0.5, 0.6, 0.999):
+        scaled = task.replace(discount=task.discount / 0.9 * gamma)
+        for trace, found in contractions.by_trace(gamma).items():
+            operator = rl.lambda_operator(scaled, policy, trace)
+            assert found.factor == pytest.approx(rl.contraction(scaled, policy, trace), rel=1e-10)
+            assert found.bootstrap_weights == pytest.approx(task.world.start @ operator.matrix(), rel=1e-10)

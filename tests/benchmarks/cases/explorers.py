@@ -35,7 +35,7 @@ ON_THE_BOOKS_MODEL = [
     *("clones", "diagram", "discount_strip", "hidden_constant", "history_tree", "interview", "likelihood_profile"),
     *("markov_line", "overoptimisation", "poll", "three_balances", "tilting"),
 ]
-"""The book's `axiom_gallery` and `active_queries` take seconds, so their cases begin with less than the book has."""
+"""The book's `axiom_gallery` and `active_queries` take seconds, so their cases below grow to what the book has."""
 
 
 def first_frame(name, *arguments, **options):
@@ -43,7 +43,10 @@ def first_frame(name, *arguments, **options):
 
     def call():
         fresh = [argument.replace() if isinstance(argument, rl.Task) else argument for argument in arguments]
-        return getattr(rl.figures, name)(*fresh, **options).frame()
+        try:
+            return getattr(rl.figures, name)(*fresh, **options).frame()
+        except rl.ExplorerError as error:
+            raise error.__cause__ from None  # the sweep knows a refusal by its type
 
     return call
 
@@ -85,6 +88,11 @@ def hidden_constant(states, shape, discount):
 @case("figures.active_queries", "states", by_threes(3, 300), MODELS)
 def active_queries(states, shape, discount):
     return first_frame("active_queries", model(states, shape, discount), questions=10, runs=1, length=1)
+
+
+@case("figures.active_queries", "runs", [1, 3, 10, 20])
+def active_queries_of_the_book(runs):
+    return first_frame("active_queries", runs=runs)
 
 
 @case("figures.history_tree", "states", STATES, MODELS)
@@ -141,10 +149,10 @@ def noisy_rater(answers):
     return first_frame("noisy_rater", answers=answers)
 
 
-@case("figures.axiom_gallery", "preferences", by_threes(1, 100))
+@case("figures.axiom_gallery", "preferences", [1, 3, 10])
 def axiom_gallery(count):
-    utilities = {f"fare {fare}": rl.MarkovUtility({"fare": fare}, 0.5) for fare in range(1, count + 1)}
-    return first_frame("axiom_gallery", utilities)
+    named = [("undecided", lambda a, b: None), *rl.gallery.everything().items()]
+    return first_frame("axiom_gallery", dict(named[:count]))
 
 
 def utility(transitions):

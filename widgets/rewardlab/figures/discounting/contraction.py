@@ -1,12 +1,14 @@
 """The contraction factor of a task over γ and λ, and the states from which its start bootstraps."""
 
+from fractions import Fraction
 from functools import cache
 from textwrap import fill
 from typing import NamedTuple
 
+import numpy as np
 from markupsafe import Markup
 
-from rewardlab.arithmetic import show
+from rewardlab.arithmetic import exact, show
 from rewardlab.explorer.controls import Slider
 from rewardlab.explorer.core import Explorer, explore
 from rewardlab.explorer.drawing import Panel, axis, figure
@@ -25,6 +27,10 @@ from rewardlab.worlds.small_taxi import taxi, taxi_policy
 
 TRACES = [0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1]
 GAMMAS = [0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1]
+
+STATES_AHEAD = 5_000
+"""So that the slider for γ need not wait, curves are found at the start, as long as their number times the states is at
+most this. That is a second or two of work. Any others are found when the slider first comes to them."""
 
 FACTOR = Markup("s<sub>D</sub>")
 """The symbol of the contraction factor, for labels and keys."""
@@ -73,19 +79,34 @@ class Contraction(NamedTuple):
     bootstrap_weights: Floats
 
 
-def contraction_by_trace(task: Task, policy: Policy, gamma: float, state_weights: Floats) -> dict[float, Contraction]:
-    """The contraction at each of `TRACES`, when the task's discounts are scaled so that the largest is `gamma`.
+class Contractions:
+    """A policy's contractions, when the task's discounts are scaled so that the largest is γ.
 
-    Errors are measured with `state_weights`, which is the policy's stationary distribution.
+    The λ-operator is γ(1 − λ) / (1 − γλ) times the one that has 1 for γ, and γλ for λ. So the settings with one product
+    γλ share their work. Errors are measured with `state_weights`, which is the policy's stationary distribution.
     """
-    scaled = with_largest_discount(task, gamma)
-    found = {}
-    for trace in counting(TRACES, "traces"):
-        operator = LambdaOperator(scaled, policy, trace)
+
+    def __init__(self, task: Task, policy: Policy, state_weights: Floats) -> None:
+        self._task = with_largest_discount(task, 1)
+        self._policy = policy
+        self._state_weights = state_weights
+        self._by_product: dict[Fraction, tuple[float, Floats]] = {}
+
+    def by_trace(self, gamma: float) -> dict[float, Contraction]:
+        """The contraction at each of `TRACES`."""
+        return {trace: self._at(gamma, trace) for trace in counting(TRACES, "traces")}
+
+    def _at(self, gamma: float, trace: float) -> Contraction:
         constant_factor = gamma * (1 - trace) / (1 - gamma * trace) if gamma < 1 else 1
-        bootstrap_weights = operator.transposed_times(task.world.start.copy())
-        found[trace] = Contraction(operator.norm(state_weights), constant_factor, bootstrap_weights)
-    return found
+        if constant_factor == 0:
+            return Contraction(0.0, constant_factor, np.zeros(len(self._task.states)))
+        product = exact(gamma) * exact(trace)
+        if product not in self._by_product:
+            operator = LambdaOperator(self._task, self._policy, float(product))
+            weights = operator.transposed_times(self._task.world.start.copy())
+            self._by_product[product] = operator.norm(self._state_weights), weights
+        factor, weights = self._by_product[product]
+        return Contraction(constant_factor * factor, constant_factor, constant_factor * weights)
 
 
 def _contraction_picture(task: Task, by_trace: dict[float, Contraction], gamma: float, trace: float) -> Figure:
@@ -168,7 +189,7 @@ def _gamma_slider(task: Task, policy: Policy, state_weights: Floats) -> Slider:
     return Slider(sorted(gammas), value=largest if 0 < largest < 1 else 0.9, label="Discount γ")
 
 
-@shows_progress("Finding the long run")
+@shows_progress("Finding the contraction factors")
 def contraction(task: Task | None = None, policy: Policy | None = None) -> Explorer:
     """The contraction factor s_D of a policy's λ-operator, over the discount γ and the trace parameter λ.
 
@@ -195,10 +216,11 @@ def contraction(task: Task | None = None, policy: Policy | None = None) -> Explo
     """
     task, policy = task_and_policy(task, policy)
     state_weights = stationary_distribution(task.world, policy)
-
-    @cache
-    def by_trace(gamma: float) -> dict[float, Contraction]:
-        return contraction_by_trace(task, policy, gamma, state_weights)
+    slider = _gamma_slider(task, policy, state_weights)
+    by_trace = cache(Contractions(task, policy, state_weights).by_trace)
+    nearest_first = sorted(slider.values, key=lambda gamma: abs(gamma - slider.value))
+    for gamma in counting(nearest_first[: STATES_AHEAD // len(task.states)], "discounts"):
+        by_trace(gamma)
 
     def draw(gamma: float, trace: float) -> tuple[Figure, str]:
         found = by_trace(gamma)
@@ -207,6 +229,6 @@ def contraction(task: Task | None = None, policy: Policy | None = None) -> Explo
     curve_panel = 0 if layout_of(task.world).streets is None else 1
     return explore(
         draw,
-        gamma=_gamma_slider(task, policy, state_weights),
+        gamma=slider,
         trace=Slider(TRACES, value=0.6, label="Trace parameter λ", at=lambda trace: (trace, None), panel=curve_panel),
     )

@@ -88,16 +88,20 @@ def _period(task: Task, policy: Policy) -> int:
     """A number of steps after which all the undiscounted loops that the policy reaches repeat together."""
     endings = classify(Chain(task.world, policy), task.discount)
     is_reached = reachable(endings.matrix, task.world.start > 0)
-    sources, targets = endings.matrix.nonzero()
-    period = 1
-    for loop in np.unique(endings.loop[is_reached & (endings.loop >= 0)]):
-        is_member = endings.loop == loop
-        depth = distances(endings.matrix, np.arange(len(is_member)) == is_member.argmax())
-        # Any two paths to one state differ in length by a multiple of the loop's period.
-        inside = is_member[sources]
-        detours = depth[sources[inside]] + 1 - depth[targets[inside]]
-        period = math.lcm(period, int(np.gcd.reduce(detours.astype(int))))
-    return period
+    in_a_loop = np.flatnonzero(is_reached & (endings.loop >= 0))
+    loops, first_members = np.unique(endings.loop[in_a_loop], return_index=True)
+    if len(loops) == 0:
+        return 1
+    is_first = np.isin(np.arange(len(is_reached)), in_a_loop[first_members])
+    depth = distances(endings.matrix, is_first)  # no loop leads to another, so each is measured from its own first
+
+    # Any two paths to one state differ in length by a multiple of the loop's period.
+    members, targets = endings.matrix[in_a_loop].nonzero()
+    sources = in_a_loop[members]
+    detours = depth[sources] + 1 - depth[targets]
+    periods = np.zeros(loops.max() + 1, dtype=int)
+    np.gcd.at(periods, endings.loop[sources], detours.astype(int))
+    return math.lcm(*periods[loops].tolist())
 
 
 def _bias_and_rewards(task: Task, policy: Policy, period: int) -> Floats:
