@@ -290,8 +290,7 @@ class Dynamics:
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         # NumPy makes an array writeable again when it is unpickled or deep-copied.
         vars(self).update(attributes)
-        self._protect_arrays()
-        make_read_only(*(attributes[name] for name in ("arrival", "is_ending") if name in attributes))
+        make_read_only(*(value for value in attributes.values() if isinstance(value, np.ndarray)))
 
     @cached_property
     def _positions(self) -> dict[State, int]:

@@ -13,7 +13,7 @@ from scipy.linalg import lapack
 from rewardlab.arithmetic import ConvergenceError
 from rewardlab.progress import counting
 from rewardlab.tasks.dynamics import Floats
-from rewardlab.tasks.planning.factors import SINGULAR, Solver, _mean_step, sparse_factors
+from rewardlab.tasks.planning.factors import SINGULAR, Solver, is_narrow, sparse_factors
 from rewardlab.tasks.planning.linear import Series
 
 MAX_DENSE = 5_000
@@ -27,13 +27,6 @@ ENTRIES_PER_SUM = 30_000
 
 FEW_SUMS = 8
 """About how many vectors to expect, when they come one at a time."""
-
-SHORT_STEP = 1 / 8
-"""In a random graph, a step passes at least a fifth of the states, however they are ordered. An MDP whose steps pass
-under this part has some structure. Iteration is slow there, and the factors fill in much less."""
-
-LONGEST_STEP = 1_000
-"""Even so, steps that pass more states than this make factors too costly, unless they are as short as on a grid."""
 
 
 class Resolvent:
@@ -76,10 +69,7 @@ class Resolvent:
 
     @cached_property
     def _has_sparse_factors(self) -> bool:
-        if np.diff(self.matrix.indptr).max() <= 1:  # with one successor a state, the factors do not fill in
-            return True
-        as_on_a_grid = 2 * self._states**0.5
-        return bool(_mean_step(self.matrix) <= max(as_on_a_grid, min(SHORT_STEP * self._states, LONGEST_STEP)))
+        return is_narrow(self.matrix)
 
     @cached_property
     def _forward(self) -> Solver:

@@ -27,6 +27,13 @@ SMALL_WORK = 3e6
 HUB = 100
 """A state that more states than this step to, such as the start, says nothing about the shape of the MDP."""
 
+STRUCTURED = 1 / 8
+"""In a random graph, a step passes at least a fifth of the states, however they are ordered. An MDP whose steps pass
+under this part has some structure, and its factors fill in much less."""
+
+LONGEST_STRUCTURED_STEP = 400
+"""Even so, longer steps than this make factors too costly, unless they are as short as on a grid."""
+
 SINGULAR = "The probability of leaving some states is so small that it is lost to rounding."
 
 
@@ -130,6 +137,18 @@ def _mean_step(matrix: sparse.csr_array) -> float:
 
 
 def is_narrow(matrix: sparse.csr_array, longest: float = np.inf) -> bool:
-    """Whether steps can be made as short as on a grid, and no longer than `longest`. Then the factors stay sparse."""
-    side_of_a_grid = matrix.shape[0] ** 0.5
-    return bool(_mean_step(matrix) <= min(2 * side_of_a_grid, longest))
+    """Whether the factors stay sparse, because the states can be ordered so that steps are short.
+
+    Steps as on a grid are short, unless they are longer than `longest`.
+    """
+    states = matrix.shape[0]
+    if has_few_forks(matrix):
+        return True
+    short = max(2 * states**0.5, min(STRUCTURED * states, LONGEST_STRUCTURED_STEP))
+    return bool(_mean_step(matrix) <= min(short, longest))
+
+
+def has_few_forks(matrix: sparse.csr_array) -> bool:
+    """Whether nearly every state has just one successor. Only the others can make the factors fill in."""
+    forks = matrix.nnz - np.count_nonzero(matrix.indptr[1:] > matrix.indptr[:-1])
+    return bool(forks <= 5 * matrix.shape[0] ** 0.5)

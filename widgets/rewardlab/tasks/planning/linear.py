@@ -10,7 +10,7 @@ from rewardlab.arithmetic import ConvergenceError
 from rewardlab.rounding import EPSILON, ROUNDING
 from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.planning.factors import HUB as HUB
-from rewardlab.tasks.planning.factors import Solver, sparse_factors, thin_factors
+from rewardlab.tasks.planning.factors import Solver, has_few_forks, sparse_factors, thin_factors
 from rewardlab.tasks.planning.factors import is_narrow as is_narrow
 
 SMALL = 2_000
@@ -83,7 +83,7 @@ class Series:
     def _suits_krylov(self) -> bool:
         """Iterating takes some sweeps for each step of the horizon. Factorising a grid takes some for each side."""
         states = self.matrix.shape[0]
-        if self.matrix.nnz <= states:  # with one successor a state, the factors do not fill in
+        if has_few_forks(self.matrix):
             return False
         chance_of_ending = 1 - self._row_sums.mean()
         has_a_short_horizon = chance_of_ending * states**0.5 >= 1.5
