@@ -12,6 +12,7 @@ from scipy.linalg import null_space
 import rewardlab as rl
 from rewardlab.rewards.canonical import live_part
 from rewardlab.rewards.hacks import HackSearch
+from tests.benchmarks.models import model
 from tests.brute_force import case
 
 SEEDS = range(int(os.environ.get("SEEDS", 16)))
@@ -290,3 +291,14 @@ def test_tasks_that_differ_are_refused(compare):
             compare(task, rl.Task(rl.Dynamics(other_rows, {start: 1}), reward=1, discount=discount))
     with pytest.raises(TypeError, match="needs a Task, not a list"):
         compare(task, [1, 2, 3])
+
+
+@pytest.mark.parametrize("steps", [400, 1])
+def test_a_canonical_form_by_iteration_or_after_it_gives_up_is_the_least_squares_one(steps, monkeypatch):
+    monkeypatch.setattr("rewardlab.rewards.canonical.PATIENT_STEPS", steps)
+    task = model(200, "random", 0.99)
+    world = task.world
+    drop = np.eye(200)[world.choice_state] - world.by_choice(task.discount).toarray()
+    reward = world.expect(task.reward)
+    expected = reward - drop @ np.linalg.lstsq(drop, reward)[0]
+    assert world.expect(rl.canonical_task(task).reward) == pytest.approx(expected, abs=1e-9)

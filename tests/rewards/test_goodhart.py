@@ -4,8 +4,10 @@ import itertools
 
 import numpy as np
 import pytest
+from scipy import special
 
 import rewardlab as rl
+from tests.benchmarks.models import model
 
 
 def plus(task, constant):
@@ -91,3 +93,13 @@ def test_tasks_with_different_discounts_are_refused():
     true = rl.worlds.three_jobs()
     with pytest.raises(ValueError, match="discounts"):
         rl.goodhart_curve(true, true.replace(discount=0.5))
+
+
+@pytest.mark.parametrize(("shape", "discount"), [("grid", 0.999), ("chain", 1), ("random", "mixed")])
+def test_a_point_that_begins_from_its_neighbour_solves_the_soft_equation(shape, discount):
+    task = model(64, shape, discount)
+    for point in rl.goodhart_curve(task, task, [3, 1, 0.3, 1e-4, 4e-5]).points:
+        table = np.array([list(rule.values()) for rule in point.policy.values()])
+        penalty = point.beta * special.rel_entr(table, 1 / 4).sum(axis=1)
+        values = rl.evaluate(task.replace(reward=task.reward - penalty[task.world.state]), table).values
+        assert table == pytest.approx(special.softmax(rl.action_values(task, values) / point.beta, axis=1), abs=1e-6)

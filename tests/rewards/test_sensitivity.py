@@ -9,7 +9,10 @@ import pytest
 
 import rewardlab as rl
 from rewardlab.figures.preferences.route_choice import break_even_cost, trips
+from rewardlab.rewards.auditing.expansions import Expansion
+from rewardlab.tasks.planning.bellman import Bellman
 from rewardlab.tasks.scaling import discount_shape, with_largest_discount
+from tests.benchmarks.models import model
 
 SEEDS = range(int(os.environ.get("SEEDS", 14)))
 
@@ -227,3 +230,14 @@ def test_many_distinct_rewards_give_the_tightest_transitions():
 def test_bad_groups_are_named(groups, error, words):
     with pytest.raises(error, match=words):
         rl.reward_ranges(paths({"a": [1], "b": [2]}), groups)
+
+
+def test_an_expansion_that_iterates_is_within_its_tolerance_of_the_true_advantages():
+    task = model(400, "random", 0.9)
+    chosen = rl.solve(task).policy.chosen
+    shape = Bellman(with_largest_discount(task, 1))
+    expansion = Expansion(shape, chosen, 0.9, goal=1)
+    matrix = expansion.discount(1) * shape.matrix.toarray()
+    values = np.linalg.solve(np.eye(400) - matrix[chosen], shape.reward[chosen])
+    advantages = shape.reward + matrix @ values - values[shape.state]
+    assert (abs(expansion.at(1) - advantages) <= expansion.tolerance / 10).all()

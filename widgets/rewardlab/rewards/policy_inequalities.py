@@ -4,18 +4,21 @@ An occupancy in fractions may have thousands of digits. So linear programmes in 
 what floats cannot prove is worked out in fractions: a tie, a conflict, or a lead that rounding could account for.
 """
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import qr
 from scipy.optimize import linprog
 
 from rewardlab.arithmetic import ConvergenceError
 from rewardlab.preferences.comparisons import Comparison
-from rewardlab.preferences.inequalities import Decision, Row, decide
+from rewardlab.preferences.deadlines import NEVER
+from rewardlab.preferences.inequalities import DENOMINATORS, Decision, Row, completed, decide, eliminate
 from rewardlab.progress import counting
 from rewardlab.rewards.occupancy_gaps import Counts, Estimate, OccupancyGaps
 from rewardlab.rounding import ROUNDING
@@ -30,12 +33,6 @@ BATCH = 500
 
 NEARLY_MET = 1 - 1e-6
 """A lead of this much counts as the 1 that is asked for, since the programme has a tolerance of its own."""
-
-DENOMINATORS = (1, 10, 1_000, 10**9)
-"""The suggested reward is rounded to fractions with each of these limits in turn, so that the simplest is found."""
-
-MULTIPLE = object()
-"""The name of an unknown that is no transition: the multiple of a guess to which a correction is added."""
 
 
 def decide_on_policies(task: Task, goal: Sequence[Comparison]) -> Decision:
@@ -55,10 +52,9 @@ def decide_on_policies(task: Task, goal: Sequence[Comparison]) -> Decision:
             if system.all_hold(guess):
                 return Decision(guess, None)
     else:
-        suspects = system.suspects(used).tolist()
-        multipliers = decide(system.exact_rows(suspects)).multipliers if suspects else None
+        multipliers = system.multipliers(system.suspects(used).tolist())
         if multipliers:
-            return Decision(None, {suspects[position]: weight for position, weight in multipliers.items()})
+            return Decision(None, multipliers)
     return decide(system.exact_rows(range(len(goal))))
 
 
@@ -121,13 +117,38 @@ class _System:
         result = linprog(np.ones(len(numbers)), A_eq=sums, b_eq=wanted, method="highs-ds")
         return np.unique(numbers[result.x > 0]) if result.success else numbers[:0]
 
+    def multipliers(self, suspects: list[int]) -> dict[int, Fraction] | None:
+        """The exact weights by which the `suspects` add up to 0 > 0, if there is just one way. So none can be spared.
+
+        Each transition gives an equation in the weights. Floats choose enough of those, and fractions check the rest.
+        """
+        if not suspects:
+            return None
+        whole, denominators = zip(*(_in_whole_numbers(row.terms) for row in self.exact_rows(suspects)), strict=True)
+        equations = [
+            Row({place: terms[transition] for place, terms in enumerate(whole) if transition in terms}, "=")
+            for transition in self.transitions
+        ]
+        _, most_telling = qr(self.gaps[suspects].toarray(), mode="r", pivoting=True)
+        dependent = eliminate([equations[number] for number in most_telling[: len(suspects) - 1]], NEVER)
+        solution = completed(dict.fromkeys(range(len(suspects)), Fraction(1)), dependent)
+        if len(dependent) < len(suspects) - 1 or not all(equation.holds(solution) for equation in equations):
+            return None
+
+        weights = {number: solution[place] * denominators[place] for place, number in enumerate(suspects)}
+        strict = [weight for number, weight in weights.items() if self.is_strict[number]]
+        total = sum(strict)
+        if not total or any(weight / total < 0 for weight in strict):
+            return None
+        return {number: weight / total for number, weight in weights.items() if weight}
+
     def roundings(self, reward: Floats) -> Iterator[Counts]:
-        """The reward in fractions, from the simplest. Each is corrected so that the ties hold exactly."""
-        ties = self.exact_rows(np.flatnonzero(~self.is_strict).tolist())
+        """The reward in fractions, from the simplest. Only what the ties leave free is rounded."""
+        dependent = eliminate(self.exact_rows(np.flatnonzero(~self.is_strict).tolist()), NEVER)
         paid = {self.transitions[number]: Fraction(reward[number]) for number in np.flatnonzero(reward)}
         for denominator in DENOMINATORS:
             guess = {transition: amount.limit_denominator(denominator) for transition, amount in paid.items()}
-            yield guess if all(tie.holds(guess) for tie in ties) else _corrected(guess, ties)
+            yield completed(guess, dependent)
 
     def all_hold(self, guess: Counts) -> bool:
         """Whether a reward meets every strict inequality. Fractions decide those that are within their error."""
@@ -156,15 +177,10 @@ def _smallest_reward(strict: sparse.csr_array, ties: sparse.csr_array) -> Floats
     return np.asarray(positive - negative)
 
 
-def _corrected(guess: Counts, ties: list[Row]) -> Counts:
-    """The guess with a small correction c that makes the `ties` hold. It solves ties · (c + t guess) = 0 with t > 0."""
-    rows = [Row({MULTIPLE: Fraction(1)}, ">")]
-    for tie in ties:
-        miss = sum((tie.terms.get(transition, 0) * amount for transition, amount in guess.items()), Fraction(0))
-        rows.append(Row({**tie.terms, MULTIPLE: miss}, "="))
-    correction: dict[Any, Fraction] = decide(rows).solution or {}  # c = −guess is always a solution
-    multiple = correction.pop(MULTIPLE)
-    return {each: guess.get(each, 0) + correction.get(each, 0) / multiple for each in {*guess, *correction}}
+def _in_whole_numbers(terms: Mapping[Any, Fraction]) -> tuple[dict[Any, Fraction], int]:
+    """The terms times their common denominator, and that denominator."""
+    denominator = math.lcm(*(term.denominator for term in terms.values()))
+    return {transition: term * denominator for transition, term in terms.items()}, denominator
 
 
 def _without_zeros(row: Floats) -> tuple[Indices, Floats]:

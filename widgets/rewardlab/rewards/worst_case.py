@@ -11,11 +11,11 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csgraph
 
 from rewardlab.rewards.optima import Optimum
 from rewardlab.rounding import cancelled
 from rewardlab.tasks.dynamics import Indices
+from rewardlab.tasks.end_components import end_components
 from rewardlab.tasks.endings import resting_choices, state_graph
 from rewardlab.tasks.graphs import reachable
 from rewardlab.tasks.planning.bellman import Bellman
@@ -77,14 +77,8 @@ def is_only_rounding(worst: WorstCase, proxy: Optimum, scale: float) -> bool:
 
 def has_an_endless_loop(bellman: Bellman) -> bool:
     """Whether some policy can go on for ever with no discount."""
-    graph = state_graph(bellman, ~bellman.leaks)
-    graph.sum_duplicates()
-    _, component = csgraph.connected_components(graph, connection="strong")
-    # A step with no way back is in no loop. To rule those out at once is far quicker than one state at a time.
-    steps = bellman.matrix.tocoo()
-    has_no_way_back = component[bellman.state[steps.row]] != component[steps.col]
-    cost = np.bincount(steps.row, has_no_way_back, len(bellman.state)).astype(float)
-    return bool(resting_choices(bellman.paying(cost, cost)).any())
+    can_recur, _ = end_components(bellman.state, bellman.matrix, ~bellman.leaks)
+    return bool(can_recur.any())
 
 
 def _into_the_loop(options: Bellman, loop: Indices) -> Indices:

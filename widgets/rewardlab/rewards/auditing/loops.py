@@ -25,6 +25,7 @@ from scipy.sparse import csgraph
 from rewardlab.rewards.auditing.episodes import Episodes
 from rewardlab.rewards.optima import Optimum, optimum
 from rewardlab.tasks.dynamics import Flags, Indices
+from rewardlab.tasks.end_components import end_components
 from rewardlab.tasks.graphs import closed_classes, reachable
 from rewardlab.tasks.planning.bellman import Bellman
 from rewardlab.tasks.planning.improvement import PayingLoopError, improve
@@ -90,14 +91,8 @@ def loop_choices(episodes: Episodes, allowed: Flags) -> Flags:
     """The `allowed` choices that can be made again and again for ever, with no ending: the MDP's end components."""
     world = episodes.world
     kept = allowed & episodes.choices_of(episodes.carries_on) & ~episodes.choices_of(episodes.ends)
-    rows = np.flatnonzero(episodes.carries_on & kept[world.choice])
-    while True:
-        _, component = csgraph.connected_components(episodes.graph(rows), connection="strong")
-        leaves = component[world.state[rows]] != component[world.next_state[rows]]
-        if not leaves.any():
-            return kept
-        kept[world.choice[rows[leaves]]] = False
-        rows = rows[kept[world.choice[rows]]]
+    can_recur, _ = end_components(world.choice_state, world.by_choice(1.0 * episodes.carries_on), kept)
+    return can_recur
 
 
 def _gaining_choices(bellman: Bellman, allowed: Flags) -> Indices:

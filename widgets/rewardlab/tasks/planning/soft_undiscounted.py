@@ -12,9 +12,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csgraph
 
-from rewardlab.tasks.dynamics import Flags, Floats, Indices
+from rewardlab.tasks.dynamics import Flags, Floats
+from rewardlab.tasks.end_components import end_components
 from rewardlab.tasks.endings import EndlessLoopError, classify_steps, describe_loop, safe_choices, state_graph
 from rewardlab.tasks.graphs import leading_to, reachable
 from rewardlab.tasks.planning.bellman import Bellman
@@ -74,7 +74,7 @@ def _may_gain(possible: Bellman, is_trap: Flags) -> bool:
 
 def _unbounded_states(task: Task, possible: Bellman, reference: Floats, beta: float) -> Flags:
     """The states that can reach a loop which gains after its penalty. It is an `EndlessLoopError` if the start can."""
-    stays, loop = _loops(possible)
+    stays, loop = end_components(possible.state, possible.matrix, ~possible.leaks)
     looping = np.full(len(reference), False)
     looping[possible.choices[stays]] = True
     benefit_of_the_doubt = CLEAR_LOSS * abs(task.reward)
@@ -92,15 +92,3 @@ def _unbounded_states(task: Task, possible: Bellman, reference: Floats, beta: fl
             "is sure to end, a larger β will also do."
         )
     return leading_to(graph, gains)
-
-
-def _loops(possible: Bellman) -> tuple[Flags, Indices]:
-    """The choices that a policy can repeat for ever with no discount, and a number for each set of states so joined."""
-    entries = possible.matrix.tocoo()
-    stays = ~possible.leaks
-    while True:
-        _, loop = csgraph.connected_components(state_graph(possible, stays), connection="strong")
-        leaving = entries.row[loop[entries.col] != loop[possible.state[entries.row]]]
-        if not stays[leaving].any():
-            return stays, loop
-        stays[leaving] = False
