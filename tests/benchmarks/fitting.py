@@ -56,8 +56,8 @@ def fitting(sizes=SIZES, kinds=KINDS):
 def _race(answers, methods):
     """Our seconds, and for each method that finds the same rewards, its seconds to build its input and to fit."""
     rows = as_rows(answers)
-    ours = best_seconds(lambda: rl.fit(rows, DISCOUNT, progress=False))
     reward = rl.fit(rows, DISCOUNT, progress=False).reward
+    ours = best_seconds(lambda: rl.fit(rows, DISCOUNT, progress=False))
     theirs = {}
     for form, (build, solve) in FORMS.items():
         solvers = [solver for solver, own_form in methods if own_form == form]

@@ -196,6 +196,9 @@ def test_what_a_cell_is(table, cells, options):
         ([("a", "b", 1, -1)], "Row 1: The count is -1"),
         ([("a", "b", 1, "r1")], "count is 'r1'"),
         ([("a", "b", True)], "answer is True"),
+        ([("a", "b", np.int64(257))], "not 1, 0 or -1"),
+        ([("a", "b", 1, 10**400)], "Row 1: The count"),
+        ([(rl.sure(*"a" * 100_001), rl.sure(), 1)], "Row 1: .* limit is 100,000"),
         ([("a", "b", 1, 1, [])], "cannot serve as a name"),
         ([(["a"], "b", 1)], "not a lottery"),
         ([("a", "b")], "not a row"),
@@ -283,6 +286,8 @@ def test_a_list_reads_as_its_rows_do_one_at_a_time(seed):
     rng = random.Random(seed)
     texts = ["a", " a", "b", "a b", "a^2", "a a", "e\u0301", "é", "()"]
     sides = [*texts, "0.5 a + 0.5 b"] if seed % 2 else list(map(rl.lottery, texts))
+    if seed > 14:
+        sides = ["a", "b", "£5"]
     width = 3 + seed % 3
     rows = [row[:width] for _ in range(3) for row in random_rows(rng, sides)]
     assert tally_of_columns(rows, has_names=False) is not None

@@ -115,15 +115,13 @@ class HistoryCounts:
         sparse array of shape (sums, transitions)
             If `discount` is one number, there is one column.
         """
-        rewards = self._run_rewards(reward)
-        gamma = self._run_discounts(discount)
-        total, power = self._total_and_power(gamma)
-        total_slope, power_slope = self._slopes(gamma, total)
-        after = self._utility_after(rewards * total, power)
-        terms = self._discount_before(power) * (rewards * total_slope + power_slope * after)
         if np.ndim(discount) == 0:
-            return sparse.csr_array(self._by_sum(terms)[:, np.newaxis])
-        return self._by_transition(terms)
+            return sparse.csr_array(self.gap_slopes(reward, discount)[:, np.newaxis])
+        return self._by_transition(self._run_slopes(reward, discount))
+
+    def gap_slopes(self, reward: Any, discount: float) -> Floats:
+        """The one column of `discount_derivative` for a constant discount."""
+        return self._by_sum(self._run_slopes(reward, discount))
 
     def counts_by_delay(self, weight: Floats) -> sparse.csr_array:
         """The counts if a step that comes after k others has `weight[k]`, whatever those others are.
@@ -156,6 +154,14 @@ class HistoryCounts:
     def _run_counts(self, gamma: Floats) -> Floats:
         total, power = self._total_and_power(gamma)
         return self._discount_before(power) * total
+
+    def _run_slopes(self, reward: Any, discount: Any) -> Floats:
+        rewards = self._run_rewards(reward)
+        gamma = self._run_discounts(discount)
+        total, power = self._total_and_power(gamma)
+        total_slope, power_slope = self._slopes(gamma, total)
+        after = self._utility_after(rewards * total, power)
+        return self._discount_before(power) * (rewards * total_slope + power_slope * after)
 
     def _total_and_power(self, gamma: Floats) -> tuple[Floats, Floats]:
         """For each run of n steps, 1 + γ + … + γⁿ⁻¹ and γⁿ."""
@@ -236,18 +242,27 @@ class HistorySums:
         are_single_steps = self.longest == 1 and len(histories.steps) == len(histories)
         if are_single_steps and np.array_equal(histories.steps, np.arange(len(discount))):
             return weights, uses  # history i is transition i, as in a league
-        layout = (self._discounts_before(discount), histories.steps.astype(np.int32), histories.bounds.astype(np.int32))
-        by_history = sparse.csr_array(layout, shape=(len(histories), len(discount)))
+        by_history = discounted_counts(histories.steps, histories.bounds, discount)
         return weights @ by_history, by_history.T @ uses
 
-    def _discounts_before(self, discount: Floats) -> Floats:
-        """For each step, the product of the discounts of the earlier steps in its history."""
-        histories = self._histories
-        if (histories.lengths == self.longest).all() and (discount == discount[:1]).all():
-            return np.tile(discount[:1] ** np.arange(self.longest), len(histories))
-        is_first = np.zeros(len(histories.steps) + 1)
-        is_first[histories.bounds] = 1
-        return _recurrence(is_first[:-1], discount[histories.steps] * (1 - is_first[1:]), backwards=False)
+
+def discounted_counts(steps: Positions, bounds: Positions, discount: Floats) -> sparse.csr_array:
+    """A row for each history, with an entry for each of its steps: the product of the discounts before that step.
+
+    History i has the `steps` from `bounds[i]` up to `bounds[i + 1]`. Each is a column, and has that column's discount.
+
+    >>> discounted_counts(np.array([0, 0, 1, 1]), np.array([0, 3, 4]), np.array([0.5, 1])).toarray().tolist()
+    [[1.5, 0.25], [0.0, 1.0]]
+    """
+    lengths = np.diff(bounds)
+    if len(steps) and np.ptp(lengths) == 0 and np.ptp(discount) == 0:  # all the rows have the same weights
+        weights = np.tile(np.cumprod(np.append(1, np.full(lengths[0] - 1, discount[0]))), len(lengths))
+    else:
+        is_first = np.zeros(len(steps) + 1)
+        is_first[bounds] = 1
+        weights = _recurrence(is_first[:-1], discount[steps] * (1 - is_first[1:]), backwards=False)
+    layout = (weights, steps.astype(np.int32), bounds.astype(np.int32))
+    return sparse.csr_array(layout, shape=(len(lengths), len(discount)))
 
 
 def _recurrence(own: Floats, link: Floats, backwards: bool) -> Floats:

@@ -1,9 +1,10 @@
 """Making a `Tally` from a list of plain rows, a whole column at a time.
 
-That is ten times as quick as a row at a time, but it cannot say which row is at fault. So it declines any list that is
-unusual or wrong, and leaves that to `Tallier`.
+That is several times as quick as a row at a time, but it cannot say which row is at fault. So it declines any list
+that is unusual or wrong, and leaves that to `Tallier`.
 """
 
+import struct
 from collections.abc import Hashable, Sequence
 from itertools import compress
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rewardlab.preferences.lotteries import Lottery, Transition, histories_of
+from rewardlab.preferences.lotteries import History, Lottery, Transition, histories_of
 from rewardlab.preferences.numbering import Positions, numbered
 from rewardlab.preferences.tallies import Options, Tally
 from rewardlab.preferences.tallying import (
@@ -20,6 +21,7 @@ from rewardlab.preferences.tallying import (
     OptionReader,
     as_lottery,
     checked_rater,
+    is_plain_name,
     notes_on_answers,
     with_spelling,
 )
@@ -35,7 +37,7 @@ def tally_of_columns(rows: Sequence[Any], has_names: bool) -> Tally | None:
         return None
     try:
         return _tally(rows, widths.pop(), has_names)
-    except (ValueError, TypeError, OverflowError):
+    except (ValueError, TypeError, OverflowError, struct.error):
         return None
 
 
@@ -43,15 +45,17 @@ def _tally(rows: Sequence[Any], width: int, has_names: bool) -> Tally | None:
     cells: list[Any] = []
     for row in rows:
         cells += row
-    answer = _numbers(cells[2::width], int | np.signedinteger, np.intp)
+    answer = _numbers(cells[2::width], int | np.integer, np.int8)
     count = _numbers(cells[3::width], int | float | np.integer, float) if width > 3 else np.ones(len(rows))
     if not (-1 <= answer.min() <= answer.max() <= 1 and 0 <= count.min() <= count.max() <= MAX_COUNT and count.any()):
         return None
-    line = np.arange(1, len(rows) + 1)
+    line: Positions = np.arange(1, len(rows) + 1)
     if not count.all():
         _raters(cells[4::width] if width == 5 else [])  # a row that is dropped must still be valid
         cells = list(compress(cells, np.repeat(count > 0, width).tolist()))
-        answer, line, count = [column[count > 0] for column in (answer, line, count)]
+        answer = answer[count > 0]
+        line = line[count > 0]
+        count = count[count > 0]
     raters, rater = _raters(cells[4::width]) if width == 5 else ([None], np.zeros(len(line), dtype=np.intp))
 
     for remaining in range(width, 2, -1):  # take away the last column, until only the sides are left
@@ -70,7 +74,9 @@ def _tally(rows: Sequence[Any], width: int, has_names: bool) -> Tally | None:
 def _numbers(column: list[Any], kinds: Any, dtype: type) -> NDArray[Any]:
     if any(kind is bool or not issubclass(kind, kinds) for kind in set(map(type, column))):
         raise TypeError("A column holds something other than plain numbers.")
-    return np.fromiter(column, dtype, len(column))
+    numbers: NDArray[Any] = np.empty(len(column), dtype)
+    struct.pack_into(f"{len(column)}{numbers.dtype.char}", numbers.data, 0, *column)  # three times as quick as np.array
+    return numbers
 
 
 def _raters(column: list[Any]) -> tuple[list[Hashable], Positions]:
@@ -81,16 +87,23 @@ def _raters(column: list[Any]) -> tuple[list[Hashable], Positions]:
 
 def _options(sides: list[Any], reader: OptionReader) -> tuple[Options, Positions, list[Transition]]:
     """The different options, each side's position among them, and their transitions."""
-    if isinstance(sides[0], str):
-        texts, position = numbered(sides, len(sides))
-        position_of_text = [reader.position(0, text) for text in counting(texts, "options")]
-        offered = position if len(reader.options) == len(texts) else np.array(position_of_text)[position]
-        return Options(list(reader.options)), offered, list(reader.vocabulary.first_use)
+    if not isinstance(sides[0], str):
+        histories = histories_of(sides if set(map(type, sides)) == {Lottery} else list(map(as_lottery, sides)))
+        if len(histories) > len(sides):
+            raise TypeError("Some sides are not sure.")
+        different, offered = numbered(histories, len(histories))
+        return _with_checked_histories(different, offered, reader)
 
-    histories = histories_of(sides if set(map(type, sides)) == {Lottery} else list(map(as_lottery, sides)))
-    if len(histories) > len(sides):
-        raise TypeError("Some sides are not sure.")
-    different, offered = numbered(histories, len(histories))
+    texts, position = numbered(sides, len(sides))
+    if set(map(type, texts)) == {str} and all(map(is_plain_name, texts)):
+        return _with_checked_histories([(text,) for text in texts], position, reader)
+    offered = np.array([reader.position(0, text) for text in counting(texts, "options")])[position]
+    return Options(list(reader.options)), offered, list(reader.vocabulary.first_use)
+
+
+def _with_checked_histories(
+    different: list[History], offered: Positions, reader: OptionReader
+) -> tuple[Options, Positions, list[Transition]]:
     options = Options(different)
     if sum(map(len, different)) > TALLY_LIMITS.total_steps:
         raise ValueError("There are too many steps.")

@@ -54,7 +54,7 @@ class OptionReader:
         """The option that a text describes. Most texts are only bare names with spaces between them."""
         words = text.split()
         for word in filterfalse(self._bare_names.__contains__, words):
-            if not (is_bare(word) and unicodedata.is_normalized("NFC", word)):
+            if not is_plain_name(word):
                 return _as_option(lottery(text))
             self._bare_names[word] = word
         if not words or len(text) > MAX_CHARACTERS:
@@ -68,6 +68,11 @@ class OptionReader:
             for history in [option] if isinstance(option, tuple) else option:
                 self.vocabulary.admit(number, history)
         return position
+
+
+def is_plain_name(text: str) -> bool:
+    """Whether a text is one name, which the notation reads exactly as it stands."""
+    return len(text) <= MAX_CHARACTERS and is_bare(text) and unicodedata.is_normalized("NFC", text)
 
 
 def as_lottery(side: Any) -> Lottery:

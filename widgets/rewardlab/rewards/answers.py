@@ -1,21 +1,16 @@
 """Answers about a task's segments, in the form that `fit` takes, and their likelihood under a model of the reward."""
 
-from collections.abc import Iterable, Iterator
-from io import IOBase
 from typing import Any
 
 import numpy as np
 
-from rewardlab.preferences.comparisons import Comparison
 from rewardlab.preferences.fitting.likelihood import Likelihood
 from rewardlab.preferences.fitting.models import Model
 from rewardlab.preferences.fitting.questions import as_matrix, gather
-from rewardlab.preferences.lotteries import History
 from rewardlab.preferences.tallies import Tally
 from rewardlab.preferences.tally_reading import read_tally
 from rewardlab.rewards.features import Features, read_features
 from rewardlab.rewards.names import transition_names
-from rewardlab.rewards.segments import Segment
 from rewardlab.tasks.dynamics import Flags
 from rewardlab.tasks.task import Task
 
@@ -25,38 +20,22 @@ def read_answers(task: Task, answers: Any) -> tuple[Tally, Flags]:
 
     The answers are anything that `fit` takes, with a segment allowed in place of a lottery.
     """
-    if isinstance(answers, list | tuple | Iterator) and not isinstance(answers, IOBase):
-        answers = map(_with_lotteries, answers)
     tally = read_tally(answers)
-
+    histories = as_matrix(tally.options).histories
     names = transition_names(task.world)
     row_of: dict[Any, int] = {name: row for row, name in enumerate(names)}
+    unknown = [name for name in histories.transitions if name not in row_of]
+    if unknown:
+        raise ValueError(
+            f"The answers mention {unknown[0]!r:.100}, which is not a transition of this task. "
+            f"Its transitions have names such as {names[0]!r}, and transition_names(task.world) lists them."
+        )
+    ends = [name for name in histories.followed if task.discount[row_of[name]] == 0]
+    if ends:
+        raise ValueError(f"An answer goes on after {ends[0]!r}, which ends an episode in this task.")
     is_seen = np.zeros(len(names), dtype=bool)
-    for history in histories_in(tally):
-        unknown = [name for name in history if name not in row_of]
-        if unknown:
-            raise ValueError(
-                f"The answers mention {unknown[0]!r:.100}, which is not a transition of this task. "
-                f"Its transitions have names such as {names[0]!r}, and transition_names(task.world) lists them."
-            )
-        rows = [row_of[name] for name in history]
-        ends = [row for row in rows[:-1] if task.discount[row] == 0]
-        if ends:
-            raise ValueError(f"An answer goes on after {names[ends[0]]!r}, which ends an episode in this task.")
-        is_seen[rows] = True
+    is_seen[[row_of[name] for name in histories.transitions]] = True
     return tally, is_seen
-
-
-def histories_in(tally: Tally) -> Iterable[History]:
-    """Each different history in the tally's lotteries."""
-    return dict.fromkeys(history for option in tally.options for history in option)
-
-
-def _with_lotteries(row: Any) -> Any:
-    """One row of answers, with each segment replaced by its lottery."""
-    if isinstance(row, tuple | list | Comparison) and any(isinstance(part, Segment) for part in row):
-        return tuple(part.lottery if isinstance(part, Segment) else part for part in row)
-    return row
 
 
 def likelihood_of(task: Task, tally: Tally, features: Features, is_described: Flags) -> Likelihood:

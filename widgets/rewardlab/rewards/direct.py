@@ -12,7 +12,9 @@ from rewardlab.arithmetic import Number, listed
 from rewardlab.preferences.fitting.report import wrapped
 from rewardlab.preferences.lotteries import Lottery
 from rewardlab.preferences.tables.columns import squeezed
+from rewardlab.preferences.tallies import Tally
 from rewardlab.preferences.tally_reading import read_tally
+from rewardlab.progress import shows_progress
 from rewardlab.rewards.dpo_loss import Votes, mean_loss, minimising_scores, votes_of
 from rewardlab.rewards.tilting import ByResponse, ResponsePolicy, read_reference
 from rewardlab.tasks.dynamics import Flags, Floats, Indices
@@ -116,7 +118,11 @@ def dpo(
     keeps falling as the probability of 'curt' goes to 0.
     """
     beta = read_beta(beta)
-    tally = read_tally(comparisons, cells=cells, progress=progress)
+    with shows_progress("Reading and optimising", progress):
+        return _minimiser(read_tally(comparisons, cells), beta, reference)
+
+
+def _minimiser(tally: Tally, beta: float, reference: ByResponse | None) -> DirectPolicy:
     prompts = [heading for heading in tally.ignored_columns if squeezed(heading).removesuffix("id") in PROMPTS]
     if prompts:
         raise ValueError(

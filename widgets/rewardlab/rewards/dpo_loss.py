@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import cg
+from scipy.sparse.csgraph import reverse_cuthill_mckee
+from scipy.sparse.linalg import cg, spsolve
 
 from rewardlab.arithmetic import ConvergenceError
 from rewardlab.preferences.tallies import Tally
+from rewardlab.progress import counting
 from rewardlab.tasks.dynamics import Flags, Floats, Indices
 
 MAX_NEWTON_STEPS = 500
@@ -26,6 +28,12 @@ LONGEST_STEP = 4.0
 
 STEP_ACCURACY = 1e-10
 """The relative residual of each Newton step. The next step corrects what is left."""
+
+QUICK_PRODUCTS = 50
+"""On a graph of random comparisons, conjugate gradients settle within about this many products."""
+
+NARROW = 30
+"""A graph whose links span at most this many places, in the best order, has factors that are nearly as sparse."""
 
 
 class Votes(NamedTuple):
@@ -81,7 +89,7 @@ def minimising_scores(votes: Votes, group: Indices) -> Floats:
     scores = np.zeros(len(group))
     is_fixed = np.full(len(group), False)
     is_fixed[np.unique(group, return_index=True)[1]] = True
-    for _ in range(MAX_NEWTON_STEPS):
+    for _ in counting(iter(range(MAX_NEWTON_STEPS)), "steps"):
         step = _newton_step(votes, scores, is_fixed)
         change = abs(step[votes.loser] - step[votes.beaten_by]).max(initial=0)
         if change <= SETTLED:
@@ -119,9 +127,26 @@ def _newton_step(votes: Votes, scores: Floats, is_fixed: Flags) -> Floats:
     free = np.flatnonzero(~is_fixed)
     hessian = sparse.csr_array(sparse.diags_array(degree) - links)[free][:, free]
 
-    # A graph of random comparisons has dense factors, but suits conjugate gradients.
     step = np.zeros(size)
-    step[free], failure = cg(hessian, -gradient[free], rtol=STEP_ACCURACY, M=sparse.diags_array(1 / degree[free]))
+    step[free] = _solve(hessian, -gradient[free].astype(float))
+    return step
+
+
+def _solve(hessian: sparse.csr_array, right: Floats) -> Floats:
+    """Random comparisons have dense factors, but suit conjugate gradients. A ladder is the other way round."""
+    by_diagonal = sparse.diags_array(1 / hessian.diagonal())
+    is_large = len(right) > QUICK_PRODUCTS
+    solution, failure = cg(
+        hessian, right, rtol=STEP_ACCURACY, M=by_diagonal, maxiter=QUICK_PRODUCTS if is_large else None
+    )
+    if failure and is_large:
+        place = np.argsort(reverse_cuthill_mckee(hessian, symmetric_mode=True))
+        rows, columns = hessian.nonzero()
+        if abs(place[rows] - place[columns]).max() <= NARROW:
+            solution = spsolve(hessian, right)
+            failure = not np.isfinite(solution).all()
+        else:
+            solution, failure = cg(hessian, right, solution, rtol=STEP_ACCURACY, M=by_diagonal)
     if failure:
         raise ConvergenceError("A step towards the least DPO loss was lost to rounding. The counts differ too widely.")
-    return step
+    return np.asarray(solution)

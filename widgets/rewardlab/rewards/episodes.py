@@ -4,12 +4,14 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from rewardlab.arithmetic import exact
 from rewardlab.preferences.lotteries import History
+from rewardlab.progress import counting, shows_progress
+from rewardlab.rewards.paths import COUNTED_STEPS, path_counts
 from rewardlab.tasks.analysis.lotteries import MAX_HISTORIES, MAX_STEPS, MAX_TRANSITIONS
 from rewardlab.tasks.analysis.rational import ExactChain
 from rewardlab.tasks.dynamics import Dynamics, State
@@ -44,6 +46,7 @@ class _Path(NamedTuple):
     weight: Fraction = Fraction(1)
 
 
+@shows_progress("Listing the responses")
 def responses(task: Task, policy: AnyPolicy | None = None) -> Responses:
     """Every episode that a policy can make, with its probability and its return, ready for `tilt` and `best_of_n`.
 
@@ -77,7 +80,7 @@ def responses(task: Task, policy: AnyPolicy | None = None) -> Responses:
     chances: dict[History, Fraction] = defaultdict(Fraction)
     weighted_totals: dict[History, Fraction] = defaultdict(Fraction)
     for weight, part in mixture_parts(uniform_policy(task.world) if policy is None else policy):
-        for path in _episodes(task, part):
+        for path in counting(_episodes(task, part), "responses"):
             chances[path.history] += weight * path.chance
             weighted_totals[path.history] += weight * path.chance * path.total
     named = dict(zip(_names(list(chances)), chances, strict=True))
@@ -91,6 +94,8 @@ def responses(task: Task, policy: AnyPolicy | None = None) -> Responses:
 def _episodes(task: Task, policy: AnyPolicy) -> Iterator[_Path]:
     """The whole episodes of a policy that is not a mixture, depth first."""
     chain = ExactChain(task.world, policy)
+    if not chain.has_memory:
+        _require_few_episodes(task, cast(Policy, policy))
     # With no memory, a path that has more steps than there are states has gone round a loop, and can do so again.
     longest = MAX_STEPS if chain.has_memory else min(len(task.states), MAX_STEPS)
     numbers: dict[int, tuple[Fraction, Fraction]] = {}
@@ -117,9 +122,20 @@ def _episodes(task: Task, policy: AnyPolicy) -> Iterator[_Path]:
             total = path.total + path.weight * reward
             unfinished.append(_Path(history, chain.next_state(row), path.chance * p, total, path.weight * discount))
         if episodes + len(unfinished) > MAX_HISTORIES or transitions > MAX_TRANSITIONS:
-            raise ValueError(
-                f"There are more than {MAX_HISTORIES:,} responses, or they are too long to list. Use soft_solve."
-            )
+            raise _too_many()
+
+
+def _require_few_episodes(task: Task, policy: Policy) -> None:
+    """Count the episodes before listing them. If some go on for long, the listing will find out why."""
+    world = task.world
+    is_possible = (choice_probabilities(world, policy)[world.choice] > 0) & (world.probability > 0)
+    ended, going_on = path_counts(task, is_possible, world.start > 0, min(len(world.states), COUNTED_STEPS))
+    if ended > MAX_HISTORIES and not going_on:
+        raise _too_many()
+
+
+def _too_many() -> ValueError:
+    return ValueError(f"There are more than {MAX_HISTORIES:,} responses, or they are too long to list. Use soft_solve.")
 
 
 def _names(episodes: list[Any]) -> list[str]:
@@ -139,6 +155,7 @@ def _with_states(episode: Any) -> str:
     return f"{episode[0][0]}: {', '.join(steps)}"
 
 
+@shows_progress("Following the history")
 def discounted_log_ratio(task: Task, history: History, policy: Policy, reference: Policy | None = None) -> float:
     """How much likelier a policy makes a history's actions than the reference does, with each step discounted.
 
@@ -183,7 +200,7 @@ def discounted_log_ratio(task: Task, history: History, policy: Policy, reference
     prior = reference_probabilities(world, reference)
     total = 0.0
     weight = 1.0
-    for rows in [_rows_of(world, transition) for transition in history]:
+    for rows in [_rows_of(world, transition) for transition in counting(history, "steps")]:
         choice = world.choice[rows[0]]
         if prior[choice] == 0:
             raise ValueError(f"The reference never takes {world.describe(rows[0])}, so it has no log-ratio.")

@@ -31,8 +31,8 @@ class Features(NamedTuple):
 
     def of_row(self, row: int) -> dict[Hashable, float]:
         """The features of one row that are not 0."""
-        entries = slice(self.matrix.indptr[row], self.matrix.indptr[row + 1])
-        names = [self.names[column] for column in self.matrix.indices[entries]]
+        entries = slice(self.matrix.indptr.item(row), self.matrix.indptr.item(row + 1))
+        names = [self.names[column] for column in self.matrix.indices[entries].tolist()]
         return dict(zip(names, self.matrix.data[entries].tolist(), strict=True))
 
     def seen_in(self, rows: Flags) -> Flags:

@@ -9,10 +9,13 @@ import numpy as np
 
 from rewardlab.arithmetic import Number, counted, in_unit_interval, show
 from rewardlab.preferences.fitting.estimation import fit
+from rewardlab.preferences.fitting.models import require_few_parameters
 from rewardlab.preferences.fitting.notes import some_listed
+from rewardlab.preferences.fitting.questions import as_matrix
 from rewardlab.preferences.fitting.results import Fitted
 from rewardlab.preferences.tallies import Tally
-from rewardlab.rewards.answers import hides_a_constant, histories_in, read_answers
+from rewardlab.progress import shows_progress
+from rewardlab.rewards.answers import hides_a_constant, read_answers
 from rewardlab.rewards.consequences import consequence
 from rewardlab.rewards.features import TABLES, Features, RewardForm, read_features
 from rewardlab.rewards.names import transition_names
@@ -84,6 +87,7 @@ class LearnedReward:
         return "\n".join([*lines, *(f"- {note}" for note in self.notes)])
 
 
+@shows_progress("Learning a reward")
 def learn_reward(
     task: Task,
     answers: Any,
@@ -156,8 +160,9 @@ def learn_reward(
     features = read_features(task.world, reward)
     is_fitted = isinstance(discount, str) and discount in FITTED_DISCOUNTS
     assumed = task if is_fitted else _with_discount(task, discount)
-    optimal = solve(task)
     tally, is_seen = read_answers(task, answers)
+    require_few_parameters(int(features.seen_in(is_seen).sum()))
+    optimal = solve(task)
 
     names = transition_names(task.world)
     rows = np.flatnonzero(features.sharing(is_seen)).tolist()
@@ -233,7 +238,7 @@ def _with_discount(task: Task, discount: Number | None) -> Task:
 def _fitted_discounts(task: Task, fitted: Fitted, tally: Tally, is_constant: bool) -> tuple[Floats, str]:
     """Each row's discount, and a note. A discount that weighs nothing in any answer stays as the task has it."""
     by_name = fitted.discount or {}
-    followed = {name: by_name[name] for history in histories_in(tally) for name in history[:-1]}
+    followed = {name: by_name[name] for name in as_matrix(tally.options).histories.followed}
     if not followed:
         return task.discount, "No segment has a second step, so planning used the task's own discounts."
     if is_constant:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from weakref import WeakKeyDictionary
 
+from rewardlab.progress import shows_progress
 from rewardlab.tasks.dynamics import Dynamics
 from rewardlab.tasks.task import Task
 
@@ -40,7 +41,8 @@ def transition_names(world: Dynamics | Task) -> tuple[str, ...]:
     if isinstance(world, Task):
         world = world.world
     if world not in _NAMES:
-        _NAMES[world] = tuple(told_apart(transition_texts(world)))
+        with shows_progress("Naming the transitions"):
+            _NAMES[world] = tuple(told_apart(transition_texts(world)))
     return _NAMES[world]
 
 

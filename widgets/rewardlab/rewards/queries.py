@@ -10,6 +10,7 @@ One more answer divides det Σ by 1 + p(1 − p) dᵀΣd. Greedy D-optimal desig
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,12 +18,16 @@ from scipy import sparse
 from scipy.special import expit
 
 from rewardlab.arithmetic import Number, as_float, counted
+from rewardlab.preferences.counts import discounted_counts
 from rewardlab.preferences.fitting.climbing import Climb
+from rewardlab.preferences.fitting.information import inverse
 from rewardlab.preferences.fitting.likelihood import Likelihood
+from rewardlab.preferences.numbering import bounds_of
 from rewardlab.preferences.tallies import Tally
+from rewardlab.progress import counting, shows_progress
 from rewardlab.rewards.answers import likelihood_of, read_answers
 from rewardlab.rewards.features import Features, RewardForm, read_features
-from rewardlab.rewards.segments import Pair, discounts_before, require_a_count, require_a_task, rows_in
+from rewardlab.rewards.segments import Pair, require_a_count, require_a_task, rows_in
 from rewardlab.rounding import cancelled
 from rewardlab.tasks.dynamics import Flags, Floats, Indices
 from rewardlab.tasks.task import Task
@@ -76,6 +81,7 @@ def next_pair(
     return pair
 
 
+@shows_progress("Choosing questions")
 def next_pairs(
     task: Task,
     candidates: Iterable[Pair],
@@ -182,9 +188,8 @@ def feature_differences(task: Task, pairs: Sequence[Pair], features: Features) -
 def _discounted_counts(task: Task, segments: Sequence[Any]) -> sparse.csr_array:
     """A line for each segment, with the discounted number of times that it takes each row."""
     rows = [rows_in(task, segment) for segment in segments]
-    weights = np.concatenate([discounts_before(task, steps) for steps in rows])
-    bounds = np.cumsum([0, *map(len, rows)])
-    return sparse.csr_array((weights, np.concatenate(rows), bounds), shape=(len(rows), len(task.world)))
+    bounds = bounds_of(np.fromiter(map(len, rows), np.intp))
+    return discounted_counts(np.fromiter(chain.from_iterable(rows), np.intp), bounds, task.discount)
 
 
 def answer_variance(gaps: Floats) -> Floats:
@@ -232,8 +237,8 @@ def _posterior(likelihood: Likelihood, features: Features, precision: float) -> 
     informed = np.array([column[parameter.name] for parameter in model.parameters], dtype=np.intp)
     weights = np.zeros(len(column))
     weights[informed] = mode.point
-    covariance = np.linalg.inv(information + precision * np.eye(len(informed)))
-    return Posterior(weights, informed, np.asarray(covariance, dtype=float), precision)
+    covariance = inverse(information + precision * np.eye(len(informed)))
+    return Posterior(weights, informed, covariance, precision)
 
 
 def _greedy_batch(differences: sparse.csr_array, posterior: Posterior, is_open: Flags, count: int) -> list[int]:
@@ -243,7 +248,7 @@ def _greedy_batch(differences: sparse.csr_array, posterior: Posterior, is_open: 
     is_open = is_open.copy()
     terms = np.zeros((count, len(posterior.weights)))
     chosen = []
-    for turn in range(count):
+    for turn in counting(range(count), "pairs"):
         best = int(np.where(is_open, noise * variances, -np.inf).argmax())
         chosen.append(best)
         is_open[best] = False
@@ -258,8 +263,10 @@ def _is_new(pairs: Sequence[Pair], tally: Tally | None) -> Flags:
     """For each pair, whether it has not been answered, and does not repeat an earlier one in either order."""
     asked = set()
     if tally is not None:
-        for offered in np.split(tally.offered, tally.bounds[1:-1]):
-            asked.add(frozenset(history for option in offered for history in tally.options[option]))
+        options = list(tally.options)
+        offered = tally.offered.tolist()
+        for start, end in pairwise(tally.bounds.tolist()):
+            asked.add(frozenset(history for option in offered[start:end] for history in options[option]))
     is_new = []
     for a, b in pairs:
         question = frozenset([a.history, b.history])

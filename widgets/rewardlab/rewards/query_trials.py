@@ -6,15 +6,14 @@ from itertools import combinations
 
 import numpy as np
 from scipy.special import expit, log_expit
-from tqdm import tqdm
 
 from rewardlab.arithmetic import ConvergenceError, Number, as_float, counted, show
 from rewardlab.preferences.fitting.climbing import MAX_STEPS, PRECISE
+from rewardlab.progress import counting, shows_progress
 from rewardlab.rewards.features import Features, RewardForm, for_each_row, read_features
 from rewardlab.rewards.queries import answer_variance, feature_differences, read_pairs, read_precision
 from rewardlab.rewards.segments import Pair, all_segments, require_a_count, require_a_task, sample_pairs, uniform_table
 from rewardlab.tasks.dynamics import Floats, Indices
-from rewardlab.tasks.learning.sampling import QUIET_SECONDS
 from rewardlab.tasks.policies import Chain
 from rewardlab.tasks.task import Task
 
@@ -92,6 +91,7 @@ class QueryTrials:
         return f"Mean error after {counted(questions, 'simulated answer')}, in {counted(runs, 'run')}: {errors}."
 
 
+@shows_progress("Asking")
 def compare_queries(
     task: Task,
     candidates: Iterable[Pair] | None = None,
@@ -161,7 +161,7 @@ def compare_queries(
 
     errors = {name: np.zeros((runs, questions + 1)) for name in STRATEGIES}
     asked = {name: np.zeros((runs, questions), dtype=np.intp) for name in STRATEGIES}
-    for run in tqdm(range(runs), desc="Asking", unit=" runs", delay=QUIET_SECONDS, leave=False):
+    for run in counting(range(runs), "runs"):
         generator = np.random.default_rng([seed, run])
         true_reward = task.reward if truth == "task" else trial.reward_from_prior(generator)
         for name, own_generator in zip(STRATEGIES, generator.spawn(len(STRATEGIES)), strict=True):

@@ -1,12 +1,14 @@
 """Simulated raters, which compare two segments by their partial return or by their regret (Knox et al. 2022)."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
 from scipy.special import expit
 
 from rewardlab.arithmetic import Number, as_float, in_unit_interval
-from rewardlab.rewards.segments import Pair, Segment, discounts_before, require_a_task, rows_in
+from rewardlab.progress import counting, shows_progress
+from rewardlab.rewards.segments import Pair, Segment, require_a_task, rows_in
 from rewardlab.rounding import ROUNDING, cancelled
 from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.learning.sampling import uniform_numbers
@@ -71,6 +73,7 @@ class SimulatedRater:
         """
         return self.lapse / 2 + (1 - self.lapse) * self._attentive_probability(a, b)
 
+    @shows_progress("Answering")
     def answer(self, pairs: Iterable[Pair]) -> list[tuple[Segment, Segment, int]]:
         """One random answer for each pair.
 
@@ -83,8 +86,9 @@ class SimulatedRater:
         list of (a, b, answer)
             The answer is 1 for a, −1 for b, and 0 for a tie, which only a rater at temperature 0 gives.
         """
-        return [(a, b, self(a, b)) for a, b in pairs]
+        return [(a, b, self(a, b)) for a, b in counting(pairs, "pairs")]
 
+    @shows_progress("Answering")
     def shares(self, pairs: Iterable[Pair], count: Number = 1) -> list[tuple[Segment, Segment, int, float]]:
         """The expected numbers of answers each way. They show what is learned when there is no sampling error.
 
@@ -101,7 +105,7 @@ class SimulatedRater:
         """
         times = as_float(count, "The count")
         rows = []
-        for a, b in pairs:
+        for a, b in counting(pairs, "pairs"):
             rows.append((a, b, 1, times * self.probability(a, b)))
             rows.append((a, b, -1, times * self.probability(b, a)))
         return [row for row in rows if row[-1] != 0]
@@ -126,15 +130,19 @@ class SimulatedRater:
         return float(expit(gap / self.temperature))
 
     def _score_and_error(self, segment: Segment) -> tuple[float, float]:
-        rows = rows_in(self.task, segment)
-        weights = discounts_before(self.task, rows)
-        score = float(weights @ self.step_scores[rows])
-        if np.isnan(score):
+        score = 0.0
+        error = 0.0
+        weight = 1.0
+        for row in rows_in(self.task, segment):
+            score += weight * self.step_scores.item(row)
+            error += weight * self._step_errors.item(row)
+            weight *= self.task.discount.item(row)
+        if math.isnan(score):
             raise ValueError(
                 f"{segment!r:.200} has no regret, because it may enter a state that has no optimal value: "
                 "from there, reward is collected for ever with no discount."
             )
-        return score, float(weights @ self._step_errors[rows])
+        return score, error
 
     def __repr__(self) -> str:
         return f"SimulatedRater({self.model}, temperature {self.temperature:g}, lapse {self.lapse:g})"
@@ -151,6 +159,7 @@ def optimal_advantages(task: Task) -> tuple[Floats, Floats]:
     return np.minimum(advantage, 0)[task.world.choice], error[task.world.choice]
 
 
+@shows_progress("Making a rater")
 def simulated_rater(
     task: Task, model: str = "partial return", temperature: Number = 1, lapse: Number = 0, seed: int = 0
 ) -> SimulatedRater:

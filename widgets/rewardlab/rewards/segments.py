@@ -1,8 +1,8 @@
 """Segments: short pieces of a task's trajectories, which a rater compares two at a time (Christiano et al. 2017)."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from itertools import pairwise
 from numbers import Integral
 from typing import Any, TypeAlias, cast
@@ -10,8 +10,10 @@ from typing import Any, TypeAlias, cast
 import numpy as np
 
 from rewardlab.arithmetic import Number, counted
-from rewardlab.preferences.lotteries import Lottery
+from rewardlab.preferences.lotteries import Lottery, sure
+from rewardlab.progress import counting, shows_progress
 from rewardlab.rewards.names import transition_names
+from rewardlab.rewards.paths import COUNTED_STEPS, path_counts
 from rewardlab.tasks.dynamics import Action, Dynamics, Flags, Floats, State
 from rewardlab.tasks.graphs import reachable
 from rewardlab.tasks.learning.sampling import Distribution, StepSampler, uniform_numbers
@@ -19,7 +21,7 @@ from rewardlab.tasks.policies import Chain, Policy, mixture_parts
 from rewardlab.tasks.task import Task
 
 MAX_STEPS = 10_000_000
-"""The most steps in one sample of pairs. They take about half a minute to draw."""
+"""The most steps in one sample of pairs. They take about ten seconds to draw."""
 
 MAX_REDRAWS = 1_000
 """After this many pairs in a row whose two segments are the same, there is taken to be no other kind."""
@@ -86,12 +88,12 @@ class Segment:
     def history(self) -> tuple[str, ...]:
         """Each step's name, as `transition_names` gives it."""
         names = transition_names(self.task.world)
-        return tuple(names[row] for row in self.rows)
+        return tuple(map(names.__getitem__, self.rows))
 
     @property
     def lottery(self) -> Lottery:
         """The lottery that is sure to give `history`. This is the form that `fit` and `diagnose` take."""
-        return Lottery([(self.history, Fraction(1))])
+        return sure(*self.history)
 
     @property
     def weights(self) -> Floats:
@@ -122,6 +124,13 @@ class Segment:
 
 
 Pair: TypeAlias = tuple[Segment, Segment]
+
+
+def _known_segment(task: Task, rows: Iterable[int]) -> Segment:
+    """The segment of rows that are known to follow each other. Checking them would take as long as drawing them."""
+    segment = Segment.__new__(Segment)
+    vars(segment).update(task=task, rows=tuple(rows))
+    return segment
 
 
 def _require_a_path(task: Task, rows: tuple[int, ...]) -> None:
@@ -182,6 +191,7 @@ def uniform_table(world: Dynamics) -> Floats:
     return world.as_table(1 / choices[world.choice_state], unavailable=0)
 
 
+@shows_progress("Drawing segments")
 def sample_pairs(
     task: Task,
     pairs: int,
@@ -237,7 +247,7 @@ def sample_pairs(
             f"{counted(pairs, 'pair')} of {counted(length, 'step')} pass the limit of {MAX_STEPS:,} steps."
         )
     walker = _Walker(task, policy, start, uniform_numbers(seed))
-    return [walker.pair(length, same_start) for _ in range(pairs)]
+    return [walker.pair(length, same_start) for _ in counting(range(pairs), "pairs")]
 
 
 class _Walker:
@@ -263,7 +273,7 @@ class _Walker:
             first = self.walk(first_start, length)
             second = self.walk(second_start, length)
             if first != second:
-                return Segment(self.task, first), Segment(self.task, second)
+                return _known_segment(self.task, first), _known_segment(self.task, second)
         raise ValueError(
             f"The two segments were the same in {MAX_REDRAWS:,} pairs in a row, so there is nothing to compare. "
             "Use a policy that takes more than one action, or let the segments start in different states."
@@ -275,12 +285,13 @@ class _Walker:
         for _ in range(length):
             row = sampler.draw(state, next(self.uniforms))
             rows.append(row)
-            if self.task.discount[row] == 0:
+            if self.task.discount.item(row) == 0:
                 break
             state = self.task.world.next_state.item(row)
         return rows
 
 
+@shows_progress("Listing segments")
 def all_segments(task: Task, length: int, limit: int = 100_000) -> list[Segment]:
     """Every segment that starts in a reachable state, and has `length` steps or stops sooner at a discount of 0.
 
@@ -309,23 +320,33 @@ def all_segments(task: Task, length: int, limit: int = 100_000) -> list[Segment]
     require_a_task(task)
     require_a_count(length, "The length of a segment")
     world = task.world
-    is_possible = (world.probability > 0) & reachable_states(world)[world.state]
+    is_reachable = reachable_states(world)
+    is_possible = (world.probability > 0) & is_reachable[world.state]
+    too_many = ValueError(
+        f"This task has too many segments of {counted(length, 'step')} to list: the limits are {limit:,} "
+        f"segments and {MAX_STEPS:,} steps. Draw some with sample_pairs."
+    )
+    ended, going_on = path_counts(task, is_possible, is_reachable, min(length, COUNTED_STEPS))
+    fewest_steps = min(length, COUNTED_STEPS) if (task.discount[is_possible] == 0).any() else length
+    if ended + going_on > limit or going_on > MAX_STEPS / fewest_steps:
+        raise too_many
+
+    leaving: dict[int, list[int]] = defaultdict(list)
+    possible_rows = np.flatnonzero(is_possible).tolist()
+    for row in reversed(possible_rows):
+        leaving[world.state.item(row)].append(row)
     path: list[int] = []
-    paths: list[tuple[int, ...]] = []
+    segments: list[Segment] = []
     steps = 0
-    pending = [(0, row) for row in reversed(np.flatnonzero(is_possible).tolist())]  # (steps before it, row)
+    pending = [(0, row) for row in reversed(possible_rows)]  # (steps before it, row)
     while pending:
         depth, row = pending.pop()
         path[depth:] = [row]
-        if len(path) == length or task.discount[row] == 0:
-            paths.append(tuple(path))
+        if len(path) == length or task.discount.item(row) == 0:
+            segments.append(_known_segment(task, path))
             steps += len(path)
         else:
-            leaving = world.leaving(world.states[world.next_state[row]])
-            pending.extend((depth + 1, following) for following in reversed(leaving) if is_possible[following])
-        if len(paths) > limit or steps + len(path) > MAX_STEPS:
-            raise ValueError(
-                f"This task has too many segments of {counted(length, 'step')} to list: the limits are {limit:,} "
-                f"segments and {MAX_STEPS:,} steps. Draw some with sample_pairs."
-            )
-    return [Segment(task, rows) for rows in paths]
+            pending += [(depth + 1, following) for following in leaving[world.next_state.item(row)]]
+        if len(segments) > limit or steps + len(path) > MAX_STEPS:
+            raise too_many
+    return segments

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from rewardlab.arithmetic import Number, as_float, exact
+from rewardlab.progress import shows_progress
 from rewardlab.rounding import relative_error
 from rewardlab.tasks.columns import Floats, Indices, first, read_distributions, read_numbers
 from rewardlab.tasks.planning.soft_maximum import divergence_terms, read_beta, soft_maximum
@@ -88,6 +89,7 @@ class BestOfN(ResponsePolicy):
     kl_bound: float
 
 
+@shows_progress("Tilting the responses")
 def tilt(reference: ByResponse, reward: ByResponse, beta: Number) -> Tilted:
     """The distribution over responses that maximises the expected reward less β KL(π‖π₀).
 
@@ -133,6 +135,7 @@ def tilt(reference: ByResponse, reward: ByResponse, beta: Number) -> Tilted:
     return Tilted(_policy(everything, responses, best.probability), float(kl), float(best.value[0]))
 
 
+@shows_progress("Ranking the responses")
 def best_of_n(reference: ByResponse, reward: ByResponse, n: int) -> BestOfN:
     """The exact distribution of the response with the highest reward among n independent draws from the reference.
 

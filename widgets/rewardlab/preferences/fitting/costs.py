@@ -11,8 +11,10 @@ STEP_SECONDS = {"overhead": 3e-4, "term": 1.2e-7, "matrix entry": 2e-8, "factori
 """The time for one step of a climb, for each unit of its four parts."""
 
 SPARSE_SECONDS = {"overhead": 2e-4, "pair of entries": 5e-9, "entry": 2e-9}
-DENSE_SECONDS = {"overhead": 0.0, "pair of entries": 5e-11, "entry": 5e-10}
 """Forming JᵀJ takes the overhead, and a time for each pair of entries in a row. A product JᵀJv goes by the entries."""
+
+DENSE_SECONDS = {"overhead": 0.0, "pair of entries": 5e-11, "entry": 5e-10}
+"""The same, for a dense matrix."""
 
 PRODUCT_OVERHEAD = 2.5e-5
 """The seconds that one round of conjugate gradients takes, however small the matrix is."""
@@ -28,10 +30,14 @@ def products_for_a_factorisation(jacobian: Matrix) -> int:
     return int((forming + factorising) / (PRODUCT_OVERHEAD + seconds["entry"] * entries))
 
 
-def profile_seconds(model: Model, terms: int, is_finite: bool) -> float:
-    """About how many seconds it takes to find both ends of one interval, if the gaps have so many `terms`."""
+def step_seconds(model: Model, terms: int) -> float:
+    """About how many seconds one step of a climb takes, if the gaps have so many `terms`."""
     unknowns = len(model.parameters)
-    discounts = len(model.discounting.parameters)
     units = {"overhead": 1, "term": terms, "matrix entry": unknowns**2, "factorising": unknowns**3}
-    steps = [15, 30, 75][min(discounts, 2)] * (1 if is_finite else 8)
-    return steps * sum(STEP_SECONDS[part] * units[part] for part in units)
+    return sum(STEP_SECONDS[part] * units[part] for part in units)
+
+
+def profile_steps(model: Model, is_finite: bool) -> int:
+    """About how many steps it takes to find both ends of one interval."""
+    discounts = len(model.discounting.parameters)
+    return [15, 30, 75][min(discounts, 2)] * (1 if is_finite else 8)

@@ -30,7 +30,7 @@ class Given:
         """The discounted counts, with a column for each transition."""
         return histories.counts(self.by_transition(phi))
 
-    def slopes(self, histories: HistoryCounts, reward: Floats, phi: Floats) -> sparse.csr_array:
+    def slopes(self, histories: HistoryCounts, reward: Floats, phi: Floats) -> Any:
         """The derivative of the gaps in utility, with a column for each parameter. Here there are none."""
         return histories.counts(self.values)[:, :0]
 
@@ -55,9 +55,9 @@ class Constant(Given):
         """γ(t) for each transition."""
         return self.values * float(phi.prod())
 
-    def slopes(self, histories: HistoryCounts, reward: Floats, phi: Floats) -> sparse.csr_array:
+    def slopes(self, histories: HistoryCounts, reward: Floats, phi: Floats) -> Any:
         """The derivative of the gaps in utility, in one column."""
-        return histories.discount_derivative(reward, phi[0])
+        return histories.gap_slopes(reward, phi[0])[:, np.newaxis]
 
 
 class PerTransition(Given):
@@ -76,9 +76,10 @@ class PerTransition(Given):
         discounts[self.positions] = phi
         return discounts
 
-    def slopes(self, histories: HistoryCounts, reward: Floats, phi: Floats) -> sparse.csr_array:
+    def slopes(self, histories: HistoryCounts, reward: Floats, phi: Floats) -> Any:
         """The derivative of the gaps in utility, with a column for each parameter."""
-        return histories.discount_derivative(reward, self.by_transition(phi))[:, self.positions]
+        every = histories.discount_derivative(reward, self.by_transition(phi))
+        return every if len(self.positions) == len(self.values) else every[:, self.positions]
 
     def unfitted_slopes(self, histories: HistoryCounts, reward: Floats, phi: Floats) -> Floats:
         """The derivative of the gaps with respect to the discounts of the transitions that were never followed."""
@@ -105,11 +106,11 @@ class Hyperbolic(Given):
         delay = np.arange(1, histories.longest)
         return histories.counts_by_delay(np.append(1, first / (first + (1 - first) * delay)))
 
-    def slopes(self, histories: HistoryCounts, reward: Floats, phi: Floats) -> sparse.csr_array:
+    def slopes(self, histories: HistoryCounts, reward: Floats, phi: Floats) -> Any:
         """The derivative of the gaps in utility, in one column."""
         delay = np.arange(1, histories.longest)
         weight_slope = np.append(0, delay / (phi[0] + (1 - phi[0]) * delay) ** 2)
-        return sparse.csr_array((histories.counts_by_delay(weight_slope) @ reward)[:, np.newaxis])
+        return (histories.counts_by_delay(weight_slope) @ reward)[:, np.newaxis]
 
 
 def hyperbolic_rate(phi: float) -> float:

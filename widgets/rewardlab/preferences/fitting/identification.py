@@ -9,8 +9,8 @@ from copy import copy
 from itertools import compress
 
 import numpy as np
+import scipy
 from scipy import linalg, sparse
-from scipy.optimize import linprog
 from scipy.sparse.csgraph import connected_components
 
 from rewardlab.arithmetic import ConvergenceError
@@ -180,7 +180,8 @@ def is_separated(jacobian: Matrix, linear: int, ruled_out: Flags) -> bool:
     effects.data /= abs(effects.data).max()
     effects.data[abs(effects.data) < ORTHOGONAL] = 0
     effects.eliminate_zeros()
-    result = linprog(effects.sum(axis=0), A_ub=effects, b_ub=np.zeros(effects.shape[0]), bounds=(-1, 1))
+    # SciPy loads `optimize` on first use. That takes longer than most fits, and few of them need it.
+    result = scipy.optimize.linprog(effects.sum(axis=0), A_ub=effects, b_ub=np.zeros(effects.shape[0]), bounds=(-1, 1))
     if not result.success:
         raise ConvergenceError(f"The test for separation failed: {result.message}")
     return bool(result.fun < -ORTHOGONAL)

@@ -122,19 +122,38 @@ class Information:
 
 def solve(information: Floats, right: Floats, moves: Flags) -> Floats:
     """Solve information @ x = right, for the parameters that may move and are informed. The others get 0."""
+    if not len(information):
+        return np.zeros(right.shape)
+    factor, unit = _cholesky(information, moves)
+    solution, _ = lapack.dpotrs(factor, unit * right)
+    return np.asarray(unit * solution)
+
+
+def inverse(information: Floats) -> Floats:
+    """The covariance. It is huge in the directions that are not identified, and 0 for a parameter with no effect."""
+    if not len(information):
+        return information
+    factor, unit = _cholesky(information, np.ones(len(information), dtype=bool))
+    upper = np.triu(lapack.dpotri(factor, overwrite_c=True)[0])
+    covariance = upper + np.triu(upper, 1).T
+    covariance *= unit
+    covariance *= unit.T
+    return np.asarray(covariance)
+
+
+def _cholesky(information: Floats, moves: Flags) -> tuple[Floats, Floats]:
+    """The factor of the information, scaled to a diagonal of 1, and the scale as a column, with 0 for what stays."""
     diagonal = information.diagonal()
     moves = moves & (diagonal > NO_INFORMATION)
-    if not moves.any():
-        return np.zeros(right.shape)
     unit = (moves / np.sqrt(np.where(moves, diagonal, 1)))[:, np.newaxis]
     ridge = RIDGE
     while True:
         scaled = unit * information
         scaled *= unit.T
-        np.fill_diagonal(scaled, 1 + ridge)
-        _, solution, failed = lapack.dposv(scaled.T, unit * right, overwrite_a=True)
+        scaled.flat[:: len(scaled) + 1] = 1 + ridge
+        factor, failed = lapack.dpotrf(scaled.T, overwrite_a=True, clean=False)
         if not failed:
-            return np.asarray(unit * solution)
+            return factor, unit
         if ridge > 1:
             raise ConvergenceError("The information matrix has overflowed. Rescale the rewards or the features.")
         ridge *= 100  # rounding has made the matrix slightly indefinite

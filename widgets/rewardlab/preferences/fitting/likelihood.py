@@ -30,13 +30,17 @@ class Evaluation(NamedTuple):
 
 
 class Likelihood:
-    """The probability of the answers to some questions, as a function of a model's parameters."""
+    """The probability of the answers to some questions, as a function of a model's parameters.
+
+    `steps` counts the calls of `derivatives`, as a measure of work that does not depend on the machine.
+    """
 
     def __init__(self, model: Model, options: Options, questions: Questions) -> None:
         self.model = model
         self.options = options
         self.questions = questions
         self.total = questions.answers
+        self.steps = 0
 
         # The possible answers are the offers, and then for Davidson a tie in each question of two options.
         self._can_tie = np.flatnonzero(questions.sizes == 2) if model.davidson else np.arange(0)
@@ -110,6 +114,7 @@ class Likelihood:
 
     def derivatives(self, here: Evaluation, jacobian: Jacobian) -> tuple[Floats, Information]:
         """The gradient Σ (y − p) d and the information Σ p(1 − p) d dᵀ, for the columns d that are given."""
+        self.steps += 1
         expected = self.expected(here)
         residual = self.count - expected
         floor = LEAST_CURVATURE * abs(residual)

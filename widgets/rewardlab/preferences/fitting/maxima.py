@@ -66,7 +66,9 @@ def maximise(likelihood: Likelihood) -> Maximum:
     if model.is_linear.all():
         peaks = [Climb(likelihood).rewards_from(model.start())]
     else:
-        followed = [_without_penalty(likelihood, peak) for peak in search(likelihood, FAINT_PENALTIES[0])]
+        faint = search(likelihood, FAINT_PENALTIES[0])
+        is_perfect = likelihood.reproduces_every_answer(faint[0])
+        followed = [_without_penalty(likelihood, peak, is_perfect) for peak in faint]
         peaks = _different_peaks(Climb(likelihood, tolerance=ROUGH), [peak for peak, _ in followed])
         grows = next(grew for peak, grew in followed if peak is peaks[0])
 
@@ -80,12 +82,16 @@ def maximise(likelihood: Likelihood) -> Maximum:
     return Maximum(peaks, not runs_away, ruled_out)
 
 
-def _without_penalty(likelihood: Likelihood, peak: Evaluation) -> tuple[Evaluation, bool]:
-    """Follow a peak as the penalty fades, and say whether its rewards keep growing."""
+def _without_penalty(likelihood: Likelihood, peak: Evaluation, is_perfect: bool) -> tuple[Evaluation, bool]:
+    """Follow a peak as the penalty fades, and say whether its rewards keep growing.
+
+    If some point reproduces every answer, no other discounts can beat it in the limit, so they are not searched.
+    """
     linear = likelihood.model.linear
     for penalty in FAINT_PENALTIES[1:]:
         size = max(float(np.linalg.norm(peak.point[:linear])), 1)
-        peak = Climb(likelihood, penalty).all_from(peak.point)
+        climb = Climb(likelihood, penalty)
+        peak = climb.rewards_from(peak.point) if is_perfect else climb.all_from(peak.point)
         if np.linalg.norm(peak.point[:linear]) <= GROWTH * size:
             return peak, False
     return peak, True

@@ -67,11 +67,7 @@ class Model:
         tie = [Parameter("tie")] if davidson else []
         self.parameters = [*self.basis.parameters, *tie, *self.discounting.parameters]
         self.linear = len(self.basis.parameters) + len(tie)
-        if len(self.parameters) > MAX_PARAMETERS:
-            raise ValueError(
-                f"There are {len(self.parameters):,} unknown rewards and discounts, and the limit is "
-                f"{MAX_PARAMETERS:,}. Let transitions share features, or leave out the rarest."
-            )
+        require_few_parameters(len(self.parameters))
         kinds = [parameter.kind for parameter in self.parameters]
         self.is_linear = np.arange(len(kinds)) < self.linear
         self.low = np.array([-np.inf if kind in ("reward", "weight", "tie") else 0 for kind in kinds], dtype=float)
@@ -134,6 +130,15 @@ class Model:
         if self.linear == len(point):
             return design
         return beside(design, self.discounting.slopes(histories.runs, self.reward(point), point[self.linear :]))
+
+
+def require_few_parameters(count: int) -> None:
+    """Raise a ValueError if a fit cannot have this many unknowns."""
+    if count > MAX_PARAMETERS:
+        raise ValueError(
+            f"There are {count:,} unknown rewards and discounts, and the limit is {MAX_PARAMETERS:,}. "
+            "Let transitions share features, or leave out the rarest."
+        )
 
 
 def _is_quicker_dense(matrix: sparse.csr_array) -> bool:

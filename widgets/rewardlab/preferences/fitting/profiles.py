@@ -9,16 +9,16 @@ from copy import copy
 from functools import cached_property
 
 import numpy as np
-from scipy.optimize import brentq
+import scipy
 from scipy.special import ndtri
 
 from rewardlab.arithmetic import ConvergenceError
 from rewardlab.preferences.counts import Floats
 from rewardlab.preferences.fitting.climbing import Climb
-from rewardlab.preferences.fitting.costs import profile_seconds
+from rewardlab.preferences.fitting.costs import profile_steps, step_seconds
 from rewardlab.preferences.fitting.estimates import Estimate
 from rewardlab.preferences.fitting.identification import NullSpace
-from rewardlab.preferences.fitting.information import solve
+from rewardlab.preferences.fitting.information import inverse
 from rewardlab.preferences.fitting.likelihood import Evaluation
 from rewardlab.preferences.fitting.maxima import FAINT_PENALTIES, GRID_STARTS, penalised
 from rewardlab.progress import shows_progress
@@ -48,7 +48,9 @@ class Profiles:
         self.estimate = estimate
         self.progress = progress
         self._seconds_left = np.inf
-        self._profiled: dict[bytes, tuple[float, float]] = {}  # the copies that `within` makes share this
+        self._last_step = np.inf  # no climb starts once the likelihood has taken this many steps
+        # Each profiled interval, with the steps that it took. The copies that `within` makes share this.
+        self._profiled: dict[bytes, tuple[tuple[float, float], int]] = {}
         self.model = estimate.model
         self.z = float(ndtri((1 + level) / 2))
         self._known: dict[tuple[bytes, bytes], tuple[float, float]] = {}
@@ -59,7 +61,11 @@ class Profiles:
         return self.model.linear > MOST_PROFILED_REWARDS or self._profile_seconds(is_finite=True) > LONGEST_PROFILE
 
     def _profile_seconds(self, is_finite: bool) -> float:
-        return profile_seconds(self.model, self.estimate.likelihood.histories.runs.size, is_finite)
+        return profile_steps(self.model, is_finite) * self._step_seconds
+
+    @property
+    def _step_seconds(self) -> float:
+        return step_seconds(self.model, self.estimate.likelihood.histories.runs.size)
 
     @cached_property
     def peaks(self) -> list[Evaluation]:
@@ -80,7 +86,8 @@ class Profiles:
     def within(self, seconds: float) -> "Profiles":
         """The same intervals, except that after about this much work, any that needs a profile is (NaN, NaN).
 
-        The interval of a single discount is always found, since it is what the fit is for.
+        The interval of a single discount is what the fit is for. It is always found, unless the fit is large and has
+        no finite maximum. Then it is tried for about that long.
         """
         limited = copy(self)
         limited._seconds_left = seconds
@@ -120,14 +127,30 @@ class Profiles:
             self._seconds_left -= self._profile_seconds(self.estimate.maximum.is_finite)
             if self._seconds_left < 0:
                 return np.nan, np.nan
+        return self._profiled_interval(quantity, uncentred, low, high)
 
+    def _profiled_interval(self, quantity: Floats, uncentred: Floats, low: float, high: float) -> tuple[float, float]:
+        """Both ends by profile. In a large fit that runs away, the work is hard to foresee, so it is counted."""
+        likelihood = self.estimate.likelihood
+        is_counted = self.uses_wald and not self.estimate.maximum.is_finite
+        foreseen = profile_steps(self.model, is_finite=False)
         key = quantity.tobytes()
         if key not in self._profiled:
-            self._profiled[key] = self._both_ends(quantity, self._reach(uncentred), low, high)
-        return self._profiled[key]
+            first_step = likelihood.steps
+            self._last_step = first_step + foreseen + self._seconds_left / self._step_seconds if is_counted else np.inf
+            try:
+                ends = self._both_ends(quantity, self._reach(uncentred), low, high)
+            except TimeoutError:
+                self._seconds_left = 0
+                return np.nan, np.nan
+            self._profiled[key] = (ends, likelihood.steps - first_step)
+        ends, steps = self._profiled[key]
+        if is_counted:
+            self._seconds_left -= max(steps - foreseen, 0) * self._step_seconds
+        return ends
 
     def _reach(self, uncentred: Floats) -> float:
-        """z standard errors of a quantity, once the groups are centred."""
+        """Half the width of Wald's interval for a quantity, once the groups are centred."""
         used = np.flatnonzero(uncentred)
         variance = float(uncentred[used] @ self._centred_covariance[np.ix_(used, used)] @ uncentred[used])
         return float(self.z * max(variance, 0) ** 0.5)
@@ -158,6 +181,8 @@ class Profiles:
 
         It is None if the other rewards run away too far to follow. The value has then not been ruled out.
         """
+        if self.estimate.likelihood.steps > self._last_step:
+            raise TimeoutError
         model = self.model
         point = start.point + (value - quantity @ start.point) / (quantity @ direction) * direction
         has_a_free_discount = (quantity[model.linear :] == 0).any()
@@ -195,7 +220,7 @@ class Profiles:
             if (value - bound) * step > 0:
                 value = bound
             if excess(value) >= 0:
-                return float(brentq(excess, previous, value, xtol=NARROW * abs(value - previous)))
+                return float(scipy.optimize.brentq(excess, previous, value, xtol=NARROW * abs(value - previous)))
             if np.isinf(bound) and multiple * abs(step) > FAR * max(abs(step), 1):
                 break
             previous = value
@@ -220,7 +245,7 @@ class Profiles:
         """The inverse of the information at the maximum. It is huge in the directions that are not identified."""
         likelihood = self.estimate.likelihood
         _, information = likelihood.slope_and_information(self.peaks[0], likelihood.jacobian(self.peaks[0]))
-        return solve(information, np.eye(len(information)), np.ones(len(information), dtype=bool))
+        return inverse(information)
 
     @cached_property
     def _centred_covariance(self) -> Floats:

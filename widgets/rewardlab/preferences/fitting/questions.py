@@ -143,14 +143,19 @@ def _gather_one_size(tally: tallies.Tally, entries: Positions | slice, offered: 
     for options in in_order[1:]:  # number the different beginnings, one option longer each time
         first, question = grouped(question * len(tally.options) + options)
 
+    place = question * size  # where each chosen option is among the offers
+    for options in in_order[:-1]:
+        place += options < chosen
+    count = tally.count[entries]
+    is_tie = tally.is_tie[entries]
+    ties = np.bincount(question[is_tie], count[is_tie], len(first)).astype(float)
+    wins = np.bincount(place, np.where(is_tie, 0, count) if ties.any() else count, len(first) * size).astype(float)
+    offers = np.column_stack([options[first] for options in in_order]).ravel()
+
     # An option that is offered twice shares its wins, since nobody could tell which copy was chosen.
-    is_chosen = [options == chosen for options in in_order]
-    ties = tally.count[entries] * tally.is_tie[entries]
-    share = (tally.count[entries] - ties) / np.sum(is_chosen, axis=0, dtype=np.int32)
-    return Questions(
-        offered=np.column_stack([options[first] for options in in_order]).ravel(),
-        bounds=np.arange(len(first) + 1) * size,
-        wins=np.column_stack([np.bincount(question, share * flags) for flags in is_chosen]).astype(float).ravel(),
-        ties=np.bincount(question, ties).astype(float) if ties.any() else np.zeros(len(first)),
-        line=tally.line[entries][first],
-    )
+    is_new = np.append(True, offers[1:] != offers[:-1])
+    is_new[::size] = True
+    if not is_new.all():
+        copy_of = np.cumsum(is_new) - 1
+        wins = (wins[is_new] / np.bincount(copy_of))[copy_of]
+    return Questions(offers, np.arange(0, len(offers) + 1, size), wins, ties, tally.line[entries][first])

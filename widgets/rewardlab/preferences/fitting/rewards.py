@@ -3,6 +3,7 @@
 A transition has a reward of its own, or a weighted sum of features, or a known reward times one common scale.
 """
 
+import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -88,7 +89,13 @@ def _terms(t: Transition, known: Mapping[Any, Number], features: Mapping[Any, Fe
     if not isinstance(values, Mapping) and np.ndim(values) != 1:  # type: ignore[arg-type]
         raise TypeError(f"The features of {t!r} are {values!r:.60}. Give a mapping from names to numbers, or a list.")
     named = values.items() if isinstance(values, Mapping) else enumerate(values)
-    return {Parameter("weight", name): _finite(value, f"Feature {name!r} of {t!r}") for name, value in named}
+    return {Parameter("weight", name): _feature(value, name, t) for name, value in named}
+
+
+def _feature(value: Number, name: Hashable, t: Transition) -> float:
+    if type(value) is float and math.isfinite(value):  # writing the message takes longer than all the rest
+        return value
+    return _finite(value, f"Feature {name!r} of {t!r}")
 
 
 def _finite(number: Number, what: str) -> float:
