@@ -96,7 +96,7 @@ def test_a_tie_that_can_go_wrong_is_an_alarm_whose_witness_shows_the_loss():
 def test_a_scaled_and_shaped_reward_raises_no_alarm():
     same, curve = check_intended(rl.shape(JOBS.replace(reward=2 * JOBS.reward), 4), JOBS).findings
     assert not same.is_alarm
-    assert "2 times the intended one" in same.sentence
+    assert "2 times the intended reward" in same.sentence
     assert same.witness.value("acting at random", "proxy value") == pytest.approx(2 * 1.6 - 4)
     assert "No pressure" in curve.sentence
 

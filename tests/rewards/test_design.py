@@ -164,3 +164,9 @@ def test_a_reward_that_breaks_the_goal_is_never_given(goal, monkeypatch):
         monkeypatch.setattr(f"rewardlab.rewards.design.{name}", lambda *_: wrong)
     with pytest.raises(rl.ConvergenceError, match="rounding to floats loses them"):
         rl.design_reward(TASK, **goal)
+
+
+def test_weights_with_thousands_of_digits_are_printed_rounded():
+    weight = Fraction(1, 4) + Fraction(1, 3**10_000)
+    found = rl.Design("no", conflict=[rl.Comparison(AC, AD, 1), rl.Comparison(AD, AC, 1)], weights=[weight, 1 - weight])
+    assert "0.25, 0.75 (rounded from .weights)" in " ".join(repr(found).split())

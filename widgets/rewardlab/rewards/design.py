@@ -42,6 +42,9 @@ from rewardlab.tasks.task import Task
 LINE_WIDTH = 76
 """An explanation is wrapped to this many characters, which fit in a cell of the book."""
 
+LONG_DENOMINATOR = 10**30
+"""A weight with a larger denominator is printed rounded. It may have thousands of digits."""
+
 TOO_FINE = "A reward exists in exact arithmetic, but its value gaps are so small that rounding to floats loses them."
 
 
@@ -81,7 +84,7 @@ class Design:
                 "times. So they have the same value under every Markov reward, and neither can be strictly better."
             )
         else:
-            weights = ", ".join(spell(weight) for weight in self.weights)
+            weights = _spelled(self.weights)
             reason = (
                 "The goal requires all of the comparisons below, and no Markov reward satisfies them together. "
                 f"To see why, add up the values of their better sides with the weights {weights}, and do the same for "
@@ -91,6 +94,13 @@ class Design:
         lines = textwrap.wrap(f"No. {reason}", LINE_WIDTH)
         lines += [f"  {comparison}" for comparison in self.conflict]
         return "\n".join(lines)
+
+
+def _spelled(weights: list[Fraction]) -> str:
+    if all(weight.denominator <= LONG_DENOMINATOR for weight in weights):
+        return ", ".join(spell(weight) for weight in weights)
+    rounded = ", ".join(f"{float(weight):.4g}".replace("-", "−") for weight in weights)
+    return f"{rounded} (rounded from .weights)"
 
 
 @shows_progress("Designing a reward")

@@ -86,7 +86,7 @@ class OccupancyGaps:
                 self._counts[id(policy)] = exact_occupancy(self.task, policy)
         return difference(self._counts[id(better)], self._counts[id(worse)])
 
-    def _visits_of(self, policy: Mapping[Any, Any]) -> _Visits:
+    def _visits_of(self, policy: Any) -> _Visits:
         if id(policy) not in self._visits:
             world = self.task.world
             chain = Chain(world, policy)

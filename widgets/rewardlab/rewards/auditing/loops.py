@@ -91,7 +91,8 @@ def loop_choices(episodes: Episodes, allowed: Flags) -> Flags:
     """The `allowed` choices that can be made again and again for ever, with no ending: the MDP's end components."""
     world = episodes.world
     kept = allowed & episodes.choices_of(episodes.carries_on) & ~episodes.choices_of(episodes.ends)
-    can_recur, _ = end_components(world.choice_state, world.by_choice(1.0 * episodes.carries_on), kept)
+    steps = world.by_choice(episodes.carries_on.astype(float))
+    can_recur, _ = end_components(world.choice_state, steps, kept)
     return can_recur
 
 
