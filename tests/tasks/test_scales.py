@@ -92,3 +92,12 @@ def test_a_loop_that_trades_one_objective_for_another_is_taken_as_often_as_the_f
     assert (found.values, found.policy[0]["lap"]) == ({"fun": 6, "fuel": -3}, pytest.approx(3 / 4))
     with pytest.raises(rl.EndlessLoopError):
         rl.solve_constrained(task, "fun", {})
+
+
+def test_a_tiny_lead_far_from_the_goal_is_settled_without_fractions():
+    """The two visit too many states for the exact analysis, and both start values are below 10⁻⁵⁰."""
+    rows = [(s, action, s + 1, 1) for s in range(100) for action in ("walk", "dawdle")] + [(100, "walk", 0, 1)]
+    world = rl.Dynamics(rows, start={0: 1})
+    task = rl.Task(world, reward=lambda s, a, s2: s == 100, discount=lambda s, a, s2: 0.3 if a == "walk" else 0.29)
+    walk = dict.fromkeys(range(101), "walk")
+    assert rl.eventual_dominance(task, walk, walk | {50: "dawdle"}) == "better"

@@ -457,11 +457,17 @@ class Dynamics:
     def _sorted_rows(self) -> Indices | slice:
         """An index that sorts the rows by choice. Often they are sorted already, and then it copies nothing."""
         is_sorted = (self.choice[1:] >= self.choice[:-1]).all()
-        return slice(None) if is_sorted else self._row_probabilities.indices.astype(np.intp)
+        if is_sorted:
+            return slice(None)
+        rows: Indices = self._row_probabilities.indices.astype(np.intp)
+        make_read_only(rows)
+        return rows
 
     @cached_property
     def _sorted_next_states(self) -> Indices:
-        return self.next_state[self._sorted_rows].astype(self._row_probabilities.indices.dtype)
+        next_states = self.next_state[self._sorted_rows].astype(self._row_probabilities.indices.dtype)
+        make_read_only(next_states)
+        return next_states
 
     def rows_of(self, choices: Indices) -> tuple[Indices, Indices]:
         """The rows of some choices.

@@ -4,6 +4,7 @@ If the limits, or the average rewards, differ, that settles it. Otherwise the ga
 It obeys a linear recurrence, and its signs for large n are fixed by the recurrence's largest roots.
 """
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from rewardlab.tasks.analysis.rational import exact_values
 from rewardlab.tasks.analysis.recurrences import UndecidedError, lasting_signs
 from rewardlab.tasks.endings import EndlessLoopError
 from rewardlab.tasks.graphs import reachable
+from rewardlab.tasks.planning.distant_goals import FAINT
 from rewardlab.tasks.planning.evaluation import evaluate
 from rewardlab.tasks.policies import Chain, Policy, choice_probabilities, mixture_parts
 from rewardlab.tasks.task import Task
@@ -23,7 +25,7 @@ MAX_STATES = 80
 """The recurrence has a root for each state that is visited, and finding more than this many takes too long."""
 
 CLEAR_GAIN = 1e-6
-"""Average rewards come with no bound on their error, so they must differ by this part of the largest reward."""
+"""Numbers that come with no bound on their error must differ by this part of the size of their terms."""
 
 CLEAR_LEAD = 100
 """Limits must differ by this many times their error bounds. Anything closer is left to exact arithmetic."""
@@ -88,6 +90,11 @@ def _clear_lead(task: Task, policy: Policy, other: Policy) -> float:
     else:
         lead = first.start_value - second.start_value
         margin = CLEAR_LEAD * (first.error_bound + second.error_bound)
+        if abs(lead) <= margin:  # the bound is for the largest value, and the start's may be far smaller
+            absolute = task.replace(reward=abs(task.reward))
+            with suppress(EndlessLoopError, ConvergenceError):
+                size = evaluate(absolute, policy).start_value + evaluate(absolute, other).start_value
+                margin = CLEAR_GAIN * size + FAINT
     return lead if abs(lead) > margin else 0
 
 

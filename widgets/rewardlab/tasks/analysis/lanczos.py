@@ -16,6 +16,9 @@ from rewardlab.tasks.dynamics import Floats
 LEAST_SHARE = 0.01
 """No entry of the first vector is under this part of the mean, so that it cannot miss the largest eigenvalue."""
 
+STEPS_PER_TEST = 5
+"""A test for convergence can cost more than a step."""
+
 STEPS_PER_ROW = 10
 """With no rounding, the method would end after one step for each row of the matrix."""
 
@@ -46,10 +49,12 @@ def largest_eigenvalue(times: Callable[[Floats], Floats], guess: Floats, toleran
         following -= diagonal[-1] * vector
         beta = float(norm(following))
 
-        largest, last_entry = _largest_of_tridiagonal(diagonal, off_diagonal)
-        residual = beta * abs(last_entry)
-        if residual <= tolerance * largest:
-            return largest
+        has_run_out = beta <= tolerance * diagonal[0]
+        if has_run_out or len(diagonal) % STEPS_PER_TEST == 0:
+            largest, last_entry = _largest_of_tridiagonal(diagonal, off_diagonal)
+            residual = beta * abs(last_entry)
+            if residual <= tolerance * largest:
+                return largest
         off_diagonal.append(beta)
         previous = vector
         vector = following / beta

@@ -74,6 +74,7 @@ class LambdaOperator:
         endings.require_values(task.world, every_state, "so with λ = 1 there the λ-return never ends")
         self._onward = Resolvent(endings.matrix)  # (I − P_γλ)⁻¹
         self.bootstrap = self.chain.matrix(task.discount * (1 - lam))
+        self._bootstrap_back = self.bootstrap.T
 
     @shows_progress("Applying the operator")
     def __call__(self, estimate: ArrayLike) -> Floats:
@@ -112,7 +113,7 @@ class LambdaOperator:
         -------
         array of shape (states,)
         """
-        return np.asarray(self.bootstrap.T @ self._onward.transposed_times(np.asarray(weights, dtype=float)))
+        return np.asarray(self._bootstrap_back @ self._onward.transposed_times(np.asarray(weights, dtype=float)))
 
     @shows_progress("Forming the matrix")
     def matrix(self) -> Floats:
@@ -173,7 +174,7 @@ class LambdaOperator:
         endings = classify(self.chain, self.task.discount)
         endings.require_values(self.task.world, interest > 0, "so the emphasis is infinite")
         follow_on = discounted_visits(endings, interest)
-        return np.asarray(interest + self.bootstrap.T @ follow_on)
+        return np.asarray(interest + self._bootstrap_back @ follow_on)
 
     @shows_progress("Finding the norm")
     def norm(self, weights: ArrayLike) -> float:
