@@ -15,7 +15,7 @@ from rewardlab.objectives.dominance import are_matched
 from rewardlab.objectives.envelope import undominated_points
 from rewardlab.objectives.forecasts import forecast, quick_forecast
 from rewardlab.objectives.mixed_front import mixed_vertices
-from rewardlab.objectives.partial_policies import COMPLETE, Bound, Bounds, PartialPolicy, StateSets
+from rewardlab.objectives.partial_policies import COMPLETE, Bounds, PartialPolicy, StateSets
 from rewardlab.progress import counting
 from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.planning.weighted import Point, WeightedPlanner
@@ -97,7 +97,7 @@ class _Search:
         self._to_beat = np.array([_to_beat(point) for point in known])
         sizes = abs(self._to_beat).max(axis=0)
         self._units = np.where(sizes > 0, sizes, 1)
-        self._queue = [_Node(priority=0, age=0, policy=PartialPolicy())]
+        self._queue = [_Node(priority=0, age=0, policy=bounds.root())]
         self._tried = 0
 
     def nodes(self) -> Iterator[PartialPolicy]:
@@ -106,7 +106,7 @@ class _Search:
             children = self._branch(self._next_batch())
             if not children:
                 continue
-            for child, promise in zip(children, self._promises(self.bounds.of(children, self.sets)), strict=True):
+            for child, promise in zip(children, self._promises(children), strict=True):
                 self._tried += 1
                 if promise > -np.inf:
                     # The most promising node goes first. Among equals the newest does, since it is nearest to complete.
@@ -126,22 +126,22 @@ class _Search:
 
     def _branch(self, policies: list[PartialPolicy]) -> list[PartialPolicy]:
         """The children of these nodes. A complete policy has none, and its point is kept."""
-        bound = self.bounds.of(policies, self.sets)
-        children = []
-        for policy, promise, state in zip(policies, self._promises(bound), bound.next_state.tolist(), strict=True):
+        parents = []
+        for policy, promise in zip(policies, self._promises(policies), strict=True):
             if promise == -np.inf:  # points have been found since this node joined the queue
                 continue
-            if state == COMPLETE:
+            if policy.next_state == COMPLETE:
                 self.points.append(self.bounds.point(policy, elsewhere=self.points[0]))
                 self._to_beat = np.vstack([self._to_beat, _to_beat(self.points[-1])])
             else:
-                children += self.bounds.children(policy, state)
-        return children
+                parents.append(policy)
+        return [child for _, child in self.bounds.children(parents)]
 
-    def _promises(self, bound: Bound) -> list[float]:
+    def _promises(self, policies: list[PartialPolicy]) -> list[float]:
         """Each policy's highest sum of objectives, in units of their own sizes, among its vectors that nothing matches.
 
         It is −∞ if the points match them all.
         """
+        bound = self.sets.bound(policies)
         totals = np.where(are_matched(bound.vectors, self._to_beat), -np.inf, bound.vectors @ (1 / self._units))
         return list(bound.highest(totals).round(PROMISE_DECIMALS).tolist())

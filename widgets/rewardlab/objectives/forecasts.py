@@ -7,7 +7,7 @@ branched. Those nodes are counted from a random sample at each depth, in which e
 import numpy as np
 
 from rewardlab.objectives.envelope import corner_weights, values_of
-from rewardlab.objectives.partial_policies import COMPLETE, Bounds, PartialPolicy, StateSets
+from rewardlab.objectives.partial_policies import COMPLETE, Bounds, StateSets
 from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.planning.weighted import Point
 
@@ -51,20 +51,21 @@ def _count(bounds: Bounds, sets: StateSets, optima: list[Point], directions: Flo
     units[units == 0] = 1
 
     rng = np.random.default_rng(0)
-    sample = [PartialPolicy()]
+    sample = [bounds.root()]
     stands_for = np.ones(1)
     nodes = 0.0
     while sample and nodes <= enough:
-        bound = bounds.of(sample, sets)
+        bound = sets.bound(sample)
         beyond = ((bound.vectors @ directions.T - reaches) / units).max(axis=1)
-        excess = np.where(bound.next_state == COMPLETE, 0, bound.highest(beyond).clip(min=0))
+        is_complete = [policy.next_state == COMPLETE for policy in sample]
+        excess = np.where(is_complete, 0, bound.highest(beyond).clip(min=0))
         if not excess.any():
             break
         chances = _chances(stands_for, excess)
         followed = np.flatnonzero(rng.random(len(sample)) < chances)
-        families = [bounds.children(sample[i], bound.next_state[i]) for i in followed]
-        sample = [child for family in families for child in family]
-        stands_for = np.repeat(stands_for[followed] / chances[followed], [len(family) for family in families])
+        children = list(bounds.children([sample[i] for i in followed]))
+        sample = [child for _, child in children]
+        stands_for = (stands_for[followed] / chances[followed])[[parent for parent, _ in children]]
         nodes += stands_for.sum()
     return nodes
 

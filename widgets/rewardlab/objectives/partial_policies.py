@@ -4,7 +4,7 @@ The policy earns a known amount until it first arrives in an undecided state. Wh
 a set of optimistic vectors for that state. Those sets come from value iteration on sets, starting from the ideal point.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from rewardlab.objectives.orders import undominated
 from rewardlab.progress import counting
 from rewardlab.rounding import ROUNDING
-from rewardlab.tasks.dynamics import Floats, Indices
+from rewardlab.tasks.dynamics import Flags, Floats, Indices
 from rewardlab.tasks.endings import state_graph
 from rewardlab.tasks.graphs import reachable
 from rewardlab.tasks.planning.weighted import Point, WeightedPlanner
@@ -27,49 +27,59 @@ COMPLETE = -1
 """Stands for the next state of a policy that reaches only decided states."""
 
 MAX_ENTRIES = 1_000_000
-"""Partial policies are bounded together, in groups whose matrices of steps have about this many entries in all."""
+"""Partial policies are branched together, in groups whose matrices of steps have about this many entries in all."""
 
 
 class PartialPolicy(NamedTuple):
-    """The choices that are `chosen` so far, each in a state of its own, as positions in `planner.bellman`.
-
-    The start can reach each of those *decided* states. `resting` lists the ones in an endless loop that pays nothing.
-    """
-
-    chosen: tuple[int, ...] = ()
-    resting: tuple[int, ...] = ()
-
-
-class Bound(NamedTuple):
-    """However one of some partial policies is completed, a vector that it owns is at least as good in every objective.
+    """A policy that is decided in some of the states that the start reaches, and what is known of its value.
 
     Attributes
     ----------
-    vectors : array of shape (vectors, objectives)
-    owner : array of shape (vectors,)
-        The position of each vector's policy.
-    next_state : array of shape (policies,)
-        The undecided state that each policy arrives in most. That is `COMPLETE` if it reaches none, and then its one
-        vector is its value.
+    chosen : tuple of int
+        The choices so far, each in a state of its own, as positions in `planner.bellman`.
+    resting : tuple of int
+        The decided states that are in an endless loop that pays nothing.
+    next_state : int
+        The undecided state that it arrives in most, or `COMPLETE` if it reaches none.
+    weight, base : float, and list of floats
+        However it is completed, its value is at most base + weight · v, for some v in the set of `next_state`.
     """
 
+    chosen: tuple[int, ...]
+    resting: tuple[int, ...]
+    next_state: int
+    weight: float
+    base: list[float]
+
+
+class Bound(NamedTuple):
+    """The optimistic `vectors` of some partial policies, end to end. `firsts` says where each policy's begin."""
+
     vectors: Floats
-    owner: Indices
-    next_state: Indices
+    firsts: Indices
 
     def highest(self, scores: Floats) -> Floats:
         """For each policy, the highest of the `scores` of its vectors."""
-        firsts = np.searchsorted(self.owner, np.arange(len(self.next_state)))
-        return np.maximum.reduceat(scores, firsts)
+        return np.maximum.reduceat(scores, self.firsts)
 
 
 class StateSets:
     """A set of vectors for each state, kept end to end."""
 
     def __init__(self, sets: list[Floats]) -> None:
-        self.vectors = np.vstack(sets)
-        self.sizes = np.array([len(vectors) for vectors in sets])
-        self.ends = self.sizes.cumsum()
+        self._vectors = np.vstack(sets)
+        self._sizes = np.array([len(vectors) for vectors in sets])
+        self._ends = self._sizes.cumsum()
+
+    def bound(self, policies: Sequence[PartialPolicy]) -> Bound:
+        """The vectors of one or more policies. A complete policy has one, which is its value."""
+        _, _, states, weights, bases = zip(*policies, strict=True)
+        state = np.array(states)
+        sizes = np.where(state == COMPLETE, 1, self._sizes[state])
+        ends = sizes.cumsum()
+        places = np.arange(ends[-1]) + np.repeat(self._ends[state] - ends, sizes)
+        vectors = self._vectors.take(places, axis=0) * np.repeat(weights, sizes)[:, None]
+        return Bound(vectors + np.repeat(bases, sizes, axis=0), firsts=ends - sizes)
 
 
 class Bounds:
@@ -100,7 +110,8 @@ class Bounds:
 
     def swept(self, first_sets: Floats, sweeps: int) -> StateSets:
         """Value iteration on sets, from states × vectors × objectives. A sweep backs up only the stale sets."""
-        heaviest, weight, from_the_others = self._split(self.steps)
+        heaviest = self.steps.argmax(axis=1)
+        weight, from_the_others = self._split(self.steps, heaviest)
         certain = self.rewards + from_the_others
         sets = list(first_sets)
         is_reached = reachable(state_graph(self.planner.bellman), self.start > 0)
@@ -117,29 +128,70 @@ class Bounds:
                     is_stale[self.planner.bellman.state[heaviest == state]] = True
         return StateSets(sets)
 
-    def _split(self, weights: Floats) -> tuple[Indices, Floats, Floats]:
-        """For each line of `weights` on the states: the heaviest state, its weight, and the ideal sum for the others.
+    def _split(self, weights: Floats, heaviest: Indices) -> tuple[Floats, Floats]:
+        """For each line of `weights` on the states: the weight of its `heaviest`, and the ideal sum for the others.
 
         To combine every state's set would give too many vectors. So a weighted sum of the states' values is bounded by
         the set of the heaviest state, and the ideal point of each of the others.
         """
         lines = np.arange(len(weights))
-        heaviest = weights.argmax(axis=1)
         other_weights = weights.copy()
         other_weights[lines, heaviest] = 0
-        return heaviest, weights[lines, heaviest], other_weights @ self.ideal
+        return weights[lines, heaviest], other_weights @ self.ideal
 
-    def children(self, policy: PartialPolicy, state: int) -> list[PartialPolicy]:
-        """The policy with each choice in one more `state`, unless that pays for ever and so leaves it no value."""
-        children = []
-        for choice in self.choices[state]:
-            chosen = (*policy.chosen, choice)
-            loop = {} if self._leaks[choice] else self._endless_loop(chosen, policy.resting)
-            if not loop:
-                children.append(PartialPolicy(chosen, policy.resting))
-            elif not self.rewards[list(loop.values())].any():
-                children.append(PartialPolicy(chosen, (*policy.resting, *loop)))
-        return children
+    def root(self) -> PartialPolicy:
+        """The policy with nothing decided."""
+        heaviest = self.start[None].argmax(axis=1)
+        weight, base = self._split(self.start[None], heaviest)
+        return PartialPolicy((), (), heaviest.item(), weight.item(), base[0].tolist())
+
+    def children(self, policies: Sequence[PartialPolicy]) -> Iterator[tuple[int, PartialPolicy]]:
+        """Each policy with each choice in its next state, unless that pays for ever, after its parent's position."""
+        lines = max((len(policy.chosen) + len(self.choices[policy.next_state]) for policy in policies), default=1)
+        group = MAX_ENTRIES // (lines * len(self.start)) + 1
+        for first in range(0, len(policies), group):
+            for parent, child in self._children(policies[first : first + group]):
+                yield first + parent, child
+
+    def _children(self, policies: Sequence[PartialPolicy]) -> Iterator[tuple[int, PartialPolicy]]:
+        """One linear solve serves a whole family. It follows the start, and each new choice, to an undecided state."""
+        branches = [(i, *branch) for i, policy in enumerate(policies) for branch in self._branches(policy)]
+        if not branches:
+            return
+        parents, slots, choices, loops = zip(*branches, strict=True)
+        parent = np.array(parents)
+        slot = np.array(slots)
+        choice = np.array(choices)
+        state = self.planner.bellman.state[choice]
+
+        sources = np.zeros((len(policies), slot.max() + 1, len(self.start)))
+        sources[:, 0] = self.start
+        sources[parent, slot] = self.steps[choice]
+        earned, arrivals, is_decided, is_stepped_to = self._through(policies, sources)
+
+        # Visits to the new state form a geometric series. If it rests there, nothing more is earned.
+        has_closed_a_loop = np.array([bool(loop) for loop in loops])
+        chance_of_no_return = np.where(has_closed_a_loop, np.inf, 1 - arrivals[parent, slot, state])
+        visits = (arrivals[parent, 0, state] / chance_of_no_return)[:, None]
+        earned = earned[parent, 0] + visits * (self.rewards[choice] + earned[parent, slot])
+        arrivals = arrivals[parent, 0] + visits * arrivals[parent, slot]
+
+        is_frontier = ((self.start > 0) | is_stepped_to[parent] | (self.steps[choice] > 0)) & ~is_decided[parent]
+        is_frontier[np.arange(len(state)), state] = False
+        heaviest = np.where(is_frontier, arrivals, -1).argmax(axis=1)
+        weights, from_the_others = self._split(arrivals * is_frontier, heaviest)
+        next_states = np.where(is_frontier.any(axis=1), heaviest, COMPLETE)
+
+        prospects = zip(next_states.tolist(), weights.tolist(), (earned + from_the_others).tolist(), strict=True)
+        for (i, _, new_choice, loop), prospect in zip(branches, prospects, strict=True):
+            yield i, PartialPolicy((*policies[i].chosen, new_choice), (*policies[i].resting, *loop), *prospect)
+
+    def _branches(self, policy: PartialPolicy) -> Iterator[tuple[int, int, dict[int, int]]]:
+        """Each choice in the next state that leaves the policy a value: its number from 1, itself, and its loop."""
+        for slot, choice in enumerate(self.choices[policy.next_state], start=1):
+            loop = {} if self._leaks[choice] else self._endless_loop((*policy.chosen, choice), policy.resting)
+            if not loop or not self.rewards[list(loop.values())].any():
+                yield slot, choice, loop
 
     def _endless_loop(self, chosen: tuple[int, ...], resting: tuple[int, ...]) -> dict[int, int]:
         """The loop that the last choice has closed, as {state: choice}. It is empty if there is a way on from there."""
@@ -155,23 +207,13 @@ class Bounds:
                 to_visit += self.next_states[decisions[state]]
         return loop
 
-    def of(self, policies: Sequence[PartialPolicy], sets: StateSets) -> Bound:
-        """The bounds of one or more partial policies, given the optimistic `sets`."""
+    def _through(self, policies: Sequence[PartialPolicy], sources: Floats) -> tuple[Floats, Floats, Flags, Flags]:
+        """Follow `sources`, which are policies × sources × states, through each policy's decided states.
+
+        It gives what each source earns there, its arrivals in each state, and for each policy the states that are
+        decided and those that a decided one steps to.
+        """
         depth = max(len(policy.chosen) for policy in policies)
-        group = MAX_ENTRIES // ((depth + 1) * len(self.start)) + 1
-        parts = [self._so_far(policies[first : first + group], depth) for first in range(0, len(policies), group)]
-        earned, arrivals, next_state = map(np.concatenate, zip(*parts, strict=True))
-
-        heaviest, weight, from_the_others = self._split(arrivals)
-        sizes = np.where(next_state == COMPLETE, 1, sets.sizes[heaviest])
-        owner = np.repeat(np.arange(len(policies)), sizes)
-        places = np.arange(len(owner)) + np.repeat(sets.ends[heaviest] - sizes.cumsum(), sizes)
-        vectors = sets.vectors.take(places, axis=0) * np.repeat(weight, sizes)[:, None]
-        vectors += np.repeat(earned + from_the_others, sizes, axis=0)
-        return Bound(vectors, owner, next_state)
-
-    def _so_far(self, policies: Sequence[PartialPolicy], depth: int) -> tuple[Floats, Floats, Indices]:
-        """What each policy earns in its decided states, its arrivals in each of the others, and its next state."""
         # A policy with fewer than `depth` choices is padded with choices that are never made.
         chosen = np.array([policy.chosen + (-1,) * (depth - len(policy.chosen)) for policy in policies], dtype=np.intp)
         is_real = chosen >= 0
@@ -182,18 +224,17 @@ class Bounds:
             if policy.resting:  # nothing more is earned there
                 steps[position, np.isin(decided[position], policy.resting)] = 0
 
-        # The discounted visits to the decided states solve d = start + Pᵀd, where P holds the steps among them.
+        # The discounted visits to the decided states solve d = source + Pᵀd, where P holds the steps among them.
         lines = np.arange(len(policies))[:, None]
-        steps_into = steps.transpose(0, 2, 1)[lines, decided] * is_real[:, :, None]
-        starts = self.start[decided] * is_real
-        visits = np.linalg.solve(np.eye(depth) - steps_into, starts[:, :, None]).transpose(0, 2, 1)
-        earned = (visits @ self.rewards[chosen])[:, 0]
+        system = steps.transpose(0, 2, 1)[lines, decided]
+        system *= -1.0 * is_real[:, :, None]
+        system += np.eye(depth)
+        entering = sources.transpose(0, 2, 1)[lines, decided] * is_real[:, :, None]
+        visits = np.linalg.solve(system, entering).transpose(0, 2, 1)
 
-        is_frontier = self.start + np.ones(depth) @ steps > 0
-        is_frontier[np.nonzero(is_real)[0], decided[is_real]] = False
-        arrivals = np.where(is_frontier, self.start + (visits @ steps)[:, 0], -1)
-        next_state = np.where(is_frontier.any(axis=1), arrivals.argmax(axis=1), COMPLETE)
-        return earned, np.where(is_frontier, arrivals, 0), next_state
+        is_decided = np.zeros((len(policies), len(self.start)), dtype=bool)
+        is_decided[np.nonzero(is_real)[0], decided[is_real]] = True
+        return visits @ self.rewards[chosen], sources + visits @ steps, is_decided, np.ones(depth) @ steps > 0
 
     def point(self, policy: PartialPolicy, elsewhere: Point) -> Point:
         """The point of a policy that reaches only decided states. In the other states it does as `elsewhere` does."""
