@@ -184,7 +184,6 @@ def responses(size):
 @case("discounted_log_ratio", "states", STATES, MODELS)
 def discounted_log_ratio(states, shape, discount):
     task = model(states, shape, discount)
-    [(walk, _)] = rl.sample_pairs(task, pairs=1, length=states)
-    history = walk.transitions
+    history = [task.world.transition(row) for row in np.flatnonzero(task.discount)[:states].tolist()]
     policy = rl.uniform_policy(task.world)
     return lambda: rl.discounted_log_ratio(task, history, policy)

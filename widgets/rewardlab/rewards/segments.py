@@ -129,7 +129,8 @@ Pair: TypeAlias = tuple[Segment, Segment]
 def _known_segment(task: Task, rows: Iterable[int]) -> Segment:
     """The segment of rows that are known to follow each other. Checking them would take as long as drawing them."""
     segment = Segment.__new__(Segment)
-    vars(segment).update(task=task, rows=tuple(rows))
+    object.__setattr__(segment, "task", task)
+    object.__setattr__(segment, "rows", tuple(rows))
     return segment
 
 
