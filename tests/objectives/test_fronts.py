@@ -109,3 +109,10 @@ def test_no_weights_find_a_better_policy_for_gymnasiums_taxi_than_its_front_has(
 def test_detail_survives_beside_huge_values(points, kind):
     task = rl.worlds.one_choice({str(point): [point] for point in points}, "xyz"[: len(points[0])])
     assert list(map(tuple, rl.pareto_front(task, kind).values)) == sorted(points)
+
+
+def test_rounding_in_a_constant_objective_does_not_change_a_cover():
+    rng = np.random.default_rng(0)
+    points = np.column_stack([np.full(40, 10.0), rng.dirichlet(np.ones(3), 40)])
+    rounded = points + [1e-14, 0, 0, 0] * rng.normal(size=(40, 1))
+    assert rl.epsilon_cover(rounded, 0.3).tolist() == rl.epsilon_cover(points, 0.3).tolist()

@@ -159,8 +159,9 @@ def epsilon_cover(values: ArrayLike, epsilon: Number) -> Indices:
     factor = 1 + _as_epsilon(epsilon)
     _require_not_negative(points)
 
-    front = pareto_optimal(points)
-    front = front[np.argsort(-points[front, 0], kind="stable")]  # from the best in the first objective
+    places = ranks(points, _errors(points))
+    front = maxima(places)
+    front = front[np.argsort(-places[front, 0], kind="stable")]  # from the best in the first objective, up to rounding
     targets = points[front].clip(min=0)
     stretched = factor * (1 + ROUNDING) * targets
 
