@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rewardlab.arithmetic import as_float, as_floats, exact, in_unit_interval, show, spell
+from rewardlab.arithmetic import as_float, as_floats, decimal_places, exact, in_unit_interval, show, spell
 
 
 @pytest.mark.parametrize(
@@ -56,3 +56,11 @@ def test_a_probability_may_miss_an_end_only_by_rounding():
     for number in (1 + 1e-12, "1.00000000000000001", Fraction(-1, 10**20)):
         with pytest.raises(ValueError, match="outside"):
             in_unit_interval(number, "p")
+
+
+@pytest.mark.parametrize("digits", [3, 22, 23, 700])
+def test_many_places_are_counted_exactly(digits):
+    assert show(1 - Fraction(1, 10**digits), 2) == "0." + "9" * digits
+    assert show(Fraction(-6, 10**digits), -1) == "−0." + "0" * (digits - 2) + "1"
+    assert decimal_places(Fraction(1, 2 * 5**digits)) == decimal_places(Fraction(1, 5 * 2**digits)) == digits
+    assert decimal_places(Fraction(1, 5**digits + 2)) is None

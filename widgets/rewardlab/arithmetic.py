@@ -2,6 +2,7 @@
 
 import math
 import re
+from bisect import bisect_left
 from collections.abc import Iterable
 from contextlib import suppress
 from decimal import Decimal
@@ -190,10 +191,10 @@ def _without_rounding(number: Number, value: Fraction) -> Fraction:
 
 def decimal_places(value: Fraction) -> int | None:
     """How many decimal places `value` has, or None if they never end."""
-    for places in range(value.denominator.bit_length()):
-        if 10**places % value.denominator == 0:
-            return places
-    return None
+    denominator = value.denominator
+    twos = (denominator & -denominator).bit_length() - 1  # the largest power of 2 that divides it
+    fives = round(math.log(denominator >> twos, 5))
+    return max(twos, fives) if denominator == 2**twos * 5**fives else None
 
 
 def as_fraction(value: Fraction) -> str:
@@ -275,8 +276,9 @@ def _rounded(value: Fraction, places: int, noise: float) -> str:
         size = abs(round(value, places))
         return size in (0, 1) and abs(abs(value) - size) > noise
 
-    while misleads(places):
-        places += 1
+    if misleads(places):  # it stops misleading at the latest when it has a place for each bit of its denominator
+        more_places = range(places, max(places, 0) + value.denominator.bit_length())
+        places += bisect_left(more_places, True, key=lambda more: not misleads(more))
     digits = round(value * 10**places)
     return format(Decimal(f"{digits}e-{places}"), ",f")
 

@@ -17,6 +17,8 @@ BASE = "w ~ ()\nx > ()\n"
 HOLE = BASE + "16/19 w w x + 3/19 x > 16/19 w x + 3/19 ()"
 TWO_DISCOUNTS = "a ~ ()\nb ~ ()\nx > ()\na x ~ 0.9 x + 0.1 ()\nb x ~ 1/2 x + 1/2 ()"
 NONLINEAR = TWO_DISCOUNTS + "\na b x ~ 1/2 x + 1/2 ()"
+FOR_Z3 = BASE + "v ~ ()\nw w x ~ 1/2 x + 1/2 ()\nv w x ~ 1/3 x + 2/3 ()"
+"""Two discounts, both irrational."""
 ALLOWED = {">": {1}, ">=": {0, 1}, "~": {0}, "<=": {0, -1}, "<": {-1}}
 PLENTY = 120
 
@@ -135,7 +137,7 @@ def check_irreducible(text, found):
 def test_without_time_or_without_z3_the_answer_is_unknown(monkeypatch):
     assert diagnose(TWO_DISCOUNTS, "constant", seconds=1e-9).verdict == "unknown"
     monkeypatch.setattr(algebraic, "available", lambda: False)
-    found = diagnose(NONLINEAR, seconds=0.5)
+    found = diagnose(FOR_Z3, seconds=0.2)
     assert found.verdict == "unknown"
     assert "'exact'" in found.explanation
 
@@ -145,7 +147,7 @@ def test_z3_is_stopped_at_the_deadline(monkeypatch):
     run = algebraic.subprocess.run
     endless = [algebraic.sys.executable, "-c", "import time; time.sleep(1e6)"]
     monkeypatch.setattr(algebraic.subprocess, "run", lambda command, **options: run(endless, **options))
-    assert diagnose(NONLINEAR, seconds=1.5).verdict == "unknown"
+    assert diagnose(FOR_Z3, seconds=0.7).verdict == "unknown"
     with pytest.raises(OutOfTime):  # on a slow machine, the time above may run out before z3's turn
         algebraic.solve_system(Problem(read_comparisons(NONLINEAR), "transition", {}), seconds=0.05)
 

@@ -13,11 +13,11 @@ This repairs Algorithms 1–3 of Bowling et al. (2023). A person cannot be calle
 `next_question`, from the answers so far to the next question or the result.
 """
 
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from statistics import mean
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar, cast
 
 from rewardlab.arithmetic import Number, counted, exact, show
 from rewardlab.preferences.axioms.margins import NUDGE
@@ -34,6 +34,7 @@ from rewardlab.preferences.lotteries import (
 )
 from rewardlab.preferences.ranking import UNIT, Interval, Ranking
 from rewardlab.preferences.utilities import ExpectedUtility, MarkovUtility, Utility, utility_behind
+from rewardlab.progress import counting, shows_progress
 from rewardlab.rounding import Measured
 
 FINEST = Fraction(1, 10**100)
@@ -439,6 +440,7 @@ def _evenly(lotteries: Sequence[Lottery]) -> Lottery:
     return Lottery(chances)
 
 
+@shows_progress("Going through the answers")
 def next_question(
     transitions: Iterable[Transition], answers: Sequence[int | None], tolerance: Number = DEFAULT_TOLERANCE
 ) -> Question | Elicited:
@@ -471,7 +473,7 @@ def next_question(
     (2/3 fare fare + 1/3 (), fare)
     """
     interview = Interview(transitions, tolerance)
-    for answer in answers:
+    for answer in counting(answers, "answers"):
         interview.answer(answer)
     return interview.now
 
@@ -512,16 +514,21 @@ def elicit(compare: Compare, transitions: Iterable[Transition], tolerance: Numbe
     utility = utility_behind(compare)
     names = distinct(transitions)
     interview = Interview(names, tolerance, _may_be_rounded(utility, names))
+    with shows_progress("Asking", wanted=None if utility else False):  # a bare function may be waiting for a person
+        for left, right, _, _ in counting(_questions(interview), "questions"):
+            if utility and interview.bisecting:
+                # Either half will do when the gap is within rounding, but a tie would claim to know the number exactly.
+                gap = utility.gap(left, right)
+                interview.answer(Measured(gap.value, error=0).sign)
+            else:
+                interview.answer(compare(left, right))
+    return cast(Elicited, interview.now)
+
+
+def _questions(interview: Interview) -> Iterator[Question]:
+    """The questions until the interview ends. Each must be answered before the next is taken."""
     while isinstance(interview.now, Question):
-        left = interview.now.left
-        right = interview.now.right
-        if utility and interview.bisecting:
-            # Either half will do when the gap is within rounding, but a tie would claim to know the number exactly.
-            gap = utility.gap(left, right)
-            interview.answer(Measured(gap.value, error=0).sign)
-        else:
-            interview.answer(compare(left, right))
-    return interview.now
+        yield interview.now
 
 
 def _may_be_rounded(utility: Utility | None, transitions: Sequence[Transition]) -> bool:

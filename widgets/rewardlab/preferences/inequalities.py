@@ -10,6 +10,7 @@ SymPy has an exact elimination and an exact simplex method too. We have our own 
 deadline, and one system can take minutes. We also need to choose the pivots, and to read the simplex method's prices.
 """
 
+import math
 from collections.abc import Hashable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
@@ -98,12 +99,11 @@ def quick_solution(rows: Sequence[Row], deadline: Deadline = NEVER) -> dict[Any,
     for row, slack in zip(rows, slacks, strict=True):
         if row.sense == "=" or (row.sense == ">=" and slack < TIGHT):
             equations.append(row)
-    dependent = _eliminate(equations, deadline)
+    dependent = eliminate(equations, deadline)
 
     for denominator in DENOMINATORS:
         guess = {v: Fraction(value).limit_denominator(denominator) for v, value in zip(variables, x, strict=True)}
-        for variable, terms in dependent.items():
-            guess[variable] = _value(terms, guess)
+        guess = completed(guess, dependent)
         if _all_hold(rows, guess, deadline):
             return guess
     return None
@@ -225,35 +225,56 @@ def _least_sum(size: int, constraints: dict[str, Any], deadline: Deadline) -> ND
     return np.asarray(result.x) if result.success else None
 
 
-def _eliminate(equations: Sequence[Row], deadline: Deadline) -> dict[Any, Terms]:
+def eliminate(equations: Sequence[Row], deadline: Deadline) -> dict[Any, Terms]:
     """Gauss–Jordan elimination: the equations solved for some variables, each as a combination of the others.
 
-    Each equation is solved for its largest term, so that rounding the other variables changes that one little.
+    Each equation is solved for its largest term, so that rounding the other variables changes that one little. The work
+    is done in whole numbers, which are several times quicker than fractions.
+
+    >>> eliminate([Row({"x": Fraction(1), "y": Fraction(-3)}, "=")], NEVER)
+    {'y': {'x': Fraction(1, 3)}}
     """
-    solved: dict[Any, Terms] = {}
+    solved: dict[Any, dict[Any, int]] = {}
     for equation in equations:
-        terms = {variable: coefficient for variable, coefficient in equation.terms.items() if coefficient}
+        terms = {variable: c for variable, c in in_whole_numbers(equation.terms).items() if c}
         for variable in list(terms):
             if variable in solved:
                 deadline.check()
-                _substitute(terms, variable, solved[variable])
+                terms = _cancelled(terms, variable, solved[variable])
         if not terms:  # it follows from the earlier equations
             continue
         pivot = max(terms, key=lambda variable: abs(terms[variable]))
-        pivot_coefficient = terms.pop(pivot)
-        expression = {variable: -coefficient / pivot_coefficient for variable, coefficient in terms.items()}
-        for earlier in solved.values():
+        for variable, earlier in solved.items():
             if pivot in earlier:
                 deadline.check()
-                _substitute(earlier, pivot, expression)
-        solved[pivot] = expression
-    return solved
+                solved[variable] = _cancelled(earlier, pivot, terms)
+        solved[pivot] = terms
+    return {
+        pivot: {variable: Fraction(-c, terms[pivot]) for variable, c in terms.items() if variable != pivot}
+        for pivot, terms in solved.items()
+    }
 
 
-def _substitute(terms: Terms, variable: Any, expression: Terms) -> None:
-    """Replace `variable` in `terms` by `expression`, in place."""
-    coefficient = terms.pop(variable)
-    _add_multiple(terms, coefficient, expression)
+def in_whole_numbers(terms: Mapping[Any, Fraction]) -> dict[Any, int]:
+    """The `terms` times their least common denominator."""
+    denominator = math.lcm(*(c.denominator for c in terms.values()))
+    return {variable: c.numerator * (denominator // c.denominator) for variable, c in terms.items()}
+
+
+def _cancelled(terms: Mapping[Any, int], variable: Any, other: Mapping[Any, int]) -> dict[Any, int]:
+    """The combination of two equations in which `variable` cancels, with no common factor."""
+    own_factor = other[variable]
+    other_factor = terms[variable]
+    combined = {v: own_factor * c for v, c in terms.items()}
+    for v, c in other.items():
+        combined[v] = combined.get(v, 0) - other_factor * c
+    common = math.gcd(*combined.values())
+    return {v: c // common for v, c in combined.items() if c}
+
+
+def completed(guess: Mapping[Any, Fraction], dependent: Mapping[Any, Terms]) -> dict[Any, Fraction]:
+    """The `guess`, with each variable that `eliminate` solved for worked out from the others."""
+    return {**guess} | {variable: _value(terms, guess) for variable, terms in dependent.items()}
 
 
 RIGHT_SIDE = -1

@@ -20,6 +20,8 @@ from rewardlab.preferences.lotteries import Compare, History, Lottery, Transitio
 from rewardlab.preferences.notation import lottery
 from rewardlab.rounding import Measured, relative_error
 
+ZERO = Fraction(0)
+
 PARTIAL_SUMS = 16
 """How many of a history's beginnings are scored, to learn the size of the numbers in its own score."""
 
@@ -145,12 +147,12 @@ class ExpectedUtility(Utility):
         >>> ExpectedUtility(len).gap(sure("wait", "fare"), lottery("1/2 fare + 1/2 ()"))
         Measured(value=Fraction(3, 2), error=0.0)
         """
-        gap = Fraction(0)
+        gap = ZERO
         error = 0.0
         for history in dict.fromkeys([*a, *b]):
             measured = self._measure_history(history)
-            p = a.get(history, Fraction(0))
-            q = b.get(history, Fraction(0))
+            p = a.get(history, ZERO)
+            q = b.get(history, ZERO)
             if p == q:
                 continue
             gap += (p - q) * measured.value
@@ -222,12 +224,21 @@ class MarkovUtility(ExpectedUtility):
         return tuple(self._reward)
 
     def _discounted_reward(self, history: History) -> Fraction:
-        total = Fraction(0)
-        for t in reversed(history):
-            if t not in self._reward:
-                raise ValueError(f"Transition {t!r} is unknown: this utility has rewards for {self._some_names()}.")
-            total = self._reward[t] + self._discount[t] * total
-        return total
+        """u(t·h) = r(t) + γ(t) u(h), from the last step back. It is kept in whole numbers, and reduced only once."""
+        try:
+            steps = [(self._reward[t], self._discount[t]) for t in reversed(history)]
+        except KeyError as error:
+            t = error.args[0]
+            raise ValueError(
+                f"Transition {t!r} is unknown: this utility has rewards for {self._some_names()}."
+            ) from None
+        unit = math.lcm(*{reward.denominator for reward, _ in steps})
+        numerator = 0
+        denominator = 1
+        for reward, discount in steps:
+            denominator *= discount.denominator
+            numerator = reward.numerator * (unit // reward.denominator) * denominator + discount.numerator * numerator
+        return Fraction(numerator, unit * denominator)
 
     def _some_names(self) -> str:
         names = [repr(t) for t in self.transitions[:NAMES_IN_AN_ERROR]]

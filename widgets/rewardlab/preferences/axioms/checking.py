@@ -6,6 +6,7 @@ from rewardlab.preferences.axioms import rationality, temporal
 from rewardlab.preferences.axioms.findings import AXIOMS, Finding, Report, Witness
 from rewardlab.preferences.axioms.probes import STAGES, Probe
 from rewardlab.preferences.lotteries import Compare, Transition, distinct
+from rewardlab.progress import counting, shows_progress
 
 SEARCHES = {
     "completeness": rationality.completeness,
@@ -26,6 +27,7 @@ LEAST_EFFORT = len(STAGES)
 """With less effort, some kinds of lottery would never be tried."""
 
 
+@shows_progress("Checking the axioms")
 def check_axioms(
     compare: Compare,
     transitions: Iterable[Transition],
@@ -88,7 +90,7 @@ def check_axioms(
     if isinstance(axioms, str):
         axioms = [axioms]
     report = Report()
-    for axiom in axioms:
+    for axiom in counting(axioms, "axioms"):
         if axiom not in SEARCHES:
             raise ValueError(f"There is no axiom {axiom!r}. The axioms are {', '.join(AXIOMS)}.")
         probe = Probe(compare, names, f"{seed} {axiom}", effort, steps)

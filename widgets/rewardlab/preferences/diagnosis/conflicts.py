@@ -12,6 +12,7 @@ from rewardlab.preferences.diagnosis.deciding import settle
 from rewardlab.preferences.diagnosis.linear import utility_rows
 from rewardlab.preferences.diagnosis.problems import Conflict, Discounting, Fit, Known, Problem
 from rewardlab.preferences.inequalities import decide
+from rewardlab.progress import counting
 
 
 class Examined(NamedTuple):
@@ -37,7 +38,7 @@ def examine(problem: Problem, conflict: Conflict, deadline: Deadline) -> Examine
     with suppress(OutOfTime):
         # With a given discount and no known reward, the conflict is a vertex of the multipliers, and so irreducible.
         if problem.known or not isinstance(problem.discounting, Fraction):
-            for suspect in list(conflict):
+            for suspect in counting(list(conflict), "lines of a conflict"):
                 conflict = _without_if_possible(problem, conflict, suspect, deadline)
         irreducible = True
         cause = _cause(problem.about(conflict), deadline)

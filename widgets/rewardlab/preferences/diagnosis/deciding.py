@@ -2,9 +2,10 @@
 
 1. Comparisons whose rewards are all known, and that have one discount, are conditions on the signs of polynomials.
 2. A free utility for each history, with t·A ≻ t·B implying A ≻ B. If that linear system fails, the answer is no.
-3. A few round discounts, then a numerical search. Whatever is found must pass in fractions: yes.
+3. A few round discounts, then a numerical search that keeps the ties. Whatever is found must pass in fractions: yes.
 4. If one discount is unknown, an exact walk along it.
-5. z3, which decides any polynomial system, given time.
+5. Branch and bound on the signs of the rewards and the ranges of the discounts, which can only say no.
+6. z3, which decides any polynomial system, given time.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -16,11 +17,14 @@ from typing import Any, TypeAlias
 from rewardlab.preferences.comparisons import Comparison, transitions_in
 from rewardlab.preferences.deadlines import Deadline, OutOfTime
 from rewardlab.preferences.diagnosis import algebraic
+from rewardlab.preferences.diagnosis.branching import Branching
 from rewardlab.preferences.diagnosis.linear import linear_conflict, quick_fit, settle_given_discounts
 from rewardlab.preferences.diagnosis.one_discount import settle_by_walking, settle_known_lines
 from rewardlab.preferences.diagnosis.problems import Conflict, Fit, Problem
 from rewardlab.preferences.diagnosis.roots import Root
 from rewardlab.preferences.diagnosis.search import Attempt, Search
+from rewardlab.preferences.diagnosis.terms import Expansion
+from rewardlab.preferences.diagnosis.ties import discounts_for_ties
 
 Method: TypeAlias = Callable[[Problem, Deadline], Fit | Conflict | None]
 
@@ -34,7 +38,16 @@ FIRST_WALK_SECONDS = 0.2
 """The length of the walk's first turn. It is short, because a walk that is not quick is usually very slow."""
 
 LONG_HISTORY = 20
-"""With this many steps, or with known rewards, the walk goes first. The search is then slow, or the range narrow."""
+"""With this many steps, or with known rewards, the walk goes first. The search is then slow, or the range narrow.
+
+Nor are such histories multiplied out, for branch and bound or for ties, since that takes their length squared.
+"""
+
+FIRST_CUTS = 200
+"""The length of the first turn of branch and bound. It takes about twice as long as the numerical search's."""
+
+LINES_FOR_EACH_EFFORT = 15
+"""z3 seldom decides many lines. So while branch and bound goes on, z3 waits until the effort suits their number."""
 
 FIRST_Z3_SECONDS = 0.7
 """The length of z3's first turn, which allows for starting its process. Its turns double too."""
@@ -84,7 +97,7 @@ def _first_fit(problem: Problem, candidates: Iterable[Mapping[Any, Fraction]], d
 
 
 def _take_turns(problem: Problem, deadline: Deadline) -> Fit | Conflict:
-    """The search, the walk and z3 take ever longer turns, until one has an answer or the deadline passes."""
+    """The methods take ever longer turns, until one has an answer or the deadline passes."""
     can_walk = problem.has_one_discount()
     steps = max((len(history) for comparison in problem.comparisons for history in comparison.gap), default=0)
     if can_walk and (problem.known or steps >= LONG_HISTORY):
@@ -93,21 +106,47 @@ def _take_turns(problem: Problem, deadline: Deadline) -> Fit | Conflict:
             return result
 
     attempts = Search(problem.comparisons, problem.discounting == "constant", deadline, problem.known).attempts()
-    best: Attempt | None = None
+    expansion = Expansion(problem, deadline) if steps < LONG_HISTORY else None
+    branching = Branching(expansion, deadline) if expansion else None
+    failed: list[Attempt] = []
     effort = 1
+    z3_seconds = FIRST_Z3_SECONDS
     while True:
-        for attempt in islice(attempts, FIRST_DESCENTS * effort):
-            fit = _first_fit(problem, attempt.discounts, deadline)
-            if fit:
-                return fit
-            if best is None or attempt.error < best.error:
-                best = attempt
-        result = _within(FIRST_WALK_SECONDS * effort, settle_by_walking, problem, deadline) if can_walk else None
-        if not result and best and algebraic.available():
-            result = _ask_z3(problem, best.unmet, FIRST_Z3_SECONDS * effort, deadline)
+        result = _search(problem, islice(attempts, FIRST_DESCENTS * effort), failed, expansion, deadline)
+        if not result and can_walk:
+            result = _within(FIRST_WALK_SECONDS * effort, settle_by_walking, problem, deadline)
+        if not result and branching:
+            result = branching.advance(FIRST_CUTS * effort)
+        z3_waits = branching and not branching.has_ended and LINES_FOR_EACH_EFFORT * effort < len(problem.comparisons)
+        if not result and not z3_waits and algebraic.available():
+            best = min(failed, key=lambda attempt: attempt.error)
+            result = _ask_z3(problem, best.unmet, z3_seconds, deadline)
+            z3_seconds *= 2
         if result:
             return result
         effort *= 2
+
+
+def _search(
+    problem: Problem,
+    attempts: Iterable[Attempt],
+    failed: list[Attempt],
+    expansion: Expansion | None,
+    deadline: Deadline,
+) -> Fit | None:
+    """A fit near one of the attempts, with round discounts if possible. Those that give none are added to `failed`."""
+    promising = []
+    for attempt in attempts:
+        fit = _first_fit(problem, attempt.discounts, deadline)
+        if fit:
+            return fit
+        failed.append(attempt)
+        if attempt.discounts:
+            promising.append(attempt)
+    if not expansion:
+        return None
+    candidates = (discount for attempt in promising for discount in discounts_for_ties(expansion, attempt.x, deadline))
+    return _first_fit(problem, candidates, deadline)
 
 
 def _ask_z3(

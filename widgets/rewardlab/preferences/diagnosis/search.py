@@ -27,8 +27,9 @@ DENOMINATORS = (2, 10, 100, 10**4, 10**7)
 
 
 class Attempt(NamedTuple):
-    """Where one descent ended: round discounts near it, simplest first, and the comparisons that it left unmet."""
+    """The end `x` of one descent: round discounts near it, simplest first, and the comparisons that it left unmet."""
 
+    x: Floats
     discounts: list[dict[Any, Fraction]]
     unmet: list[Comparison]
     error: float
@@ -102,7 +103,7 @@ class Search:
         unmet = list(compress(self.comparisons, shortfalls > UNMET))
         is_promising = shortfalls.max() < NEARLY_THE_MARGIN
         discounts = self._round_discounts(end.x) if is_promising else []
-        return Attempt(discounts, unmet, end.cost)
+        return Attempt(end.x, discounts, unmet, end.cost)
 
     def _round_discounts(self, x: Floats) -> list[dict[Any, Fraction]]:
         _, discount = self._split(x)

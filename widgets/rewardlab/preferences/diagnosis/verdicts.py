@@ -20,6 +20,7 @@ from rewardlab.preferences.diagnosis.ranges import DiscountRange, exact_text
 from rewardlab.preferences.diagnosis.roots import Root
 from rewardlab.preferences.lotteries import spell_history
 from rewardlab.preferences.utilities import MarkovUtility
+from rewardlab.progress import shows_progress
 
 WIDTH = 76
 """The explanation is printed in lines this long, so that it fits on a page of the book."""
@@ -42,7 +43,8 @@ class _RangeSearch:
         seconds = min(seconds, self.seconds)
         if self.found is None and seconds > self._tried:
             try:
-                self.found = find_range(self.problem, Deadline(seconds))
+                with shows_progress("Finding the discounts that fit"):
+                    self.found = find_range(self.problem, Deadline(seconds))
             except OutOfTime:
                 self._tried = seconds
         return self.found
@@ -182,6 +184,7 @@ def _as_exact_text(numbers: Mapping[str, Fraction | Root] | None) -> dict[str, s
     return {str(t): exact_text(number) for t, number in numbers.items()}
 
 
+@shows_progress("Diagnosing")
 def diagnose(
     text: Source, discount: Number = "transition", seconds: Number = 10, reward: Mapping[Any, Number] | None = None
 ) -> Diagnosis:
