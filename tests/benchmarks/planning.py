@@ -15,7 +15,7 @@ from tests.benchmarks.timing import best_seconds, ratio
 
 SIZES = by_threes(30, 1_000_000)
 
-LARGEST_FACTORISED = {"random": 300, "grid": 100_000, "chain": 1_000_000}
+LARGEST_FACTORISED = {"random": 1_000, "grid": 100_000, "chain": 1_000_000}
 """Beyond this many states, one of the peer's factorisations takes far longer than all of its sweeps."""
 
 LARGEST_DENSE = 300

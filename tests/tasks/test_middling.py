@@ -93,3 +93,18 @@ def test_each_entry_of_a_sum_is_accurate_at_its_own_scale(states, reach, transpo
     size = np.array([1, 1e-100, 0])[np.arange(states) % 3]
     expected = np.linalg.solve(np.eye(states) - matrix.toarray(), b) * size
     assert Series(matrix).sum(b * size) == pytest.approx(expected, rel=1e-11, abs=0)
+
+
+@pytest.mark.parametrize("discount", [1, 0.99999])
+def test_news_of_a_distant_prize_crosses_a_long_corridor_in_a_few_rounds(discount, monkeypatch):
+    """Each step costs 1, and quitting is free. So the prize is worth the walk from about the last 15,000 states."""
+    monkeypatch.setattr("rewardlab.tasks.planning.improvement.MAX_ROUNDS", 20)
+    length, prize = 20_000, 15_000
+    state, is_walking = np.indices((length, 2)).reshape(2, -1)
+    next_state = (state + 1) % length * is_walking
+    world = rl.Dynamics.from_columns(state, is_walking, next_state, np.ones(2 * length), start={0: 1})
+    wins = (state == length - 1) * is_walking
+    task = rl.Task(world, reward=np.where(wins, prize, -is_walking), discount=np.where(next_state, discount, 0))
+    weight = float(discount) ** np.arange(length)
+    walking = prize * weight - (weight.cumsum() - weight)
+    assert rl.solve(task).values == pytest.approx(np.maximum(walking, 0)[::-1], abs=1e-5)

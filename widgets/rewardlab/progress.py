@@ -45,7 +45,7 @@ class Job:
     def _draw(self, clock: str) -> None:
         if self.total:
             layout = "{l_bar}{bar}| {n:,} of {total:,} {unit} [" + clock + "]"
-        elif self.done:
+        elif self.done > 1:
             layout = "{desc}: {n:,} {unit} [" + clock + "]"
         else:
             layout = "{desc} [" + clock + "]"

@@ -9,9 +9,10 @@ from scipy.special import chdtri
 
 from rewardlab.arithmetic import Number
 from rewardlab.preferences.fitting.checks import Misfit, worst_questions
-from rewardlab.preferences.fitting.climbing import Climb, solve
+from rewardlab.preferences.fitting.climbing import Climb
 from rewardlab.preferences.fitting.estimates import Estimate
 from rewardlab.preferences.fitting.estimation import make_model
+from rewardlab.preferences.fitting.information import solve
 from rewardlab.preferences.fitting.intervals import Interval
 from rewardlab.preferences.fitting.likelihood import Evaluation, Likelihood
 from rewardlab.preferences.fitting.profiles import Profiles

@@ -12,7 +12,6 @@ import numpy as np
 from rewardlab.arithmetic import ConvergenceError
 from rewardlab.preferences.counts import Floats
 from rewardlab.preferences.fitting.information import Information, Jacobian
-from rewardlab.preferences.fitting.information import solve as solve
 from rewardlab.preferences.fitting.likelihood import Evaluation, Likelihood
 
 PRECISE = 1e-10

@@ -18,10 +18,6 @@ from rewardlab.tasks.task import Task
 TIE = 1e-12
 """Two actions tie if they differ by less than this part of their values' size. A linear solve has about that error."""
 
-FEW_FORKS = 1_000
-"""If the states have no more successors than this in all, beyond one each, their factors are sparse whatever the
-shape."""
-
 
 class Switch(NamedTuple):
     """The `state` nearest the start where the action goes from `old` to `new`, and how many `states` differ."""
@@ -36,14 +32,6 @@ class Switch(NamedTuple):
         if self.states > 1:
             words += f", with changes in {counted(self.states - 1, 'other state')}"
         return words
-
-
-class RepeatedSeries(Series):
-    """A series that is summed for many right sides, so that it pays to factorise unless the factors fill in."""
-
-    def _suits_krylov(self) -> bool:
-        forks = self.matrix.nnz - np.count_nonzero(np.diff(self.matrix.indptr))
-        return bool(forks > FEW_FORKS and super()._suits_krylov() and not self._narrow)
 
 
 def require_a_task(task: object) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import comb
 
-from rewardlab.rewards.auditing.behaviour import TIE, RepeatedSeries
+from rewardlab.rewards.auditing.behaviour import TIE
 from rewardlab.rounding import EPSILON, ROUNDING
 from rewardlab.tasks.dynamics import Floats, Indices
 from rewardlab.tasks.planning.bellman import Bellman
@@ -55,7 +55,7 @@ class Expansion:
     """
 
     def __init__(self, shape: Bellman, chosen: Indices, gamma: float, goal: float) -> None:
-        series = RepeatedSeries(gamma * shape.matrix[chosen])
+        series = Series(gamma * shape.matrix[chosen], many_sums=True)
         horizon = max(float(series.sum(shape.expected_discount[chosen]).max()), 1)  # at least the norm of NS
         self.gamma = gamma
         self.radius = SHRINKAGE / horizon

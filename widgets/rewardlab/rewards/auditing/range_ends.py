@@ -14,7 +14,6 @@ from scipy import sparse
 from rewardlab.arithmetic import ConvergenceError
 from rewardlab.rewards.auditing.behaviour import (
     TIE,
-    RepeatedSeries,
     Switch,
     advantages,
     improved,
@@ -132,7 +131,7 @@ class EndFinder:
             chosen = bellman.way_out()
             chosen[bellman.state[is_own]] = np.flatnonzero(is_own)
             chosen = np.where(self.is_reached, chosen, improved(bellman, chosen))
-        series = RepeatedSeries(endings_of(bellman, chosen).ending_matrix)
+        series = Series(endings_of(bellman, chosen).ending_matrix, many_sums=True)
         return _Frame(bellman, chosen, series, np.minimum(advantages(bellman, chosen, series), 0))
 
     def _first_rival(self, frame: _Frame, moving: Bellman, limit: float) -> tuple[float, Indices]:
@@ -146,7 +145,7 @@ class EndFinder:
         for _ in range(MAX_ROUNDS):
             rival = improved(_moved(frame.bellman, moving, shift), rival)
             # The difference of two policies' values is the sum of the one's advantages along the other's path.
-            series = RepeatedSeries(endings_of(frame.bellman, rival).ending_matrix)
+            series = Series(endings_of(frame.bellman, rival).ending_matrix, many_sums=True)
             lead = series.sum(frame.advantage[rival])
             growth = series.sum(gain[rival])
             growth[growth <= TOLERANCE * abs(series.sum(abs(gain[rival])))] = 0
@@ -224,7 +223,11 @@ def _crossings(lead: Floats, growth: Floats) -> Floats:
 
 def _successor(frame: _Frame, moving: Bellman, shift: float, rival: Indices) -> Indices:
     """Among the policies that are optimal at the end, the one that gains most from going further."""
-    series = frame.series if rival is frame.chosen else RepeatedSeries(endings_of(frame.bellman, rival).ending_matrix)
+    series = (
+        frame.series
+        if rival is frame.chosen
+        else Series(endings_of(frame.bellman, rival).ending_matrix, many_sums=True)
+    )
     is_best = advantages(_moved(frame.bellman, moving, shift), rival, series) >= 0
     best = np.flatnonzero(is_best)
     chosen = rival

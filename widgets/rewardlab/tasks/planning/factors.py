@@ -34,6 +34,9 @@ under this part has some structure, and its factors fill in much less."""
 LONGEST_STRUCTURED_STEP = 400
 """Even so, longer steps than this make factors too costly, unless they are as short as on a grid."""
 
+FORKS_FOR_A_SIDE = 10
+"""With this many forks times √states, even factors that fill in completely among them have few entries a state."""
+
 SINGULAR = "The probability of leaving some states is so small that it is lost to rounding."
 
 
@@ -151,4 +154,4 @@ def is_narrow(matrix: sparse.csr_array, longest: float = np.inf) -> bool:
 def has_few_forks(matrix: sparse.csr_array) -> bool:
     """Whether nearly every state has just one successor. Only the others can make the factors fill in."""
     forks = matrix.nnz - np.count_nonzero(matrix.indptr[1:] > matrix.indptr[:-1])
-    return bool(forks <= 5 * matrix.shape[0] ** 0.5)
+    return bool(forks <= FORKS_FOR_A_SIDE * matrix.shape[0] ** 0.5)

@@ -36,6 +36,16 @@ MOST_SWEEPS = 200
 SWEEPS_IN_A_ROW = 8
 """Where it is safe, the look-ahead makes this many sweeps before it asks which actions have become the best."""
 
+LEAPING_ROUNDS = {5 * 2**power for power in range(15)}
+MANY_STATES = 1_000
+"""In these rounds, a task with more states than this also tries a leap. Most tasks are solved before the first."""
+
+SUMMITS = 50
+"""A leap heads for any of this many of the most valuable states, since the very best may be out of reach."""
+
+CLEAR_LEAP = 1e-9
+"""A leap changes a state's action only if its value rises by this part, which is far more than rounding."""
+
 
 class PayingLoopError(EndlessLoopError):
     """Policy iteration came to a policy that pays for ever.
@@ -65,7 +75,7 @@ def improve(bellman: Bellman, chosen: Indices | None = None) -> Plan:
     if chosen is None:
         chosen = _first_policy(bellman)
     tried: set[int] = set()
-    for _ in rounds():
+    for number in rounds():
         plan = _evaluate(bellman, chosen)
         tried.add(hash(chosen.tobytes()))
         choice_values = bellman.choice_values(plan.values)
@@ -75,6 +85,8 @@ def improve(bellman: Bellman, chosen: Indices | None = None) -> Plan:
         chosen = next((better for better in improvements if hash(better.tobytes()) not in tried), None)
         if chosen is None:
             return _with_first_of_ties(bellman, plan, choice_values, noise)
+        if number in LEAPING_ROUNDS and len(chosen) > MANY_STATES:
+            chosen = _leap(bellman, chosen)
     raise ConvergenceError(f"Policy iteration was still changing after {MAX_ROUNDS:,} rounds.")
 
 
@@ -169,6 +181,27 @@ def _improvements(bellman: Bellman, chosen: Indices, choice_values: Floats, nois
         if bellman.discounted or not _every_loop_loses(bellman) or not endings_of(bellman, further).paying.any():
             yield further
     yield _without_new_rests(bellman, improved, before=chosen)
+
+
+def _leap(bellman: Bellman, chosen: Indices) -> Indices:
+    """A policy at least as good as the `chosen` one, in which even far states may head for the most valuable ones.
+
+    News of a distant prize spreads only one step a sweep. So try sending every state that way, and keep the new action
+    in the states for which that is better.
+    """
+    try:
+        present = _evaluate(bellman, chosen)
+        is_a_summit = present.values >= np.sort(present.values)[-SUMMITS]
+        progress, heading = bellman.best(bellman.progress(is_a_summit))
+        heading = np.where(is_a_summit | (progress == 0), chosen, heading)
+        other = _evaluate(bellman, heading)
+    except (ConvergenceError, PayingLoopError):
+        return chosen
+    is_better = other.values - present.values > CLEAR_LEAP * (other.scale + present.scale) + TINY
+    best_of_both = np.where(is_better, heading, chosen)
+    if endings_of(bellman, best_of_both).paying.any():
+        return chosen
+    return _without_new_rests(bellman, best_of_both, before=chosen)
 
 
 def _every_loop_loses(bellman: Bellman) -> bool:

@@ -9,11 +9,7 @@ from scipy.sparse.linalg import LinearOperator, bicgstab, lgmres
 from rewardlab.arithmetic import ConvergenceError
 from rewardlab.rounding import EPSILON, ROUNDING
 from rewardlab.tasks.dynamics import Floats
-from rewardlab.tasks.planning.factors import HUB as HUB
-from rewardlab.tasks.planning.factors import Solver, has_few_forks, sparse_factors, thin_factors
-from rewardlab.tasks.planning.factors import is_narrow as is_narrow
-
-SMALL = 2_000
+from rewardlab.tasks.planning.factors import Solver, has_few_forks, is_narrow, sparse_factors, thin_factors
 
 NEARLY_ONE = 0.9999
 """With rows that sum to more than this, 1/(1 − sum) is too loose a bound on the horizon."""
@@ -39,6 +35,9 @@ LGMRES_STEPS = 1_000
 LGMRES_ACCURACY = 1e-13
 """About the least relative residual that LGMRES can reach."""
 
+SWEEPS_FOR_A_SIDE = 1.5
+"""Iterating on a grid beats factorising it if the grid's side is at least this many times the horizon."""
+
 PADDING = 0.01
 """`bound` adds this part of the largest entry to every entry, so that none is 0."""
 
@@ -50,11 +49,12 @@ class Series:
     """Sums b + Mb + M²b + …, which must converge. Each entry is accurate at its own scale, however small that is.
 
     LU factors of a large random graph fill in, while Krylov methods solve it in a few dozen steps. For a path, or for
-    a grid with a long horizon, it is the other way round.
+    a grid with a long horizon, it is the other way round. With `many_sums`, sparse factors always repay their cost.
     """
 
-    def __init__(self, matrix: sparse.csr_array) -> None:
+    def __init__(self, matrix: sparse.csr_array, many_sums: bool = False) -> None:
         self.matrix = matrix
+        self._many_sums = many_sums
 
     @cached_property
     def _solver(self) -> Solver | None:
@@ -81,12 +81,11 @@ class Series:
         return np.asarray(self._solver(b))
 
     def _suits_krylov(self) -> bool:
-        """Iterating takes some sweeps for each step of the horizon. Factorising a grid takes some for each side."""
         states = self.matrix.shape[0]
         if has_few_forks(self.matrix):
             return False
         chance_of_ending = 1 - self._row_sums.mean()
-        has_a_short_horizon = chance_of_ending * states**0.5 >= 1.5
+        has_a_short_horizon = not self._many_sums and chance_of_ending * states**0.5 >= SWEEPS_FOR_A_SIDE
         return bool(has_a_short_horizon or not self._narrow)
 
     def _iterate(self, b: Floats, accuracy: float) -> Floats | None:
