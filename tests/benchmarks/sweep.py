@@ -1,6 +1,6 @@
 """Time against size, for every public function and explorer. Each file in `cases/` says how to call some of them.
 
-    python -m tests.benchmarks.sweep [NAME ...] [--seconds 0.3] [--only WORD]
+    python -m tests.benchmarks.sweep [NAME ...] [--seconds 0.3] [--only WORD] [--save FILE]
 
 A NAME is a public name, such as `solve` or `figures.race`, or a file in `cases/`. Sizes grow by factors of about three
 until a call takes more than `--seconds`, or is refused.
@@ -8,6 +8,7 @@ until a call takes more than `--seconds`, or is refused.
 
 import argparse
 import importlib
+import json
 import math
 import signal
 import time
@@ -59,6 +60,10 @@ class Curve(NamedTuple):
         """The sizes that took longer than the next larger one."""
         steps = pairwise(self.seconds.items())
         return [size for (size, own), (_, next_one) in steps if own > NOISE_FACTOR * next_one + NOISE_SECONDS]
+
+    def as_json(self):
+        about = {"name": self.case.name, "unit": self.case.unit, "kind": self.kind, "ended": self.ended}
+        return json.dumps(about | {"seconds": list(self.seconds.items())}, default=str)
 
     def __str__(self):
         label = " ".join([self.case.name, *map(str, self.kind)])
@@ -140,6 +145,10 @@ if __name__ == "__main__":
     parser.add_argument("names", nargs="*")
     parser.add_argument("--seconds", type=float, default=0.3)
     parser.add_argument("--only", action="append", default=[], help="a word of the kind of input, such as grid or 0.9")
+    parser.add_argument("--save", type=Path, help="a file to add the curves to, for `chart`")
     given = parser.parse_args()
     for found in sweep.curves(given.names, given.seconds, given.only):
         print(found, flush=True)
+        if given.save:
+            with given.save.open("a") as file:
+                print(found.as_json(), file=file)
