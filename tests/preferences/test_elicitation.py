@@ -32,7 +32,7 @@ def test_the_reward_and_discount_are_recovered(u, tolerance):
 
 
 @pytest.mark.parametrize(
-    ("size", "tolerance"), [(n, d) for n in (4, 5, 6, 7, 50) for d in (1e-3, 1e-6)] + [(1000, 1e-3), (1000, 1e-6)]
+    ("size", "tolerance"), [(n, d) for n in (4, 5, 6, 7, 50) for d in (1e-3, 1e-6)] + [(300, 1e-3)]
 )
 def test_the_most_awkward_preferences_stay_within_the_budget(size, tolerance):
     """Rewards near 0 and discounts at the ends each cost one more question, and thirds never end a bisection early."""

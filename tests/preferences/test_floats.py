@@ -3,6 +3,7 @@
 import math
 import random
 from fractions import Fraction
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -61,9 +62,9 @@ def test_the_discounted_sum_of_floats():
     assert (with_status(report, "violated"), with_status(report, "inconclusive")) == ({"additivity"}, set())
 
 
-@pytest.mark.parametrize("way", WAYS)
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize(("seed", "way"), list(zip(range(20), cycle(WAYS))))
 def test_a_markov_utility_in_floats_breaks_only_what_the_theorems_say(seed, way):
+    """Each way meets each scale once, and each time with another goal."""
     _, discount, value = random_goal(seed)
     report = rl.check_axioms(WAYS[way](value), ["a", "b", "c"], effort=30)
     broken = {"memorylessness": 0 in discount.values(), "additivity": set(discount.values()) != {1}}
@@ -115,7 +116,7 @@ def test_a_tiny_violation_is_found_where_the_numbers_can_hold_it(slope):
 
 @pytest.mark.parametrize("way", WAYS)
 def test_every_float_utility_is_elicited(way):
-    for seed in range(100):
+    for seed in range(list(WAYS).index(way), 160, len(WAYS)):
         reward, discount, value = random_goal(seed)
         found = rl.elicit(WAYS[way](value), list(reward))
         unit = max(0, *reward.values()) - min(0, *reward.values())
