@@ -1,6 +1,7 @@
 """A few pages, built as the workflow builds the book: with a PDF, and with the repository known."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -27,13 +28,13 @@ def folder(browser, tmp_path_factory):
 
 
 def test_the_command_prints_a_progress_bar_and_its_results_and_nothing_else(folder):
-    lines = [line for line in (folder / "log").read_text().splitlines() if line]
-    *bar, site, waiting, pdf = lines
-    assert all(line.startswith("Building the book:") for line in bar)
-    assert "100%" in bar[-1]
-    assert site == f"The book is at {folder / 'site/index.html'}"
-    assert waiting.startswith("Printing")
-    assert pdf == f"The PDF is at {folder / 'site/book.pdf'}"
+    lines = [line for line in (folder / "log").read_text().splitlines() if line.strip()]
+    assert any("2 of 2 pages" in line for line in lines)
+    assert [line for line in lines if not re.fullmatch(r"(Building the book|Printing).*\[[\d:]+\] *", line)] == [
+        f"The book is at {folder / 'site/index.html'}",
+        "Printing it, which takes a minute or two.",
+        f"The PDF is at {folder / 'site/book.pdf'}",
+    ]
 
 
 def test_the_pdf_has_every_page_with_its_figures_and_solutions(folder):

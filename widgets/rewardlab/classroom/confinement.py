@@ -3,6 +3,7 @@
 It sees the system's programs, Python, this package and the assignment's data, all read-only, and a small empty /tmp.
 """
 
+import compileall
 import os
 import shutil
 import subprocess
@@ -43,6 +44,8 @@ class Workplace:
     def __init__(self, private: Sequence[Path], files: Mapping[str, Path], confined: bool) -> None:
         if sys.platform == "win32":
             raise CourseError("Grading does not run on Windows itself. Install WSL 2, and grade in its Linux.")
+        if not sys.dont_write_bytecode:  # confined code cannot store it, and would compile the package at every start
+            compileall.compile_dir(PACKAGE, quiet=2)
         self._copy = TemporaryDirectory()
         for name, file in files.items():
             copy = Path(self._copy.name, name)

@@ -3,12 +3,8 @@
 import hashlib
 import hmac
 import json
-import os
 import secrets
 import shutil
-import subprocess
-import sys
-import sysconfig
 from pathlib import Path
 
 import nbformat
@@ -17,7 +13,9 @@ from nbformat import NotebookNode
 from nbgrader.api import Gradebook
 from nbgrader.utils import is_solution
 
+from rewardlab.classroom.releasing import generate_assignment, start_gradebook
 from rewardlab.classroom.storage import load, store
+from rewardlab.progress import shows_progress
 
 FORMAT = 2
 """The layout of a course folder. A change to it needs a new number, and a migration in `upgrading.py`."""
@@ -117,13 +115,17 @@ class Course:
 
     def gradebook(self) -> Gradebook:
         """The database in which nbgrader keeps the marks. Open it in a `with` statement."""
-        return Gradebook(f"sqlite:///{self.folder / 'gradebook.db'}", COURSE_ID)
+        file = self.folder / "gradebook.db"
+        if not file.exists():
+            start_gradebook(file)
+        return Gradebook(f"sqlite:///{file}", COURSE_ID)
 
     def hidden_seeds(self, name: str) -> list[str]:
         """The ids of an assignment's hidden instances. Nobody can work them out without the course's secret."""
         messages = [f"{name} {number}".encode() for number in range(HIDDEN_INSTANCES)]
         return [hmac.new(self._secret.encode(), message, hashlib.sha256).hexdigest() for message in messages]
 
+    @shows_progress("Releasing")
     def release(self, name: str) -> Path:
         """Write the students' version, with no solutions, hidden tests or mark schemes."""
         if has_autotests(self.notebook("source", name)):
@@ -132,11 +134,10 @@ class Course:
         if released.exists():
             self._remember_prose(name)
 
-        command = [sys.executable, "-m", "nbgrader", "generate_assignment", name, "--force", "--log-level=ERROR"]
-        path = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])  # nbgrader runs alembic by name
-        run = subprocess.run(command, cwd=self.folder, env=os.environ | {"PATH": path}, capture_output=True, text=True)
-        if run.returncode:
-            raise CourseError(f"nbgrader did not release {name}:\n{run.stderr}")
+        self.gradebook().close()  # so that nbgrader finds one
+        complaints = generate_assignment(self.folder, name)
+        if complaints:
+            raise CourseError(f"nbgrader did not release {name}:\n{complaints}")
         return released
 
     def _remember_prose(self, name: str) -> None:

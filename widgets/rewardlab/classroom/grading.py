@@ -11,8 +11,6 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
-from tqdm import tqdm
-
 from rewardlab.classroom.assignment import Assignment
 from rewardlab.classroom.collection import collect
 from rewardlab.classroom.confinement import Workplace
@@ -24,8 +22,10 @@ from rewardlab.classroom.reports import Report, write_reports
 from rewardlab.classroom.roster import Roster, read_roster
 from rewardlab.classroom.storage import write_whole
 from rewardlab.classroom.submission import Submission
+from rewardlab.progress import counting, shows_progress
 
 
+@shows_progress("Grading")
 def grade(
     course: Course,
     name: str,
@@ -164,7 +164,7 @@ def _mark(marker: Marker, records: Records, due: Sequence[Submission]) -> None:
         running = {}
         for submission in due:
             running[pool.submit(marker.mark, submission)] = submission
-        for future in tqdm(as_completed(running), total=len(due), desc=f"Grading {records.name}", unit=" notebooks"):
+        for future in counting(as_completed(running), "notebooks", total=len(due)):
             records.add(running[future], future.result())
     finally:
         pool.shutdown(cancel_futures=True)

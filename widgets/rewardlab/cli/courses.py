@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from rewardlab.cli.failures import reported, require
+from rewardlab.publishing.imports import load_jsonschema_quickly
 
 course = typer.Typer(help="Hand out assignments, and grade them.", no_args_is_help=True)
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The course's folder.")]
@@ -18,6 +19,7 @@ Name = Annotated[str, typer.Argument(help="The assignment: ps0 to ps8, or one of
 def init(folder: Folder) -> None:
     """Make a private course folder, with sources that you can edit."""
     require("classroom")
+    load_jsonschema_quickly()
     from rewardlab.classroom.course import Course
 
     with reported(ValueError):
@@ -29,6 +31,7 @@ def init(folder: Folder) -> None:
 def release(folder: Folder, name: Name) -> None:
     """Write the students' version of an assignment."""
     require("classroom")
+    load_jsonschema_quickly()
     from rewardlab.classroom.course import Course
 
     with reported(ValueError):
@@ -54,6 +57,7 @@ def grade(
 ) -> None:
     """Grade what is new or out of date, and write the grades and the feedback. Run it again after marking."""
     require("classroom")
+    load_jsonschema_quickly()
     from rewardlab.classroom import grading
     from rewardlab.classroom.course import Course
 

@@ -8,6 +8,7 @@ import typer
 from typer.core import TyperCommand
 
 from rewardlab.cli.failures import reported, require
+from rewardlab.publishing.imports import load_jsonschema_quickly
 
 NoOpen = Annotated[bool, typer.Option("--no-open", help="Do not open a browser.")]
 
@@ -65,6 +66,7 @@ def lab(
     Anything after -- goes to JupyterLab, as in: rewardlab lab -- --port 9000
     """
     require("book")
+    load_jsonschema_quickly()
     from rewardlab.publishing.notebooks import copy_pages, start_lab, trust
 
     folder = folder.expanduser()
@@ -80,6 +82,7 @@ def lab(
 def refresh(notebooks: Annotated[list[Path], typer.Argument(exists=True, dir_okay=False)]) -> None:
     """For authors: run NOTEBOOKS, and store their text outputs and {eval} values."""
     require("book")
+    load_jsonschema_quickly()
     from rewardlab.publishing import refresh
 
     for path in notebooks:

@@ -12,6 +12,8 @@ from bs4 import BeautifulSoup, Tag
 from playwright.sync_api import Error, sync_playwright
 from pypdf import PdfReader, PdfWriter
 
+from rewardlab.progress import shows_progress
+
 BROWSERS = (
     *("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "msedge"),
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
@@ -52,6 +54,7 @@ def find_browser() -> str:
     raise PdfError("A PDF needs Chromium, Chrome or Edge. Install one, or put the path of its program in $CHROMIUM.")
 
 
+@shows_progress("Printing")
 def write_pdf(site: Path, pages: Sequence[Path]) -> Path:
     """Print `pages`, which are relative to the built `site`, into its file book.pdf."""
     joined = site.resolve() / pages[0].with_name("whole-book.html")  # beside the first page, whose scripts it uses

@@ -8,6 +8,7 @@ import nbformat
 from nbclient import NotebookClient
 from nbformat import NotebookNode
 
+from rewardlab.progress import counting, shows_progress
 from rewardlab.publishing.kernels import PrivateClient
 from rewardlab.publishing.plain_markdown import EVAL
 
@@ -21,6 +22,7 @@ class CellError(RuntimeError):
     """A cell or an `{eval}` failed."""
 
 
+@shows_progress("Running the notebook")
 def refreshed(path: Path) -> NotebookNode:
     """The notebook at `path` after a fresh run."""
     notebook: NotebookNode = nbformat.read(path, as_version=4)
@@ -32,10 +34,11 @@ def refreshed(path: Path) -> NotebookNode:
         resources={"metadata": {"path": path.parent}},
     )
     with client.setup_kernel(env=os.environ | {"TQDM_DISABLE": "1"}):
-        for index, cell in enumerate(notebook.cells):
+        for index, cell in enumerate(counting(notebook.cells, "cells")):
             place = f"{path.name}, cell {index + 1}"
             if cell.cell_type == "code":
-                _refresh_code(client, cell, index, place)
+                client.execute_cell(cell, index, execution_count=client.code_cells_executed + 1)
+                tidy(cell, place)
             else:
                 _refresh_text(client, cell, place)
     notebook.metadata = nbformat.from_dict(METADATA)
@@ -47,8 +50,8 @@ def refresh(path: Path) -> None:
     nbformat.write(refreshed(path), path)
 
 
-def _refresh_code(client: NotebookClient, cell: NotebookNode, index: int, place: str) -> None:
-    client.execute_cell(cell, index, execution_count=client.code_cells_executed + 1)
+def tidy(cell: NotebookNode, place: str) -> None:
+    """Put a code cell that has run into the form in which it is stored. `place` names it in an error."""
     with_text = [output for output in cell.outputs if "data" not in output or "text/plain" in output.data]
     cell.outputs = [_text_only(output, place) for output in with_text]
     if "solution" in cell.metadata.get("tags", []):  # folded in JupyterLab, as on the page

@@ -9,14 +9,15 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import yaml
-from tqdm import tqdm
 
+from rewardlab.progress import counting, shows_progress
+from rewardlab.publishing.imports import load_jsonschema_quickly
 from rewardlab.publishing.repository import find_repository
 from rewardlab.publishing.sources import ROOT, pages
 
@@ -34,6 +35,7 @@ class BuildError(RuntimeError):
     """The site was not built, and the output folder is as it was."""
 
 
+@shows_progress("Building the book")
 def build_site(output: Path, only: Sequence[str] = (), root: Path = ROOT, repository: str = "") -> Path:
     """Build the book into `output`, and return its front page.
 
@@ -50,7 +52,8 @@ def build_site(output: Path, only: Sequence[str] = (), root: Path = ROOT, reposi
         overrides |= {"rewardlab_repository": found.name if found else "", "rewardlab_page_done": PAGE_DONE}
         if only:
             overrides |= _preview(chosen, Path(scratch, "_toc.yml"))
-        _follow_sphinx([str(root), str(built), json.dumps(overrides)], len(chosen))
+        for _ in counting(_pages_built([str(root), str(built), json.dumps(overrides)]), "pages", total=len(chosen)):
+            pass
         shutil.copytree(built, output, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".doctrees"))
     return output / "index.html"
 
@@ -81,25 +84,22 @@ def _preview(chosen: Sequence[Path], toc: Path) -> dict[str, Any]:
     return {"external_toc_path": str(toc), "suppress_warnings": ["myst.xref_missing", "etoc"]}
 
 
-def _follow_sphinx(arguments: list[str], page_count: int) -> None:
-    """Run Sphinx under a progress bar, whose last step is the writing of the pages."""
+def _pages_built(arguments: list[str]) -> Iterator[None]:
+    """Run Sphinx, and yield each time that a page has run."""
     command = [sys.executable, "-X", "utf8", "-P", "-m", __name__, *arguments]
     printed = []
-    with (
-        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8") as sphinx,
-        tqdm(total=page_count + 1, desc="Building the book", bar_format="{l_bar}{bar}| {elapsed}") as progress,
-    ):
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8") as sphinx:
         for line in sphinx.stdout or ():
             if PAGE_DONE in line:
-                progress.update()
+                yield
             else:
                 printed.append(line)
         if sphinx.wait() != 0:
             raise BuildError("".join(printed) + "The book did not build. The warnings above name what failed.")
-        progress.update()
 
 
 def _run_sphinx(root: str, built: str, overrides: str) -> None:
+    load_jsonschema_quickly()
     from jupyter_book.sphinx import build_sphinx
 
     status = build_sphinx(
