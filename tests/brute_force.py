@@ -1,7 +1,7 @@
 """Small random tasks that vary everything a user can vary, and their answers in fractions, from every policy."""
 
 from fractions import Fraction
-from functools import cache
+from functools import cache, cached_property
 from itertools import combinations, product
 
 import numpy as np
@@ -92,6 +92,7 @@ class Case:
             return None
         return tuple(sum(p * values[s][i] for s, p in self.start.items()) for i in range(len(self.names)))
 
+    @cached_property
     def points(self):
         return sorted({point for policy in self.policies if (point := self.point(policy)) is not None})
 

@@ -23,7 +23,7 @@ def assert_close(found, expected, size, tolerance=1e-9):
 def with_objectives(seed):
     """A case and its points. If no policy has a value, every solver must say so, and there is nothing to compare."""
     model = case(seed, 3 if seed % 3 == 0 else 2)
-    points = model.points()
+    points = model.points
     if not points:
         for solver in (rl.pareto_front, rl.ideal_point, rl.solve_lexicographic, rl.minimax_regret):
             with pytest.raises(rl.EndlessLoopError):

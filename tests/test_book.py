@@ -1,5 +1,7 @@
-"""What nbval cannot see: that outputs are stored at all, and that each `{eval}` gives its stored value."""
+"""The form of the notebooks. nbval and `stored_values.py` compare what they store with a fresh run."""
 
+import copy
+import os
 import re
 import subprocess
 import sys
@@ -8,21 +10,27 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from rewardlab.publishing.refresh import METADATA, CellError, refresh, refreshed
+from rewardlab.publishing.refresh import METADATA, CellError, refresh, refreshed, tidy
 from rewardlab.publishing.sources import ROOT, pages
 
 NOTEBOOKS = [ROOT / page for page in pages() if page.suffix == ".ipynb"]
 CHAPTERS = [path for path in NOTEBOOKS if path.name[0].isdigit()]
 
 
-def check_is_fresh(path):
-    for stored, fresh in zip(nbformat.read(path, 4).cells, refreshed(path).cells, strict=True):
-        assert stored == fresh, f"Out of date. Check the change, then run: rewardlab refresh {path}"
-
-
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_stored_values_are_those_of_a_fresh_run(path):
-    check_is_fresh(path)
+def test_a_notebook_is_stored_as_refresh_leaves_it(path):
+    """nbval does not compare a cell that has no count, or that asks it not to."""
+    notebook, mend = nbformat.read(path, 4), f"Run: rewardlab refresh {path}"
+    assert notebook.metadata == METADATA, mend
+    for count, cell in enumerate([cell for cell in notebook.cells if cell.cell_type == "code"], start=1):
+        tidied = copy.deepcopy(cell)
+        tidy(tidied, path.name)
+        assert (cell.execution_count, cell) == (count, tidied), mend
+        assert not re.search("nbval|pytest_validate|raises-exception", f"{cell.source} {cell.metadata}".lower())
+
+
+def test_refresh_leaves_a_fresh_page_as_it_is():
+    assert refreshed(NOTEBOOKS[0]) == nbformat.read(NOTEBOOKS[0], 4)
 
 
 def test_every_notebook_is_in_the_table_of_contents():
@@ -55,40 +63,45 @@ def test_every_numbered_result_that_is_cited_exists():
         assert set(re.findall(label, text.partition("## Sources")[0])) <= stated, path.name
 
 
-@pytest.fixture
-def little(tmp_path):
-    path = tmp_path / "little.ipynb"
-    cells = [new_code_cell("answer = 6 * 7\nanswer"), new_markdown_cell("Half is {eval}`answer // 2`.")]
+@pytest.fixture(scope="module")
+def little(tmp_path_factory):
+    """The text of a notebook that has been refreshed."""
+    path = tmp_path_factory.mktemp("little") / "little.ipynb"
+    code = new_code_cell("answer = 6 * 7\nprint('Hello')\nanswer")
+    cells = [code, new_markdown_cell("Half is {eval}`answer // 2`.")]
     nbformat.write(new_notebook(cells=cells, metadata=METADATA), path)
     refresh(path)
-    return path
+    return path.read_text()
 
 
-def test_an_altered_number_fails_nbval(little):
-    def nbval():
-        command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", little.name]
-        return subprocess.run(command, cwd=little.parent, capture_output=True).returncode
-
-    assert nbval() == 0
-    little.write_text(little.read_text().replace('"42"', '"43"'))
-    assert nbval() == 1
-
-
-def test_cleared_outputs_fail(little):
-    notebook = nbformat.read(little, 4)
-    notebook.cells[0].update(outputs=[], execution_count=None)
-    nbformat.write(notebook, little)
-    with pytest.raises(AssertionError, match="Out of date"):
-        check_is_fresh(little)
-
-
-def test_a_drifted_eval_fails(little):
-    little.write_text(little.read_text().replace('"21"', '"22"'))
-    with pytest.raises(AssertionError, match="Out of date"):
-        check_is_fresh(little)
+def test_whatever_is_out_of_date_fails(little, tmp_path):
+    cleared, reordered = nbformat.reads(little, 4), nbformat.reads(little, 4)
+    cleared.cells[0].update(outputs=[], execution_count=None)
+    reordered.cells[0].outputs.reverse()
+    notebooks = {
+        "fresh": little,
+        "altered": little.replace('"42"', '"43"'),
+        "cleared": nbformat.writes(cleared),
+        "reordered": nbformat.writes(reordered),
+        "drifted": little.replace('"21"', '"22"'),
+        "broken": little.replace("answer // 2", "answr // 2"),
+    }
+    for name, text in notebooks.items():
+        (tmp_path / f"{name}.ipynb").write_text(text)
+    command = [sys.executable, "-m", "pytest", "-v", "--nbval", "--nbval-current-env", "-p", "tests.stored_values"]
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    printed = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True).stdout
+    verdicts = dict(re.findall(r"^(\w+)\S*::Cell 0 .*?(PASSED|FAILED)", printed, re.MULTILINE))
+    assert verdicts == dict.fromkeys(notebooks, "FAILED") | {"fresh": "PASSED"}, printed
+    assert "name 'answr' is not defined" in printed
 
 
-def test_a_broken_eval_fails(little):
-    little.write_text(little.read_text().replace("answer // 2", "answr // 2"))
+def test_the_book_is_run_with_those_checks(pytestconfig):
+    assert pytestconfig.getoption("nbval")
+    assert pytestconfig.pluginmanager.has_plugin("tests.stored_values")
+
+
+def test_a_broken_eval_stops_refresh(little, tmp_path):
+    (tmp_path / "little.ipynb").write_text(little.replace("answer // 2", "answr // 2"))
     with pytest.raises(CellError, match="name 'answr' is not defined"):
-        check_is_fresh(little)
+        refresh(tmp_path / "little.ipynb")

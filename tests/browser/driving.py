@@ -17,9 +17,18 @@ from rewardlab.publishing.refresh import METADATA
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
 PATIENCE = 120_000
 
+# The same engine with no window around it. A full Chromium spends a second or two on the window of each new page.
+HEADLESS_SHELL = None if os.environ.get("CHROMIUM") else shutil.which("chromium-headless-shell")
+
 
 def launch(playwright):
     return playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
+
+
+def launch_for_tests(playwright):
+    """The cheapest Chromium that there is. It paints without imitating a graphics card."""
+    options = ["--disable-background-networking", "--disable-gpu"]
+    return playwright.chromium.launch(executable_path=HEADLESS_SHELL or CHROMIUM, args=options)
 
 
 def write_notebook(path, cells):

@@ -11,7 +11,7 @@ from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 
 import rewardlab as rl
-from rewardlab.publishing.sources import pages
+from rewardlab.publishing.sources import ROOT, pages
 
 PAGES = [page.with_suffix(".html") for page in pages()]
 CHAPTER_2 = "book/preferences/02-rationality-axioms.html"
@@ -108,6 +108,11 @@ def test_a_notebook_downloads_from_a_disk_with_links_back_to_the_site(site, visi
     assert f"]({site.as_uri()}/book/reference/bibliography.html)" in prose
     assert ":::" not in prose
     assert "notebooks/preferences/02-rationality-axioms.ipynb" in zipfile.ZipFile(site / "notebooks.zip").namelist()
+
+
+def test_no_solution_is_in_the_site(site):
+    assert not [file for file in site.rglob("*.*") if file.is_file() and b"def careful_search" in file.read_bytes()]
+    assert "def careful_search" in (ROOT / "book/assignments/ps2.ipynb").read_text()
 
 
 def test_the_text_box_says_how_to_get_the_software(site):

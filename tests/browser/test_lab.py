@@ -1,10 +1,13 @@
 """Explorers in a real JupyterLab, started by `rewardlab lab`."""
 
+import os
 import re
+import signal
 
 import pytest
 from playwright.sync_api import expect
 
+import rewardlab as rl
 from tests.browser.driving import PATIENCE, open_notebook, pixel_of, run, running_lab, write_notebook
 
 ODD = "a<b & </script> $1 and $2"
@@ -24,15 +27,31 @@ rl.explore(draw, n=rl.Slider(0, 8, play=True, at=lambda n: (n, None)))""",
     'rl.predict("Which?", ["one", "two"], answer="two", explanation="Because.")',
     "rl.figures.diagnosis_box()",
 ]
+RATING = """import os, pathlib, rewardlab as rl
+pathlib.Path("kernel").write_text(str(os.getpid()))
+rl.figures.rate(file="mine.csv")"""
 IS_DIRTY = "window.jupyterapp.shell.currentWidget.context.model.dirty"
 
 
 @pytest.fixture(scope="module")
-def server(browser, tmp_path_factory):
-    with running_lab(home := tmp_path_factory.mktemp("lab")) as address:
-        write_notebook(home / "notes/mine.ipynb", CELLS)
-        write_notebook(home / "notes/handled.ipynb", HANDLED)
+def home(tmp_path_factory):
+    return tmp_path_factory.mktemp("lab")
+
+
+@pytest.fixture(scope="module")
+def server(browser, home):
+    with running_lab(home) as address:
+        for name, cells in [("mine", CELLS), ("handled", HANDLED), ("rating", [RATING])]:
+            write_notebook(home / f"notes/{name}.ipynb", cells)
         yield address
+
+
+@pytest.fixture(autouse=True)
+def close_pages(browser):
+    """An open JupyterLab is never quite idle."""
+    yield
+    for context in browser.contexts:
+        context.close()
 
 
 def open_and_run(browser, url):
@@ -172,3 +191,24 @@ def test_a_dialogue_in_lab(browser, server):
     for button, words in [("A is better", "With B you get “wait”"), ("Undo", "With B you get nothing")]:
         dialogue.get_by_role("button", name=button).click()
         expect(dialogue.get_by_role("status")).to_contain_text(words, timeout=PATIENCE)
+
+
+def test_ratings_outlive_a_killed_kernel(browser, server, home):
+    def press(label, outcome):
+        page.locator(".rl-dialogue").get_by_role("button", name=label).click()
+        expect(page.locator(".rl-sentence")).to_contain_text(outcome, timeout=PATIENCE)
+
+    page = open_notebook(browser, server("rating.ipynb"), height=900)
+    run(page, "notebook:run-all-cells")
+    for label, pair in [("B is better", 2), ("Tie", 3), ("Undo", 2), ("A is better", 3)]:
+        press(label, f"Pair {pair} of 4")
+
+    os.kill(int((home / "notes/kernel").read_text()), signal.SIGKILL)
+    page.locator(".jp-Dialog").get_by_role("button", name="Ok").click()
+    page.wait_for_function("window.jupyterapp.shell.currentWidget.sessionContext.session.kernel.status == 'idle'")
+    run(page, "notebook:run-all-cells")
+    press("B is better", "Pair 4 of 4")
+    press("A is better", "nearer to regret")
+
+    saved = rl.figures.rate(file=home / "notes/mine.csv").answers
+    assert [answer for _, _, answer in saved] == [-1, 1, -1, 1]

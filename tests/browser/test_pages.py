@@ -3,11 +3,11 @@
 import re
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 import rewardlab as rl
 from rewardlab.publishing.sources import pages
+from tests.browser.access import access_faults
 from tests.browser.labels import PHONE, label_faults
 
 PAGES = [page.with_suffix(".html") for page in pages()]
@@ -19,6 +19,17 @@ TYPESET = "[...document.querySelectorAll('.math')].every(math => math.querySelec
 FORMULAS_FIT = """[...document.querySelectorAll('span.math mjx-c')].every(symbol => symbol.closest('table')
   || symbol.getBoundingClientRect().right <= symbol.closest('p, li, h2, h3').getBoundingClientRect().right + 2)"""
 
+HAS_MARKS_AND_A_SENTENCE = """explorer => {
+  const sentence = explorer.querySelector('[role=status]');
+  const mark = explorer.querySelector('.main-svg :is(.trace path, .hm image)');
+  return !!(mark && sentence.checkVisibility() && sentence.innerText);
+}"""
+
+TAKE_HOLD = """handle => {
+  handle.focus({preventScroll: true});
+  return [handle.dataset.name, handle.value, handle.matches('select')];
+}"""
+
 SHOWN = """explorer => {
   const plot = explorer.querySelector('.rl-plot');
   return JSON.stringify([plot.data, plot.layout.annotations, explorer.querySelector('[role=status]').textContent]);
@@ -26,42 +37,35 @@ SHOWN = """explorer => {
 
 
 @every_page
-def test_a_page_works_offline(site, visit, path):
-    page = visit(site / path)
+def test_a_page_works_offline(site, turn_to, path):
+    page = turn_to(site / path)
     page.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
     page.wait_for_function(TYPESET)
     assert page.locator("mjx-merror, mjx-mtext[style*='red']").count() == 0
     prose = " ".join(page.locator("article p").all_inner_texts())
     assert not re.search(r"\{eval\}|(?<!Scripts)\\[a-z]{2,}|np\.float|Fraction\(", prose)
 
-    for explorer in page.locator(".rl-explorer").all():
-        assert explorer.locator(".main-svg :is(.trace path, .hm image)").count() > 0
-        assert explorer.get_by_role("status").inner_text()
-        for handle in explorer.locator(".rl-handle").all():
-            start, seen = handle.input_value(), set()
-            for key in ("Home", "End", "ArrowUp" if handle.get_attribute("type") is None else "ArrowLeft"):
-                handle.press(key)
+    for explorer in page.query_selector_all(".rl-explorer"):
+        assert explorer.evaluate(HAS_MARKS_AND_A_SENTENCE)
+        for handle in explorer.query_selector_all(".rl-handle"):
+            name, start, is_a_menu = handle.evaluate(TAKE_HOLD)
+            seen = set()
+            for key in ("Home", "End", "ArrowUp" if is_a_menu else "ArrowLeft"):
+                page.keyboard.press(key)
                 seen.add(explorer.evaluate(SHOWN))
-            assert len(seen) > 1, f"{handle.get_attribute('data-name')} changes nothing"
+                if len(seen) > 1:
+                    break
+            assert len(seen) > 1, f"{name} changes nothing"
             handle.evaluate("(handle, start) => { handle.value = start; handle.oninput() }", start)
 
-    check_access(page)
+    assert not access_faults(page)
     assert not label_faults(page)
 
 
-def check_access(page):
-    options = {"resultTypes": ["violations"], "preload": False}  # it would fetch the style sheets, which file:// bars
-    found = Axe().run(page, options=options).response["violations"]
-    serious = {
-        v["id"]: [n["html"][:150] for n in v["nodes"][:3]] for v in found if v["impact"] in ("serious", "critical")
-    }
-    assert not serious
-
-
 @every_page
-def test_a_page_fits_a_phone_in_the_dark(site, visit, path):
-    page = visit(site / path, **PHONE)
-    check_access(page)
+def test_a_page_fits_a_phone_in_the_dark(site, turn_to, path):
+    page = turn_to(site / path, **PHONE)
+    assert not access_faults(page)
     page.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
     page.wait_for_function(TYPESET)
     page.wait_for_function(FORMULAS_FIT, timeout=10_000)
@@ -69,8 +73,19 @@ def test_a_page_fits_a_phone_in_the_dark(site, visit, path):
     assert not label_faults(page)
 
 
-def test_a_verdict_that_begins_with_no_stays_on_one_line(site, visit):
-    page = visit(site / "book/preferences/02-rationality-axioms.html", **PHONE)
+def test_the_access_check_finds_faint_text_among_much_that_is_alike(turn_to, tmp_path):
+    lines = ["<p>Plain words</p>"] * 50
+    lines[10:10] = ['<p style="color: #bbb">!</p>', '<p style="color: #bbb">Faint words</p>']
+    lines[20:20] = ['<div style="background: #222"><p>Hidden words</p></div>', "<button></button>"]
+    (tmp_path / "faint.html").write_text(f"<!doctype html><html lang=en><title>Faint</title>{''.join(lines)}")
+    assert access_faults(turn_to(tmp_path / "faint.html")) == {
+        "button-name": ["<button></button>"],
+        "color-contrast": ['<p style="color: #bbb">Faint words</p>', "<p>Hidden words</p>"],
+    }
+
+
+def test_a_verdict_that_begins_with_no_stays_on_one_line(site, turn_to):
+    page = turn_to(site / "book/preferences/02-rationality-axioms.html", **PHONE)
     verdicts = page.locator(".cell_output td", has_text="violation")
     lines_of_each = """cells => cells.map(cell => {
       const words = new Range();
@@ -81,22 +96,22 @@ def test_a_verdict_that_begins_with_no_stays_on_one_line(site, visit):
     assert verdicts.evaluate_all(lines_of_each) == [1, 1, 1]
 
 
-def test_the_site_opens_at_the_front_page(site, visit):
-    page = visit(site / "index.html")
+def test_the_site_opens_at_the_front_page(site, turn_to):
+    page = turn_to(site / "index.html")
     page.wait_for_url("**/book/index.html")
     page.locator(".rl-explorer .main-svg").first.wait_for()
 
 
-def test_an_align_block_above_two_figures(site, visit):
-    page = visit(site / "book/discounting/11-traces-and-contraction.html")
+def test_an_align_block_above_two_figures(site, turn_to):
+    page = turn_to(site / "book/discounting/11-traces-and-contraction.html")
     block = page.locator(".amsmath mjx-container").first
     block.wait_for()
     below = [plot for plot in page.locator(".rl-plot").all() if plot.bounding_box()["y"] > block.bounding_box()["y"]]
     assert len(below) >= 2
 
 
-def test_figures_follow_the_books_theme(site, visit):
-    page = visit(site / "book/index.html", color_scheme="light")
+def test_figures_follow_the_books_theme(site, turn_to):
+    page = turn_to(site / "book/index.html", color_scheme="light")
     page.evaluate("document.documentElement.dataset.theme = 'dark'")
     page.wait_for_function("document.querySelector('.rl-plot')._fullLayout.paper_bgcolor == '#191e25'")
 
@@ -106,8 +121,8 @@ def test_a_page_holds_at_most_two_megabytes_of_frames(site, path):
     assert sum(map(len, re.findall(r'class="rl-recording">([^<]*)', (site / path).read_text()))) <= 2_000_000
 
 
-def test_the_page_asks_what_the_kernel_would_and_undoes(site, visit):
-    page, dialogue = visit(site / "book/preferences/06-recovering-reward.html"), rl.figures.interview()
+def test_the_page_asks_what_the_kernel_would_and_undoes(site, turn_to):
+    page, dialogue = turn_to(site / "book/preferences/06-recovering-reward.html"), rl.figures.interview()
     explorer, u, given = (
         page.locator(".rl-dialogue"),
         rl.MarkovUtility({"fare": 7, "wait": -3}, {"fare": 0, "wait": 0.7}),
@@ -130,8 +145,8 @@ def test_the_page_asks_what_the_kernel_would_and_undoes(site, visit):
     expect(explorer.get_by_role("status")).to_have_text(dialogue.frame(*given[:-1]).sentence)
 
 
-def test_proofs_unfold_for_printing(site, visit):
-    page = visit(site / "book/preferences/02-rationality-axioms.html")
+def test_proofs_unfold_for_printing(site, turn_to):
+    page = turn_to(site / "book/preferences/02-rationality-axioms.html")
     proof = page.get_by_text("Now assume the axioms.")
     assert not proof.evaluate("p => p.checkVisibility()")
     page.emulate_media(media="print")

@@ -171,11 +171,6 @@ def test_archives_and_their_names(course, tmp_path, entry):
     assert set(tmp_path.parent.rglob("ps0_s1*")) == before
 
 
-def test_no_solution_is_in_the_site(site):
-    assert not [file for file in site.rglob("*.*") if file.is_file() and b"def careful_search" in file.read_bytes()]
-    assert "def careful_search" in (SOURCES / "ps2.ipynb").read_text()
-
-
 def test_an_oversized_archive_is_refused(tmp_path, monkeypatch):
     with zipfile.ZipFile(tmp_path / "in.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("s1.ipynb", " " * 10**6)

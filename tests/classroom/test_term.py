@@ -35,7 +35,7 @@ def write_quiz(course, points=1, expected=42, test="assert x == EXPECTED", relea
 
 @pytest.fixture(scope="module")
 def released_quiz(tmp_path_factory):
-    """A release takes seconds, so each test copies this one."""
+    """Each test copies this release."""
     course = Course.create(tmp_path_factory.mktemp("quiz") / "course")
     write_quiz(course)
     return course.folder
