@@ -9,6 +9,7 @@ import pytest
 from scipy.special import expit
 
 import rewardlab as rl
+from tests.benchmarks.models import model
 
 
 def random_task(seed, deterministic=False):
@@ -212,3 +213,11 @@ def test_bad_input_is_named(call, words):
     task = rl.worlds.last_fare()
     with pytest.raises((ValueError, TypeError), match=words):
         call(task, exact_answers(task, length=2))
+
+
+@pytest.mark.parametrize("discount", [None, 0.99])
+def test_a_policy_that_almost_never_ends_is_named_as_the_cause(discount):
+    task = model(30, "chain", 1)
+    answers = rl.simulated_rater(task).answer(rl.sample_pairs(task, pairs=60, length=3)[30:])
+    with pytest.raises(rl.ConvergenceError, match="puts off the end of an episode"):
+        rl.learn_reward(task, answers, reward="state", discount=discount)

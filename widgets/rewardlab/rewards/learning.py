@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rewardlab.arithmetic import Number, counted, in_unit_interval, show
+from rewardlab.arithmetic import ConvergenceError, Number, counted, in_unit_interval, show
 from rewardlab.preferences.fitting.estimation import fit
 from rewardlab.preferences.fitting.models import require_few_parameters
 from rewardlab.preferences.fitting.notes import some_listed
@@ -16,18 +16,22 @@ from rewardlab.preferences.fitting.results import Fitted
 from rewardlab.preferences.tallies import Tally
 from rewardlab.progress import shows_progress
 from rewardlab.rewards.answers import hides_a_constant, read_answers
-from rewardlab.rewards.consequences import consequence
+from rewardlab.rewards.consequences import Consequence, consequence
 from rewardlab.rewards.features import TABLES, Features, RewardForm, read_features
 from rewardlab.rewards.names import transition_names
 from rewardlab.rewards.segments import reachable_states, require_a_task
 from rewardlab.rounding import cancelled
 from rewardlab.tasks.dynamics import Flags, Floats
 from rewardlab.tasks.planning.bellman import Bellman
+from rewardlab.tasks.planning.evaluation import Solution
 from rewardlab.tasks.planning.solver import solve
 from rewardlab.tasks.policies import Choices
 from rewardlab.tasks.task import Task
 
 FITTED_DISCOUNTS = ("constant", "transition")
+
+NEARLY_ONE = 0.999
+"""With discounts of at most this, values are too small for rounding to spoil them."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -138,6 +142,8 @@ def learn_reward(
         If the answers are not about this task, if an argument is not valid, or if there are over 5,000 unknowns.
     EndlessLoopError
         If the true task has no optimal value. A learned reward that has none is reported in the result.
+    ConvergenceError
+        If the learned reward leads to episodes so long that their values cannot be computed accurately.
 
     Examples
     --------
@@ -182,7 +188,7 @@ def learn_reward(
     if as_advantage:
         learned = with_best_actions_at_zero(learned)
 
-    found = consequence(task, optimal, learned)
+    found = _consequence(task, optimal, learned)
     unseen = _unseen(task, features, is_seen)
     is_a_table = isinstance(reward, str)
     has_a_free_constant = is_a_table and not as_advantage and np.ptp(learned.discount) > 0
@@ -197,6 +203,21 @@ def learn_reward(
     form = f"a reward for each {TABLES[reward]}" if isinstance(reward, str) else "a weighted sum of features"
     outcome = (found.policy, found.value, optimal.start_value, found.regret, found.regret_range)
     return LearnedReward(fitted, learned, *outcome, unseen, form, tuple(filter(None, notes)))
+
+
+def _consequence(task: Task, optimal: Solution, learned: Task) -> Consequence:
+    """What planning with the learned reward costs. The solver's own advice is no use here, so an error gives other."""
+    try:
+        return consequence(task, optimal, learned)
+    except ConvergenceError as error:
+        if max(task.discount.max(), learned.discount.max()) <= NEARLY_ONE:
+            raise
+        raise ConvergenceError(
+            "The reward was fitted, but its policy cannot be valued. It puts off the end of an episode for so long, "
+            "with little or no discount, that rounding spoils the values. The learned reward probably pays for going "
+            "on. Give more answers, with some between segments of different lengths, or use a task with a lower "
+            "discount."
+        ) from error
 
 
 CONSTANT = (
