@@ -5,9 +5,11 @@ import sys
 import tempfile
 import time
 import warnings
+from collections.abc import Callable
 from functools import partial
 from itertools import chain, product
 from pathlib import Path
+from typing import NamedTuple
 
 import choix
 import numpy as np
@@ -18,7 +20,7 @@ from sklearn.linear_model import LogisticRegression
 import rewardlab as rl
 from tests.benchmarks.answers import DISCOUNT, as_rows, as_text, games, segments
 from tests.benchmarks.sweep import by_threes
-from tests.benchmarks.timing import best_seconds
+from tests.benchmarks.timing import best_seconds, ratio
 from tests.preferences.fitting.simulated import coverage as simulated_coverage
 
 SIZES = by_threes(1_000, 1_000_000)
@@ -37,27 +39,51 @@ CHOOSING_SIZE = 100_000
 
 
 def fitting(sizes=SIZES, kinds=KINDS):
-    """Both sides start from a Python list of names, with one entry for each answer."""
+    """Both sides start from the same Python list, in which a side is a name or a tuple of names.
+
+    The last column is for a `fit` that is given a lottery in place of each tuple.
+    """
     rows = []
     for draw, unknowns in kinds:
         methods = METHODS
         for size in sizes:
             if size >= FEWEST_ANSWERS * unknowns:
-                ours, theirs = _race(draw(size, unknowns), methods)
-                ranked = sorted(theirs, key=lambda method: sum(theirs[method]))
-                whole = sum(theirs[ranked[0]])
-                bare = min(fitting for _, fitting in theirs.values())
-                answers = f"{size:,} {draw.__name__}, {unknowns:,} unknowns"
-                rows.append([answers, " ".join(ranked[0]), ours, whole, ours / whole, ours / bare])
+                answers = draw(size, unknowns)
+                peers = _peers(answers, methods)
+                ranked = sorted(peers, key=lambda method: peers[method].building + peers[method].fitting)
+                title = f"{size:,} {draw.__name__}, {unknowns:,} unknowns"
+                rows.append([title, " ".join(ranked[0]), *_race(answers, peers, ranked[0])])
                 methods = ranked[:2] if size >= CHOOSING_SIZE else METHODS
-    return rl.Table(["answers", "fastest peer", "our s", "their s", "ratio", "ratio to their bare fit"], rows)
+    headings = ["answers", "fastest peer", "our s", "their s", "ratio", "ratio to their bare fit", "from lotteries"]
+    return rl.Table(headings, rows)
 
 
-def _race(answers, methods):
-    """Our seconds, and for each method that finds the same rewards, its seconds to build its input and to fit."""
-    rows = as_rows(answers)
-    reward = rl.fit(rows, DISCOUNT, progress=False).reward
-    ours = best_seconds(lambda: rl.fit(rows, DISCOUNT, progress=False))
+class _Peer(NamedTuple):
+    """A method's seconds to build its input and to fit, and a call that does both."""
+
+    building: float
+    fitting: float
+    run: Callable
+
+
+def _fit(answers):
+    return rl.fit(answers, DISCOUNT, progress=False)
+
+
+def _race(answers, peers, fastest):
+    """The figures of one row. For the ratios to the whole of the peer's work, the two sides take turns."""
+    peer = peers[fastest]
+    ours = best_seconds(partial(_fit, answers))
+    bare = min(other.fitting for other in peers.values())
+    from_names = ratio(partial(_fit, answers), peer.run)
+    are_games = isinstance(answers[0][0], str)
+    from_lotteries = from_names if are_games else ratio(partial(_fit, as_rows(answers)), peer.run)
+    return ours, peer.building + peer.fitting, from_names, ours / bare, from_lotteries
+
+
+def _peers(answers, methods):
+    """Each method that finds the same rewards as ours."""
+    reward = _fit(answers).reward
     theirs = {}
     for form, (build, solve) in FORMS.items():
         solvers = [solver for solver, own_form in methods if own_form == form]
@@ -66,11 +92,18 @@ def _race(answers, methods):
         names, *data = build(answers)
         building = best_seconds(partial(build, answers))
         for solver in solvers:
-            call = _accurate(partial(solve, solver, *data), np.array([reward[name] for name in names]))
-            if call:
-                theirs[solver, form] = (building, best_seconds(call))
+            tolerance = _loosest(partial(solve, solver, *data), np.array([reward[name] for name in names]))
+            if tolerance:
+                seconds = best_seconds(partial(solve, solver, *data, tolerance))
+                theirs[solver, form] = _Peer(building, seconds, partial(_run, form, solver, answers, tolerance))
     assert theirs, "No peer found the same rewards."
-    return ours, theirs
+    return theirs
+
+
+def _run(form, solver, answers, tolerance):
+    build, solve = FORMS[form]
+    _, *data = build(answers)
+    return solve(solver, *data, tolerance)
 
 
 def _suits(form, answers, unknowns):
@@ -79,11 +112,11 @@ def _suits(form, answers, unknowns):
     return form == "sparse" or len(answers) * unknowns <= MOST_DENSE_ENTRIES
 
 
-def _accurate(solve, reward):
+def _loosest(solve, reward):
     for tolerance in 10.0 ** -np.arange(3, 11):
         theirs = solve(tolerance)
         if abs(theirs - theirs.mean() - reward).max() <= AGREEMENT:
-            return partial(solve, tolerance)
+            return tolerance
     return None
 
 

@@ -299,3 +299,16 @@ def test_a_list_reads_as_its_rows_do_one_at_a_time(seed):
     for wrong in [(rl.sure("a"), rl.sure("A"), 1), (sides[0], sides[1], 2), (sides[0], None, 1)]:
         with pytest.raises(rl.NotationError, match=f"Row {len(rows) + 1}"):
             read_tally([*rows, (*wrong, 1, None)[:width]])
+
+
+@pytest.mark.parametrize("form", [list, iter])
+def test_a_tuple_of_names_is_a_history(form):
+    rows = [(("wait", "go home"), (), 1), (("fare",), ("wait", "go home"), -1), ((), ("fare",), 0)]
+    for last in [[], [("wait fare", rl.sure("fare"), 1)], [(rl.sure(7), ("fare",), 1)]]:
+        tally = read_tally(form(rows + last))
+        expected = read_tally([(rl.sure(*a), rl.sure(*b), answer) for a, b, answer in rows] + last)
+        assert list(tally.options) == list(expected.options)
+        assert tally.offered.tolist() == expected.offered.tolist()
+    for unclear in [(0, 3), ("home", "go", 1), (("a", "b"),), (["a"],)]:
+        with pytest.raises(ValueError, match=r"Row 4: .* is not a lottery"):
+            read_tally(form([*rows, (unclear, ("fare",), 1)]))

@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 from scipy.optimize import brentq, linprog, minimize_scalar
+from scipy.special import expit
 from scipy.stats import binom
 
 import rewardlab as rl
-from tests.preferences.fitting.simulated import coverage, random_lottery, utility, votes
+from tests.preferences.fitting.simulated import random_lottery, utility, votes
 
 SEEDS = int(os.environ.get("SEEDS", 60))
 TWO_QUESTIONS = votes("x", "()", 36, 4) + votes("w x", "w", 30, 10)
@@ -183,8 +184,34 @@ def test_large_fits_get_wald_intervals():
 
 @pytest.mark.parametrize(("kind", "gamma"), [("constant", 1), ("constant", 0.97), ("hyperbolic", 0.6)])
 def test_the_intervals_cover_the_truth(kind, gamma):
-    runs = SEEDS + 20
-    assert min(coverage(kind, gamma, 40, runs)) >= binom.ppf(0.002, runs, 0.95) / runs
+    """The intervals are those of a likelihood-ratio test on a grid, and that test accepts the truth often enough."""
+    delays = np.array([0, 1, 3])
+
+    def gaps(rewards, weights):
+        reward, weight = (axis.reshape(-1, 1) for axis in np.meshgrid(rewards, weights))
+        return reward * (weight**delays if kind == "constant" else 1 / (1 + (1 / weight - 1) * delays))
+
+    def height(wins, rewards, weights):
+        grid = gaps(rewards, weights)
+        return (wins @ grid.T - 40 * np.logaddexp(0, grid).sum(axis=1)).max(axis=-1)
+
+    studies = np.random.default_rng(0).binomial(40, expit(gaps(1.5, gamma)), (500, 3))
+    rewards = np.linspace(0, 4, 101)
+    weights = np.linspace(0.01, 1, 100)
+    lowest = height(studies, rewards, weights) - FALL
+    for at_the_truth in [height(studies, 1.5, weights), height(studies, rewards, gamma)]:
+        assert (at_the_truth >= lowest).sum() >= binom.ppf(0.002, len(studies), 0.95)
+
+    for wins in studies[: SEEDS // 10]:
+        rows = [row for n, won in zip(delays, wins, strict=True) for row in votes("w " * n + "x", "()", won, 40 - won)]
+        intervals = rl.fit(rows, kind, reward={"w": 0}).intervals
+        edge = height(wins, rewards, weights) - FALL
+        for end in intervals.reward["x"]:
+            assert height(wins, end, np.linspace(0.001, 1, 1_000)) == pytest.approx(edge, abs=0.02)
+        for end in intervals.discount["w"] if kind == "constant" else 1 / (1 + np.array(intervals.rate)):
+            excess = height(wins, np.linspace(0, 10, 1_000), max(end, 1e-9)) - edge
+            assert excess > -0.02
+            assert excess < 0.02 or end in (0, 1)
 
 
 def test_a_cycle_is_reported_with_its_worst_questions():

@@ -3,12 +3,19 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 
 from rewardlab.preferences.lotteries import History, Transition
-from rewardlab.preferences.numbering import Positions, bounds_of, numbered, stretches
+from rewardlab.preferences.numbering import (
+    BLOCK,
+    Positions,
+    as_array,
+    bounds_of,
+    end_to_end,
+    numbered_in_blocks,
+    stretches,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +42,11 @@ class Histories:
     @classmethod
     def of(cls, histories: Sequence[History]) -> "Histories":
         """The histories, with their transitions in order of first use."""
-        bounds = bounds_of(np.fromiter(map(len, histories), np.intp, len(histories)))
-        return cls(*numbered(chain.from_iterable(histories), bounds[-1]), bounds)
+        bounds = bounds_of(as_array(list(map(len, histories)), np.intp))
+        steps = int(bounds[-1])
+        in_a_block = 1 + BLOCK * len(histories) // max(steps, 1)
+        blocks = (end_to_end(histories[start : start + in_a_block]) for start in range(0, len(histories), in_a_block))
+        return cls(*numbered_in_blocks(blocks, steps), bounds)
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
@@ -65,6 +75,8 @@ class Histories:
     def renumbered(self, column: Mapping[Transition, int]) -> "Histories":
         """The same histories, with the keys of `column` as the transitions. Their values must be 0, 1, 2, …."""
         transitions = list(column)
+        if transitions == self.transitions:
+            return self
         if transitions[: len(self.transitions)] == self.transitions:
             return replace(self, transitions=transitions)
         return Histories(transitions, np.array([column[t] for t in self.transitions], np.intp)[self.steps], self.bounds)

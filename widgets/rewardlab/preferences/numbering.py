@@ -1,9 +1,12 @@
 """Giving numbers to many things at once, so that NumPy can work on them."""
 
+import struct
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
-from itertools import count
-from typing import TypeAlias, TypeVar
+from collections.abc import Hashable, Iterable, Sequence
+from functools import reduce
+from itertools import compress, count
+from operator import iadd, itemgetter
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,16 +15,60 @@ Positions: TypeAlias = NDArray[np.intp]
 
 Item = TypeVar("Item", bound=Hashable)
 
+BLOCK = 4_096
+"""About so many items are looked up in one call. Their positions stay in the processor's cache until stored."""
 
-def numbered(items: Iterable[Item], size: int) -> tuple[list[Item], Positions]:
-    """The different items in order of first use, and the position among them of each of the `size` items.
 
-    >>> numbered("abac", 4)
+def end_to_end(parts: Iterable[Iterable[Any]]) -> list[Any]:
+    """The items of all the parts, in one list."""
+    return reduce(iadd, parts, [])
+
+
+def as_array(numbers: Sequence[Any], dtype: type) -> NDArray[Any]:
+    """Python's numbers as a read-only array. This is three times as quick as `np.array`, which first inspects them."""
+    return np.frombuffer(struct.Struct(f"{len(numbers)}{np.dtype(dtype).char}").pack(*numbers), dtype)
+
+
+def numbered(items: Sequence[Item]) -> tuple[list[Item], Positions]:
+    """The different items in order of first use, and the position of each item among them.
+
+    >>> numbered("abac")
     (['a', 'b', 'c'], array([0, 1, 0, 2]))
     """
+    return numbered_in_blocks((items[start : start + BLOCK] for start in range(0, len(items), BLOCK)), len(items))
+
+
+def numbered_in_blocks(blocks: Iterable[Sequence[Item]], size: int) -> tuple[list[Item], Positions]:
+    """The same, for `size` items in all, which come a block at a time."""
     position: dict[Item, int] = defaultdict(count().__next__)  # a new item gets the next number
-    positions = np.fromiter(map(position.__getitem__, items), np.intp, size)
+    positions = np.empty(size, np.intp)
+    start = 0
+    for block in filter(len, blocks):
+        found = itemgetter(*block)(position) if len(block) > 1 else [position[block[0]]]
+        fits_in_bytes = len(position) <= 256  # those are the quickest to convert
+        positions[start : start + len(block)] = bytearray(found) if fits_in_bytes else as_array(found, np.intp)
+        start += len(block)
     return list(position), positions
+
+
+def numbered_with_rare_repeats(items: list[Item]) -> tuple[list[Item], Positions]:
+    """The same as `numbered`, for items that may nearly all differ.
+
+    A dict of them all would be slow to fill. Only those that share their hash with another need to be in it.
+    """
+    if len(items) < BLOCK or len(set(items[:BLOCK])) < BLOCK:
+        return numbered(items)
+    hashes = np.fromiter(map(hash, items), np.intp, len(items))
+    in_order = np.sort(hashes)
+    shared = in_order[1:][in_order[1:] == in_order[:-1]]
+    first_use = np.arange(len(items))
+    if not len(shared):
+        return items, first_use
+    suspects = np.flatnonzero(np.isin(hashes, shared))
+    seen: dict[Item, int] = {}
+    first_use[suspects] = [seen.setdefault(items[place], place) for place in suspects.tolist()]
+    is_new = first_use == np.arange(len(items))
+    return list(compress(items, is_new.tolist())), (np.cumsum(is_new) - 1)[first_use]
 
 
 def grouped(keys: Positions) -> tuple[Positions, Positions]:

@@ -43,15 +43,19 @@ class Selection:
 
 
 class Options(Sequence[Lottery]):
-    """A list of lotteries in which a sure one is kept as its history alone. That takes a quarter of the memory."""
+    """A list of lotteries in which a sure one is kept as its history alone. That takes a quarter of the memory.
 
-    def __init__(self, kept: Sequence[Lottery | History]) -> None:
+    A caller that knows them all to be histories can say so with `are_sure`, which saves looking.
+    """
+
+    def __init__(self, kept: Sequence[Lottery | History], are_sure: bool = False) -> None:
         self.kept = kept
+        self._are_sure = are_sure
 
     @cached_property
     def histories(self) -> Histories | None:
         """Each option's history, or None unless all the options are sure."""
-        is_sure = set(map(type, self.kept)) == {tuple}
+        is_sure = self._are_sure or set(map(type, self.kept)) == {tuple}
         return Histories.of(cast(Sequence[History], self.kept)) if is_sure else None
 
     def __len__(self) -> int:

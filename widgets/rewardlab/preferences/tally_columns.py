@@ -7,18 +7,20 @@ that is unusual or wrong, and leaves that to `Tallier`.
 import struct
 from collections.abc import Hashable, Sequence
 from itertools import compress
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rewardlab.preferences.histories import Histories
 from rewardlab.preferences.lotteries import History, Lottery, Transition, histories_of
-from rewardlab.preferences.numbering import Positions, numbered
+from rewardlab.preferences.numbering import Positions, as_array, end_to_end, numbered, numbered_with_rare_repeats
 from rewardlab.preferences.tallies import Options, Tally
 from rewardlab.preferences.tallying import (
     MAX_COUNT,
     TALLY_LIMITS,
     OptionReader,
+    are_names,
     as_lottery,
     checked_rater,
     is_plain_name,
@@ -42,9 +44,7 @@ def tally_of_columns(rows: Sequence[Any], has_names: bool) -> Tally | None:
 
 
 def _tally(rows: Sequence[Any], width: int, has_names: bool) -> Tally | None:
-    cells: list[Any] = []
-    for row in rows:
-        cells += row
+    cells = end_to_end(rows)
     answer = _numbers(cells[2::width], int | np.integer, np.int8)
     count = _numbers(cells[3::width], int | float | np.integer, float) if width > 3 else np.ones(len(rows))
     if not (-1 <= answer.min() <= answer.max() <= 1 and 0 <= count.min() <= count.max() <= MAX_COUNT and count.any()):
@@ -74,41 +74,47 @@ def _tally(rows: Sequence[Any], width: int, has_names: bool) -> Tally | None:
 def _numbers(column: list[Any], kinds: Any, dtype: type) -> NDArray[Any]:
     if any(kind is bool or not issubclass(kind, kinds) for kind in set(map(type, column))):
         raise TypeError("A column holds something other than plain numbers.")
-    numbers: NDArray[Any] = np.empty(len(column), dtype)
-    struct.pack_into(f"{len(column)}{numbers.dtype.char}", numbers.data, 0, *column)  # three times as quick as np.array
-    return numbers
+    return as_array(column, dtype).copy()
 
 
 def _raters(column: list[Any]) -> tuple[list[Hashable], Positions]:
-    given, position = numbered(column, len(column))
-    raters, position_of_given = numbered(map(checked_rater, given), len(given))
+    given, position = numbered(column)
+    raters, position_of_given = numbered([checked_rater(name) for name in given])
     return raters, position_of_given[position]
 
 
 def _options(sides: list[Any], reader: OptionReader) -> tuple[Options, Positions, list[Transition]]:
     """The different options, each side's position among them, and their transitions."""
     if not isinstance(sides[0], str):
-        histories = histories_of(sides if set(map(type, sides)) == {Lottery} else list(map(as_lottery, sides)))
-        if len(histories) > len(sides):
-            raise TypeError("Some sides are not sure.")
-        different, offered = numbered(histories, len(histories))
-        return _with_checked_histories(different, offered, reader)
+        return _sure_options(sides, reader)
 
-    texts, position = numbered(sides, len(sides))
+    texts, position = numbered(sides)
     if set(map(type, texts)) == {str} and all(map(is_plain_name, texts)):
         return _with_checked_histories([(text,) for text in texts], position, reader)
     offered = np.array([reader.position(0, text) for text in counting(texts, "options")])[position]
     return Options(list(reader.options)), offered, list(reader.vocabulary.first_use)
 
 
+def _sure_options(sides: list[Any], reader: OptionReader) -> tuple[Options, Positions, list[Transition]]:
+    """The same, for sides that are tuples of names, sure lotteries or segments."""
+    kinds = set(map(type, sides))
+    histories = sides
+    if kinds != {tuple}:
+        histories = histories_of(sides if kinds == {Lottery} else list(map(as_lottery, sides)))
+    if len(histories) > len(sides):
+        raise TypeError("Some sides are not sure.")
+    options, offered, transitions = _with_checked_histories(*numbered_with_rare_repeats(histories), reader)
+    if kinds == {tuple} and not are_names(transitions):
+        raise TypeError("Some tuple holds something other than names.")
+    return options, offered, transitions
+
+
 def _with_checked_histories(
     different: list[History], offered: Positions, reader: OptionReader
 ) -> tuple[Options, Positions, list[Transition]]:
-    options = Options(different)
-    if sum(map(len, different)) > TALLY_LIMITS.total_steps:
+    options = Options(different, are_sure=True)
+    histories = cast(Histories, options.histories)
+    if histories.longest > TALLY_LIMITS.steps or len(histories.steps) > TALLY_LIMITS.total_steps:
         raise ValueError("There are too many steps.")
-    if options.histories is None or options.histories.longest > TALLY_LIMITS.steps:
-        raise ValueError("Some history is not a plain tuple, or is too long.")
-    transitions = options.histories.transitions
-    reader.vocabulary.admit(0, tuple(transitions))
-    return options, offered, transitions
+    reader.vocabulary.admit(0, tuple(histories.transitions))
+    return options, offered, histories.transitions

@@ -58,6 +58,8 @@ class Climb:
 
     def height(self, here: Evaluation) -> float:
         """The penalised log-likelihood."""
+        if not self.penalty:
+            return here.log_likelihood
         theta = here.point[: self.likelihood.model.linear]
         return here.log_likelihood - self.penalty * float(theta @ theta) / 2
 

@@ -13,7 +13,7 @@ STEP_SECONDS = {"overhead": 3e-4, "term": 1.2e-7, "matrix entry": 2e-8, "factori
 SPARSE_SECONDS = {"overhead": 2e-4, "pair of entries": 5e-9, "entry": 2e-9}
 """Forming JᵀJ takes the overhead, and a time for each pair of entries in a row. A product JᵀJv goes by the entries."""
 
-DENSE_SECONDS = {"overhead": 0.0, "pair of entries": 5e-11, "entry": 5e-10}
+DENSE_SECONDS = {"overhead": 0.0, "pair of entries": 1e-10, "entry": 3e-10}
 """The same, for a dense matrix."""
 
 PRODUCT_OVERHEAD = 2.5e-5

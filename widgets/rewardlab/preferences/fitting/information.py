@@ -14,7 +14,7 @@ from scipy.linalg import lapack
 from rewardlab.arithmetic import ConvergenceError
 from rewardlab.preferences.counts import Floats
 from rewardlab.preferences.fitting.costs import products_for_a_factorisation
-from rewardlab.preferences.fitting.models import Matrix, gram
+from rewardlab.preferences.fitting.models import Matrix, blocks, gram
 from rewardlab.preferences.fitting.questions import Flags
 
 RIDGE = 1e-11
@@ -42,11 +42,14 @@ class Jacobian:
         self.transposed = matrix.T
         self.most_products = products_for_a_factorisation(matrix)
 
+    def diagonal(self, weights: Floats) -> Floats:
+        """The diagonal of Jᵀ diag(weights) J."""
+        if sparse.issparse(self.matrix):
+            return np.asarray(self._sparse_squares @ weights)
+        return np.asarray(sum(weights[rows] @ self.matrix[rows] ** 2 for rows in blocks(self.matrix)))
+
     @cached_property
-    def squares(self) -> Matrix:
-        """The squares of the entries of the transposed matrix."""
-        if not sparse.issparse(self.matrix):
-            return self.transposed**2
+    def _sparse_squares(self) -> sparse.csc_array:
         layout = (self.matrix.data**2, self.matrix.indices, self.matrix.indptr)
         return sparse.csc_array(layout, shape=self.transposed.shape)
 
@@ -88,7 +91,7 @@ class Information:
         self, slope: Floats, extra: Floats, moves: Flags, held: Floats | None, accuracy: float, most_products: int
     ) -> Floats | None:
         """The step, with the diagonal as the preconditioner, or None if it takes too many products."""
-        diagonal = sum((jacobian.squares @ weights for jacobian, weights in self._terms), extra)
+        diagonal = sum((jacobian.diagonal(weights) for jacobian, weights in self._terms), extra)
         moves = moves & (diagonal > NO_INFORMATION)
         inverse = moves / np.where(moves, diagonal, 1)
         added = extra + RIDGE * diagonal

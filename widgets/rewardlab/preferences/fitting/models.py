@@ -150,10 +150,10 @@ def column_sizes(matrix: Matrix) -> Floats:
     """For each column, the sum of the sizes of its entries."""
     if sparse.issparse(matrix):
         return np.bincount(matrix.indices, abs(matrix.data), matrix.shape[1]).astype(float)
-    return np.asarray(sum(np.ones(len(matrix[rows])) @ abs(matrix[rows]) for rows in _blocks(matrix)))
+    return np.asarray(sum(np.ones(len(matrix[rows])) @ abs(matrix[rows]) for rows in blocks(matrix)))
 
 
-def _blocks(matrix: Floats) -> list[slice]:
+def blocks(matrix: Floats) -> list[slice]:
     """The rows of a dense matrix, a few at a time, so that what is made from them stays in the processor's cache."""
     rows = max(BLOCK_ENTRIES // max(matrix.shape[1], 1), matrix.shape[1])
     return [slice(start, start + rows) for start in range(0, max(len(matrix), 1), rows)]
@@ -176,4 +176,4 @@ def gram(matrix: Matrix, weights: Floats) -> Floats:
     if sparse.issparse(matrix):
         scaled = matrix.data * np.repeat(weights, np.diff(matrix.indptr))
         return dense(matrix.T @ sparse.csr_array((scaled, matrix.indices, matrix.indptr), shape=matrix.shape))
-    return np.asarray(sum(matrix[rows].T @ (weights[rows, np.newaxis] * matrix[rows]) for rows in _blocks(matrix)))
+    return np.asarray(sum(matrix[rows].T @ (weights[rows, np.newaxis] * matrix[rows]) for rows in blocks(matrix)))

@@ -5,6 +5,8 @@ A transition has a reward of its own, or a weighted sum of features, or a known 
 
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -26,7 +28,8 @@ class Parameter(NamedTuple):
     name: Hashable = None
 
 
-class Basis(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Basis:
     """The `matrix` B, with a row for each of the `transitions` and a column for each of the `parameters`.
 
     Each column has been divided by its entry of `units`, so that its largest entry has size 1. A penalty then means
@@ -35,8 +38,13 @@ class Basis(NamedTuple):
 
     transitions: list[Transition]
     parameters: list[Parameter]
-    matrix: sparse.csr_array
     units: Floats
+    mixing: sparse.csr_array | None = None  # None if each transition has a reward of its own
+
+    @cached_property
+    def matrix(self) -> sparse.csr_array:
+        """B. A fit in which it is the identity seldom needs it."""
+        return sparse.eye_array(len(self.transitions), format="csr") if self.mixing is None else self.mixing
 
 
 def reward_basis(seen: Sequence[Transition], known: Mapping[Any, Number] | None, features: Features | None) -> Basis:
@@ -51,7 +59,7 @@ def reward_basis(seen: Sequence[Transition], known: Mapping[Any, Number] | None,
     features = features or {}
     if not known and not features:
         parameters = [Parameter("reward", t) for t in seen]
-        return Basis(list(seen), parameters, _identity(len(seen)), np.ones(len(seen)))
+        return Basis(list(seen), parameters, np.ones(len(seen)))
     _check_names(seen, known, features)
 
     transitions = list(dict.fromkeys([*seen, *known, *features]))
@@ -71,11 +79,7 @@ def reward_basis(seen: Sequence[Transition], known: Mapping[Any, Number] | None,
     layout = (np.array(entries) / units[columns], np.array(columns, dtype=np.intp), bounds)
     matrix = sparse.csr_array(layout, shape=(len(transitions), len(column)))
     matrix.eliminate_zeros()
-    return Basis(transitions, list(column), matrix, units)
-
-
-def _identity(size: int) -> sparse.csr_array:
-    return sparse.csr_array((np.ones(size), np.arange(size), np.arange(size + 1)), shape=(size, size))
+    return Basis(transitions, list(column), units, matrix)
 
 
 def _terms(t: Transition, known: Mapping[Any, Number], features: Mapping[Any, FeatureValues]) -> dict[Parameter, float]:
