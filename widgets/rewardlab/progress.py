@@ -52,7 +52,9 @@ class Job:
         shown = {"total": self.total, "unit": self.unit, "bar_format": layout}
         if self._bar is None:
             self._bar = tqdm(desc=self.description, initial=self.done, leave=False, **shown)
-        else:
+        elif self._bar.disable:  # by TQDM_DISABLE
+            return
+        elif (layout, self.done) != (self._bar.bar_format, self._bar.n):
             vars(self._bar).update(shown, n=self.done)
             self._bar.refresh()
 
