@@ -1,10 +1,14 @@
 """The methods for tasks of some hundreds or thousands of states, against dense algebra."""
 
+from unittest.mock import Mock, patch
+
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.sparse.linalg import lgmres
 
 import rewardlab as rl
+from rewardlab.tasks.planning.extrapolation import Sweeper
 from rewardlab.tasks.planning.linear import Series
 from tests.benchmarks.models import COLUMNS, SHAPES
 
@@ -108,3 +112,33 @@ def test_news_of_a_distant_prize_crosses_a_long_corridor_in_a_few_rounds(discoun
     weight = float(discount) ** np.arange(length)
     walking = prize * weight - (weight.cumsum() - weight)
     assert rl.solve(task).values == pytest.approx(np.maximum(walking, 0)[::-1], abs=1e-5)
+
+
+def slowly_mixing_task(states, discount):
+    """A cycle with rare jumps to anywhere. No order of its states makes the steps short, and it forgets slowly."""
+    rng = np.random.default_rng(0)
+    state, action, outcome = np.indices((states, 2, 3)).reshape(3, -1)
+    next_state = np.where(outcome == 0, (state + 1) % states, rng.integers(states, size=len(state)))
+    probability = np.where(outcome == 0, 1 - 2e-5, 1e-5)
+    world = rl.Dynamics.from_columns(state, action, next_state, probability, start={0: 1})
+    return rl.Task(world, reward=rng.random(2 * states)[world.choice], discount=discount)
+
+
+def test_a_slowly_mixing_task_soon_goes_from_sweeps_to_factors(monkeypatch):
+    task = slowly_mixing_task(400, 0.9999)
+    monkeypatch.setattr("rewardlab.tasks.planning.linear.lgmres", Mock(side_effect=AssertionError))
+    with patch.object(Sweeper, "sum", autospec=True, side_effect=Sweeper.sum) as rounds:
+        check(task, "auto")
+    assert 0 < rounds.call_count < 100
+
+
+@pytest.mark.parametrize(("steps", "discount"), [(1_000, 0.95), (1, 0.9999)])
+def test_lgmres_stops_at_rounding_or_gives_way_to_factors(steps, discount, monkeypatch):
+    monkeypatch.setattr("rewardlab.tasks.planning.linear.STATES_FOR_A_RUN", 0)
+    monkeypatch.setattr("rewardlab.tasks.planning.linear.MOST_STEPS", 1)
+    monkeypatch.setattr("rewardlab.tasks.planning.linear.LGMRES_STEPS", steps)
+    task = slowly_mixing_task(400, discount)
+    policy = dict.fromkeys(task.states, 0)
+    with patch("rewardlab.tasks.planning.linear.lgmres", side_effect=lgmres) as taken:
+        assert rl.evaluate(task, policy).values == pytest.approx(dense_values(task, policy), rel=1e-10)
+    assert 0 < taken.call_count < 100

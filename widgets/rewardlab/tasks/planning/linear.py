@@ -32,8 +32,12 @@ RESTARTS = 3
 
 LGMRES_STEPS = 1_000
 
-LGMRES_ACCURACY = 1e-13
-"""About the least relative residual that LGMRES can reach."""
+LAST_RESORT = 10_000
+"""If LGMRES fails too, up to this many states are factorised. That may take a minute, and a gigabyte."""
+
+STATES_FOR_A_RUN = 700
+"""A random graph that mixes slowly is hard for Krylov methods. For each run of BiCGSTAB that falls short, it pays to
+factorise this many more states, however much the factors fill in."""
 
 SWEEPS_FOR_A_SIDE = 1.5
 """Iterating on a grid beats factorising it if the grid's side is at least this many times the horizon."""
@@ -117,17 +121,17 @@ class Series:
         """One pass, for a `b` whose largest entry is 1. It aims at a residual of `aim`, and settles for rounding."""
         x = np.zeros(len(b))
         residual = b
-        for tries in range(RESTARTS + 1):
-            if tries and self._narrow:
-                return None
+        for runs in range(1, RESTARTS + 1):
             with np.errstate(all="ignore"):
-                correction = self._bicgstab(residual, aim) if tries < RESTARTS else self._lgmres(residual)
+                correction = self._bicgstab(residual, aim)
             if np.isfinite(correction).all():
                 x += correction
             residual = b + self.matrix @ x - x
-            if abs(residual).max() <= 10 * max(aim, ROUNDING * abs(x).max()):
+            if _is_near_enough(x, residual, aim):
                 return x
-        raise self._failure()
+            if len(b) <= runs * STATES_FOR_A_RUN or self._narrow:
+                return None
+        return self._lgmres(b, x, aim)
 
     def _bicgstab(self, b: Floats, aim: float) -> Floats:
         """With k the stride, it finds y = b + Mᵏy. The sum is then y + My + … + Mᵏ⁻¹y."""
@@ -147,10 +151,18 @@ class Series:
             x = y + matrix @ x
         return np.asarray(unit * EPSILON * x)
 
-    def _lgmres(self, b: Floats) -> Floats:
+    def _lgmres(self, b: Floats, x: Floats, aim: float) -> Floats | None:
+        """It goes on from `x`, a step at a time, since the residual that rounding allows depends on the answer."""
         system = sparse.eye_array(len(b), format="csr") - self.matrix
-        x, _ = lgmres(system, b, rtol=LGMRES_ACCURACY, maxiter=LGMRES_STEPS)
-        return np.asarray(x)
+        directions: list[tuple[Floats, Floats]] = []  # what each step hands on to the next
+        for _ in range(LGMRES_STEPS):
+            with np.errstate(all="ignore"):
+                x, _ = lgmres(system, b, x0=x, rtol=0, atol=aim, maxiter=1, outer_v=directions)
+            if _is_near_enough(x, b - system @ x, aim):
+                return x
+        if len(b) <= LAST_RESORT:
+            return None
+        raise self._failure()
 
     def _failure(self) -> ConvergenceError:
         states = self.matrix.shape[0]
@@ -173,6 +185,11 @@ class Series:
         if shortfall > 0 and total.min() > 0:
             return float(total.max() / shortfall)
         return np.inf
+
+
+def _is_near_enough(x: Floats, residual: Floats, aim: float) -> bool:
+    """Whether the residual is about as small as the `aim`, or as the rounding of the largest entry of `x`."""
+    return bool(abs(residual).max() <= 10 * max(aim, ROUNDING * abs(x).max()))
 
 
 def accumulate(matrix: sparse.csr_array, b: Floats) -> Floats:

@@ -19,8 +19,11 @@ FIRST_BACKUPS = 4
 SWEEPS = (6, 10, 14, 16, 16, 16, 24, 24, 24, 24, 32)
 """The most sweeps of each round. They grow as the policy settles."""
 
+FEWEST_ROUNDS = 50
 MOST_ROUNDS = 1_000
-"""Extrapolation is not sure to converge. If this many rounds have not been enough, policy iteration takes over."""
+ENTRIES_FOR_A_ROUND = 10_000
+"""Where states mix slowly, sweeps may not converge, and policy iteration takes over. Its factors may have states²
+entries. So the sweeps get the fewest rounds and one more for each this many entries, up to the most."""
 
 MARGIN = 8
 """The last sweeps aim at an error this many times below the tolerance, since most values are below the largest."""
@@ -62,7 +65,8 @@ def modified_policy_iteration(bellman: Bellman, tolerance: float) -> tuple[Plan,
     for _ in range(FIRST_BACKUPS - 1):
         values = bellman.highest(bellman.choice_values(values))
 
-    for number in counting(range(MOST_ROUNDS), "rounds", total=0):
+    rounds = min(FEWEST_ROUNDS + len(values) ** 2 // ENTRIES_FOR_A_ROUND, MOST_ROUNDS)
+    for number in counting(range(rounds), "rounds", total=0):
         choice_values = bellman.choice_values(values)
         backed_up, chosen = bellman.best(choice_values)
         change = backed_up - values
