@@ -73,7 +73,7 @@ def test_a_busy_explorer_keeps_what_does_not_change(page):
 
 
 def scene(level=1, top=3, names=("a", "b"), dots=(1,), extra=False, **options):
-    """Two panels, in which something that moves lies between things that do not."""
+    """Three panels, in which something that moves lies between things that do not."""
     left = Panel("Left", x=axis("x", 0, 3), y=axis("y", 0, top))
     left.box((0, 2), (0, 2))
     left.line([0, 4], [1, 2], name="still")
@@ -87,7 +87,13 @@ def scene(level=1, top=3, names=("a", "b"), dots=(1,), extra=False, **options):
     right.label(("a", 1), "on a")
     if extra:
         right.dots(["b"], [level])
-    return figure(left, right)
+    caption = Panel(x=axis("x", 0, 1), y=axis("y", 0, 1))
+    caption.label((0.5, 0.5), "only words")
+    return figure(left, right, caption)
+
+
+def test_a_panel_with_no_traces_is_kept_too(page):
+    assert draw_in_turn(page, [scene(), scene(level=2)]) == [False, True]
 
 
 @pytest.mark.parametrize(

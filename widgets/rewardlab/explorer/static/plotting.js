@@ -29,7 +29,7 @@ const ANNOTATIONS = {
   listIn: (figure) => (Array.isArray(figure.layout.annotations) ? figure.layout.annotations : []),
   records: (plot) => [plot.layout.annotations, plot._fullLayout.annotations],
   axisIds: ({ xref, yref, axref, ayref }) => [xref ?? "x", yref ?? "y", axref, ayref].flatMap((ref) => /^[xy]\d*/.exec(ref) ?? []),
-  standIn: () => ({ visible: false }),
+  standIn: ({ xref, yref }) => ({ visible: false, xref, yref }), // a panel with no traces is there for its annotations
   canBeKept: ({ width, height, hovertext, captureevents }) => !width && !height && !hovertext && !captureevents,
 };
 
