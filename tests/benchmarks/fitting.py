@@ -39,10 +39,7 @@ CHOOSING_SIZE = 100_000
 
 
 def fitting(sizes=SIZES, kinds=KINDS):
-    """Both sides start from the same Python list, in which a side is a name or a tuple of names.
-
-    The last column is for a `fit` that is given a lottery in place of each tuple.
-    """
+    """Both sides start from a Python list of answers. Our segments are lotteries, and the peer's are tuples."""
     rows = []
     for draw, unknowns in kinds:
         methods = METHODS
@@ -54,7 +51,7 @@ def fitting(sizes=SIZES, kinds=KINDS):
                 title = f"{size:,} {draw.__name__}, {unknowns:,} unknowns"
                 rows.append([title, " ".join(ranked[0]), *_race(answers, peers, ranked[0])])
                 methods = ranked[:2] if size >= CHOOSING_SIZE else METHODS
-    headings = ["answers", "fastest peer", "our s", "their s", "ratio", "ratio to their bare fit", "from lotteries"]
+    headings = ["answers", "fastest peer", "our s", "their s", "ratio", "ratio to their bare fit"]
     return rl.Table(headings, rows)
 
 
@@ -73,17 +70,15 @@ def _fit(answers):
 def _race(answers, peers, fastest):
     """The figures of one row. For the ratios to the whole of the peer's work, the two sides take turns."""
     peer = peers[fastest]
-    ours = best_seconds(partial(_fit, answers))
+    run = partial(_fit, as_rows(answers))
+    ours = best_seconds(run)
     bare = min(other.fitting for other in peers.values())
-    from_names = ratio(partial(_fit, answers), peer.run)
-    are_games = isinstance(answers[0][0], str)
-    from_lotteries = from_names if are_games else ratio(partial(_fit, as_rows(answers)), peer.run)
-    return ours, peer.building + peer.fitting, from_names, ours / bare, from_lotteries
+    return ours, peer.building + peer.fitting, ratio(run, peer.run), ours / bare
 
 
 def _peers(answers, methods):
     """Each method that finds the same rewards as ours."""
-    reward = _fit(answers).reward
+    reward = _fit(as_rows(answers)).reward
     theirs = {}
     for form, (build, solve) in FORMS.items():
         solvers = [solver for solver, own_form in methods if own_form == form]

@@ -302,13 +302,6 @@ def test_a_list_reads_as_its_rows_do_one_at_a_time(seed):
 
 
 @pytest.mark.parametrize("form", [list, iter])
-def test_a_tuple_of_names_is_a_history(form):
-    rows = [(("wait", "go home"), (), 1), (("fare",), ("wait", "go home"), -1), ((), ("fare",), 0)]
-    for last in [[], [("wait fare", rl.sure("fare"), 1)], [(rl.sure(7), ("fare",), 1)]]:
-        tally = read_tally(form(rows + last))
-        expected = read_tally([(rl.sure(*a), rl.sure(*b), answer) for a, b, answer in rows] + last)
-        assert list(tally.options) == list(expected.options)
-        assert tally.offered.tolist() == expected.offered.tolist()
-    for unclear in [(0, 3), ("home", "go", 1), (("a", "b"),), (["a"],)]:
-        with pytest.raises(ValueError, match=r"Row 4: .* is not a lottery"):
-            read_tally(form([*rows, (unclear, ("fare",), 1)]))
+def test_a_tuple_is_refused_since_it_could_be_one_transition_or_a_history(form):
+    with pytest.raises(ValueError, match=r"Row 1: .* is not a lottery"):
+        read_tally(form([(("rank", "drive", "airport"), ("rank", "wait", "rank"), 1)]))

@@ -20,7 +20,6 @@ from rewardlab.preferences.tallying import (
     MAX_COUNT,
     TALLY_LIMITS,
     OptionReader,
-    are_names,
     as_lottery,
     checked_rater,
     is_plain_name,
@@ -96,17 +95,11 @@ def _options(sides: list[Any], reader: OptionReader) -> tuple[Options, Positions
 
 
 def _sure_options(sides: list[Any], reader: OptionReader) -> tuple[Options, Positions, list[Transition]]:
-    """The same, for sides that are tuples of names, sure lotteries or segments."""
-    kinds = set(map(type, sides))
-    histories = sides
-    if kinds != {tuple}:
-        histories = histories_of(sides if kinds == {Lottery} else list(map(as_lottery, sides)))
+    """The same, for sides that are sure lotteries or segments."""
+    histories = histories_of(sides if set(map(type, sides)) == {Lottery} else list(map(as_lottery, sides)))
     if len(histories) > len(sides):
         raise TypeError("Some sides are not sure.")
-    options, offered, transitions = _with_checked_histories(*numbered_with_rare_repeats(histories), reader)
-    if kinds == {tuple} and not are_names(transitions):
-        raise TypeError("Some tuple holds something other than names.")
-    return options, offered, transitions
+    return _with_checked_histories(*numbered_with_rare_repeats(histories), reader)
 
 
 def _with_checked_histories(

@@ -38,8 +38,8 @@ def read_tally(source: Any, cells: str | None = None, progress: bool | None = No
         Text or a UTF-8 file has one comparison a line in the notation, or is a table such as a CSV file. A str of one
         line that is not a comparison is the name of a file. A table has columns for two options and a winner, and
         perhaps a count and a rater. A row is `(a, b, answer)`, with perhaps a count and then a rater, or a
-        `Comparison` or a `Selection`. There, a side is a lottery, its text, a `Segment`, or a tuple of the names of
-        a history's steps, and the answer is 1, 0 or −1.
+        `Comparison` or a `Selection`. There, a side is a lottery, its text or a `Segment`, and the answer is 1, 0
+        or −1.
     cells : "names", "histories" or None
         Whether the text of an option is one name, or a lottery in the notation. With None, a table's headings
         decide (`model_a` or `history_a`), or else its cells if they leave no doubt. Other text is in the notation.

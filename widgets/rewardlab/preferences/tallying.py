@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from rewardlab.preferences.comparisons import Limits, Vocabulary, require_a_lottery
-from rewardlab.preferences.lotteries import History, Lottery, Transition, sure
+from rewardlab.preferences.lotteries import History, Lottery, Transition
 from rewardlab.preferences.names import REMEMBERED, is_bare
 from rewardlab.preferences.notation import MAX_CHARACTERS, NotationError, lottery
 from rewardlab.preferences.numbering import bounds_of
@@ -76,18 +76,8 @@ def is_plain_name(text: str) -> bool:
 
 
 def as_lottery(side: Any) -> Lottery:
-    """A side that is not text, which must be a lottery, a segment, or a tuple of the names of a history's steps.
-
-    Any other tuple is refused, since (0, 3) or (state, action, 1) could as well be one transition.
-    """
-    if type(side) is tuple and are_names(side):
-        return sure(*side)
+    """A side that is not text, which must be a lottery or a segment. A tuple could be a history or one transition."""
     return require_a_lottery(getattr(side, "lottery", side))
-
-
-def are_names(steps: Iterable[Any]) -> bool:
-    """Whether each step is text."""
-    return all(isinstance(step, str) for step in steps)
 
 
 def _as_option(side: Lottery) -> Lottery | History:

@@ -40,7 +40,7 @@ def fit(
         Text as for `diagnose`, in which repeated lines count. Or a file of such text, or a CSV file or a table with two
         options, a winner, and optionally a count and a rater. Or rows `(a, b, answer)`, `(a, b, answer, count)`,
         `(a, b, answer, count, rater)` or `Selection`, with an answer of 1, 0 or −1. Each side is a lottery, its
-        text, a `Segment`, or a tuple of the names of a history's steps, such as `("wait", "fare")`.
+        text, or a `Segment`.
     discount : "constant", "transition", "hyperbolic", a number, or a mapping from transition to number
         One unknown γ, an unknown γ for each transition, the weight 1/(1 + κ × delay) with κ unknown, or given.
     reward : mapping from transition to number, optional
