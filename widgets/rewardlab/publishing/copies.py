@@ -3,6 +3,7 @@
 They are made from the sources and the outputs that those store, so nothing has to run.
 """
 
+import base64
 import posixpath
 import re
 from functools import cache
@@ -35,6 +36,8 @@ def readers_copy(root: Path, page: Path, repository: Repository | None = None, s
     """
 
     def relink(target: str) -> str:
+        if target.endswith(".png"):  # a copy is one file, so it carries its pictures
+            return "data:image/png;base64," + base64.b64encode((root / page.parent / target).read_bytes()).decode()
         return _link_to_site(page, target, site) if site else _link_to_copy(root / page, target)
 
     try:
