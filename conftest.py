@@ -16,6 +16,7 @@ LONG = ("tests/browser/", "tests/classroom/", "tests/publishing/", "tests/test_i
 
 
 def pytest_configure(config):
+    """Prepare what all the workers share."""
     config.option.loadscopereorder = False  # xdist would hand out first the files that have the most tests
     if not hasattr(config, "workerinput"):
         # Hundreds of kernels and confined processes import the package, and not all of them may store its bytecode.

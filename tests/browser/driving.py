@@ -68,8 +68,13 @@ def open_notebook(browser, url, height=1600):
     page = browser.new_page(viewport={"width": 1300, "height": height})
     page.set_default_timeout(PATIENCE)
     page.goto(url)
-    page.wait_for_function("window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'")
+    wait_for_kernel(page)
     return page
+
+
+def wait_for_kernel(page):
+    status = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status"
+    page.wait_for_function(f"{status} == 'idle'", polling=50)
 
 
 def pixel_of(plot, x, y, panel=0):

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 import rewardlab as rl
-from tests.browser.driving import PATIENCE, open_notebook, pixel_of, run, running_lab, write_notebook
+from tests.browser.driving import PATIENCE, open_notebook, pixel_of, run, running_lab, wait_for_kernel, write_notebook
 
 ODD = "a<b & </script> $1 and $2"
 CELLS = [
@@ -30,6 +30,10 @@ rl.explore(draw, n=rl.Slider(0, 8, play=True, at=lambda n: (n, None)))""",
 RATING = """import os, pathlib, rewardlab as rl
 pathlib.Path("kernel").write_text(str(os.getpid()))
 rl.figures.rate(file="mine.csv")"""
+CLOSE_ALL = """async () => {
+  for (const widget of [...window.jupyterapp.shell.widgets("main")]) widget.dispose();
+  await window.jupyterapp.serviceManager.sessions.shutdownAll();
+}"""
 IS_DIRTY = "window.jupyterapp.shell.currentWidget.context.model.dirty"
 
 
@@ -46,18 +50,27 @@ def server(browser, home):
         yield address
 
 
-@pytest.fixture(autouse=True)
-def close_pages(browser):
-    """An open JupyterLab is never quite idle."""
-    yield
-    for context in browser.contexts:
-        context.close()
+@pytest.fixture(scope="module")
+def window(browser, server):
+    """JupyterLab takes longer to load than most of the tests take to run, so they share it."""
+    return open_notebook(browser, server("mine.ipynb"))
 
 
-def open_and_run(browser, url):
-    page = open_notebook(browser, url)
+@pytest.fixture
+def page(window):
+    yield window
+    window.evaluate(CLOSE_ALL)
+    window.locator(".jp-Launcher").wait_for()  # it opens when nothing else is open, and takes the focus
+
+
+def open_file(page, path):
+    page.evaluate("path => { window.jupyterapp.commands.execute('docmanager:open', {path}) }", path)
+    wait_for_kernel(page)
+
+
+def open_and_run(page, path):
+    open_file(page, path)
     run(page, "notebook:run-all-cells")
-    return page
 
 
 def expect_drawn(page, count):
@@ -74,8 +87,8 @@ def reload(page):
             return
 
 
-def test_a_session_in_lab(browser, server):
-    page = open_and_run(browser, server("mine.ipynb"))
+def test_a_session_in_lab(page):
+    open_and_run(page, "mine.ipynb")
     expect_drawn(page, 2)
     explorer = page.locator(".rl-explorer").first
     slider, sentence = explorer.get_by_role("slider", name=ODD), explorer.get_by_role("status")
@@ -116,9 +129,9 @@ def test_a_session_in_lab(browser, server):
     page.wait_for_function("document.querySelector('.rl-plot')._fullLayout.paper_bgcolor == '#191e25'")
 
 
-def test_a_chapter_is_live_again_after_it_is_saved_closed_and_reopened(browser, server):
+def test_a_chapter_is_live_again_after_it_is_saved_closed_and_reopened(page, server):
     chapter = "preferences/03-temporal-indifference.ipynb"
-    page = open_notebook(browser, server(chapter))
+    open_file(page, chapter)
     expect(page.get_by_text("Run the cell to see it").first).to_be_visible(timeout=PATIENCE)
     filled_in = page.locator("p", has_text="The shortcut is better than doing nothing by 4.976")
     expect(filled_in).to_be_attached(timeout=PATIENCE)
@@ -138,7 +151,7 @@ def test_a_chapter_is_live_again_after_it_is_saved_closed_and_reopened(browser, 
 
     run(page, "application:close")
     expect(explorer).to_have_count(0)
-    page.evaluate("path => { window.jupyterapp.commands.execute('docmanager:open', {path}) }", chapter)
+    open_file(page, chapter)
     expect(sentence).to_contain_text("too low", timeout=PATIENCE)
     slider.press("End")
     expect(sentence).to_contain_text("too high", timeout=PATIENCE)
@@ -147,20 +160,21 @@ def test_a_chapter_is_live_again_after_it_is_saved_closed_and_reopened(browser, 
     page.evaluate("window.jupyterapp.shell.currentWidget.sessionContext.shutdown()")
     expect(slider).to_be_hidden(timeout=PATIENCE)
     expect(explorer.locator(".rl-plot")).to_be_visible()
-    page = open_notebook(browser, server(chapter))
+    page.goto(server(chapter))
+    wait_for_kernel(page)
     expect(page.locator(".rl-lost").get_by_text("Run the cell")).to_be_visible(timeout=PATIENCE)
     expect(page.get_by_text("model not found")).to_be_hidden()
     expect(page.get_by_role("slider")).to_have_count(0)
 
 
-def test_a_link_in_a_copy_opens_its_section(browser, server):
-    page = open_notebook(browser, server("preferences/04-markov-reward-theorem.ipynb"))
+def test_a_link_in_a_copy_opens_its_section(page):
+    open_file(page, "preferences/04-markov-reward-theorem.ipynb")
     page.locator("a[href*='02-rationality-axioms.ipynb'][href*='Expected-utility']").first.click()
     expect(page.get_by_role("heading", name="Expected utility")).to_be_in_viewport(timeout=PATIENCE)
 
 
-def test_picking_playing_predicting_and_typing_in_lab(browser, server):
-    page = open_and_run(browser, server("handled.ipynb"))
+def test_picking_playing_predicting_and_typing_in_lab(page):
+    open_and_run(page, "handled.ipynb")
     expect_drawn(page, 1)
     explorer = page.locator(".rl-explorer")
     plot, sentence = explorer.locator(".rl-plot"), explorer.get_by_role("status")
@@ -185,27 +199,27 @@ def test_picking_playing_predicting_and_typing_in_lab(browser, server):
     expect(box.get_by_role("textbox")).to_have_value("coffee > tea\ntea > cofee")
 
 
-def test_a_dialogue_in_lab(browser, server):
-    page = open_and_run(browser, server("preferences/06-recovering-reward.ipynb"))
+def test_a_dialogue_in_lab(page):
+    open_and_run(page, "preferences/06-recovering-reward.ipynb")
     dialogue = page.locator(".rl-dialogue")
     for button, words in [("A is better", "With B you get “wait”"), ("Undo", "With B you get nothing")]:
         dialogue.get_by_role("button", name=button).click()
         expect(dialogue.get_by_role("status")).to_contain_text(words, timeout=PATIENCE)
 
 
-def test_ratings_outlive_a_killed_kernel(browser, server, home):
+def test_ratings_outlive_a_killed_kernel(page, home):
     def press(label, outcome):
         page.locator(".rl-dialogue").get_by_role("button", name=label).click()
         expect(page.locator(".rl-sentence")).to_contain_text(outcome, timeout=PATIENCE)
 
-    page = open_notebook(browser, server("rating.ipynb"), height=900)
+    open_file(page, "rating.ipynb")
     run(page, "notebook:run-all-cells")
     for label, pair in [("B is better", 2), ("Tie", 3), ("Undo", 2), ("A is better", 3)]:
         press(label, f"Pair {pair} of 4")
 
     os.kill(int((home / "notes/kernel").read_text()), signal.SIGKILL)
     page.locator(".jp-Dialog").get_by_role("button", name="Ok").click()
-    page.wait_for_function("window.jupyterapp.shell.currentWidget.sessionContext.session.kernel.status == 'idle'")
+    wait_for_kernel(page)
     run(page, "notebook:run-all-cells")
     press("B is better", "Pair 4 of 4")
     press("A is better", "nearer to regret")
