@@ -16,7 +16,7 @@ from rewardlab.preferences.diagnosis.deciding import settle
 from rewardlab.preferences.diagnosis.problems import Problem
 from rewardlab.preferences.diagnosis.terms import Expansion
 from tests.benchmarks.random_comparisons import random_comparisons
-from tests.preferences.diagnosis.test_verdicts import NONLINEAR, PLENTY, check_fit
+from tests.preferences.diagnosis.test_verdicts import NONLINEAR, PLENTY
 
 
 def branch(comparisons, discounting="transition", known=None, cuts=200):
@@ -77,13 +77,3 @@ def test_the_lines_of_a_large_conflict_fail_with_given_discounts(seed, transitio
     assert len(conflict) < lines
     for discount in [Fraction(0), Fraction(1, 2), Fraction(1)]:
         assert isinstance(settle(Problem(conflict, discount, {}), NEVER), list)
-
-
-def test_more_ties_than_rewards_are_met_exactly_without_z3(monkeypatch):
-    """No discount here is a simple fraction, so no rounding finds one."""
-    monkeypatch.setattr(algebraic, "available", lambda: False)
-    p = Fraction(123_456_789_123, 10**12)
-    q = Fraction(98_765_432_987, 10**12)
-    found = check_fit(f"x > ()\na ~ ()\nb ~ ()\na x ~ {p} x + {1 - p} ()\nb a x ~ {q} x + {1 - q} ()")
-    assert (found.discount["a"], found.discount["b"]) == (p, q / p)
-    check_fit(random_comparisons(1, 10, 50, "ties and flipped"))

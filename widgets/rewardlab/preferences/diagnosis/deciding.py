@@ -11,7 +11,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeAlias
 
 from rewardlab.preferences.comparisons import Comparison, transitions_in
@@ -105,14 +105,15 @@ def _take_turns(problem: Problem, deadline: Deadline) -> Fit | Conflict:
         if result:
             return result
 
-    attempts = Search(problem.comparisons, problem.discounting == "constant", deadline, problem.known).attempts()
+    search = Search(problem.comparisons, problem.discounting == "constant", deadline, problem.known)
+    attempts = search.attempts()
     expansion = Expansion(problem, deadline) if steps < LONG_HISTORY else None
     branching = Branching(expansion, deadline) if expansion else None
     failed: list[Attempt] = []
     effort = 1
     z3_seconds = FIRST_Z3_SECONDS
     while True:
-        result = _search(problem, islice(attempts, FIRST_DESCENTS * effort), failed, expansion, deadline)
+        result = _search(problem, search, islice(attempts, FIRST_DESCENTS * effort), failed, expansion)
         if not result and can_walk:
             result = _within(FIRST_WALK_SECONDS * effort, settle_by_walking, problem, deadline)
         if not result and branching:
@@ -129,12 +130,13 @@ def _take_turns(problem: Problem, deadline: Deadline) -> Fit | Conflict:
 
 def _search(
     problem: Problem,
+    search: Search,
     attempts: Iterable[Attempt],
     failed: list[Attempt],
     expansion: Expansion | None,
-    deadline: Deadline,
 ) -> Fit | None:
     """A fit near one of the attempts, with round discounts if possible. Those that give none are added to `failed`."""
+    deadline = search.deadline
     promising = []
     for attempt in attempts:
         fit = _first_fit(problem, attempt.discounts, deadline)
@@ -143,9 +145,11 @@ def _search(
         failed.append(attempt)
         if attempt.discounts:
             promising.append(attempt)
-    if not expansion:
+    if not (promising and expansion and search.is_tie.any()):
         return None
-    candidates = (discount for attempt in promising for discount in discounts_for_ties(expansion, attempt.x, deadline))
+    best, *others = sorted(promising, key=lambda attempt: attempt.error)
+    points = chain([best.x], search.with_more_zeros(best), (attempt.x for attempt in others))
+    candidates = (discount for x in points for discount in discounts_for_ties(expansion, x, deadline))
     return _first_fit(problem, candidates, deadline)
 
 

@@ -22,6 +22,15 @@ NEARLY_THE_MARGIN = 0.99
 UNMET = 1e-4
 """A larger shortfall than this marks a comparison as hard. It only chooses which lines z3 tries first."""
 
+CONVERGED = 1e-3
+"""A descent that ends with a smaller error than this is probably near a solution."""
+
+INSIDE = 0.005
+"""A discount that is kept this far from 0 and from 1 can move either way, and so can be solved for."""
+
+ZEROS_TRIED = 6
+"""So many of the smallest discounts are tried at 0. A larger one seldom gets there."""
+
 DENOMINATORS = (2, 10, 100, 10**4, 10**7)
 """The discounts are rounded to fractions with each of these limits in turn, so that the simplest are tried first."""
 
@@ -60,10 +69,28 @@ class Search:
         """Descents from seeded random starts, until the deadline."""
         rng = np.random.default_rng(0)
         while True:
-            rewards = rng.normal(size=self.reward_count)
-            scale = 10 ** rng.uniform(0, 2)
+            rewards = rng.normal(size=self.reward_count) * 10 ** rng.uniform(0, 2)
             discounts = rng.random(self.discount_count)
-            yield self._descend(np.concatenate([scale * rewards, discounts]))
+            if self.has_unit:
+                rewards[-1] = 1 + abs(rewards[-1])
+            yield self._descend(np.concatenate([rewards, discounts]))
+
+    def with_more_zeros(self, start: Attempt) -> Iterator[Floats]:
+        """Solutions near `start` in which ever more discounts are 0, and the others are well inside their range.
+
+        A discount of 0 removes every term that it is a factor of, which makes the ties easier to solve exactly.
+        """
+        if start.error >= CONVERGED:
+            return
+        x = start.x
+        smallest = (self.reward_count + np.argsort(x[self.reward_count :])[:ZEROS_TRIED]).tolist()
+        zeros: list[int] = []
+        for unknown in smallest:
+            attempt = self._descend(x, [*zeros, unknown], INSIDE)
+            if attempt.error < CONVERGED:
+                zeros.append(unknown)
+                x = attempt.x
+                yield x
 
     def shortfalls(self, x: Floats) -> Floats:
         """How far each comparison's gap is from its margin. It is 0 for an inequality that has margin to spare."""
@@ -87,23 +114,30 @@ class Search:
         discount = x[-1] if self.constant else x[self.reward_count :]
         return reward, discount
 
-    def _descend(self, start: Floats) -> Attempt:
+    def _descend(self, start: Floats, zeros: Sequence[int] = (), inside: float = 0) -> Attempt:
+        """One descent, with the unknowns in `zeros` held at 0, and the other discounts so far `inside` 0 and 1."""
         is_a_discount = np.arange(len(start)) >= self.reward_count
-        lowest = np.where(is_a_discount, 0, -np.inf)
-        highest = np.where(is_a_discount, 1, np.inf)
+        lowest = np.where(is_a_discount, inside, -np.inf)
+        highest = np.where(is_a_discount, 1 - inside, np.inf)
         if self.has_unit:
-            unit = self.reward_count - 1
-            lowest[unit] = 1
-            start[unit] = 1 + abs(start[unit])
+            lowest[self.reward_count - 1] = 1
+        moves = np.ones(len(start))
+        moves[list(zeros)] = 0
         with np.errstate(all="ignore"):
             end = least_squares(
-                self.shortfalls, start, self.jacobian, (lowest, highest), x_scale="jac", max_nfev=EVALUATIONS
+                lambda x: self.shortfalls(moves * x),
+                start.clip(lowest, highest),
+                lambda x: self.jacobian(moves * x) * moves,
+                (lowest, highest),
+                x_scale="jac",
+                max_nfev=EVALUATIONS,
             )
+        x = moves * end.x
         shortfalls = abs(end.fun)
         unmet = list(compress(self.comparisons, shortfalls > UNMET))
         is_promising = shortfalls.max() < NEARLY_THE_MARGIN
-        discounts = self._round_discounts(end.x) if is_promising else []
-        return Attempt(end.x, discounts, unmet, end.cost)
+        discounts = self._round_discounts(x) if is_promising else []
+        return Attempt(x, discounts, unmet, end.cost)
 
     def _round_discounts(self, x: Floats) -> list[dict[Any, Fraction]]:
         _, discount = self._split(x)
