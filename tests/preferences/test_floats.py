@@ -3,6 +3,7 @@
 import math
 import random
 from fractions import Fraction
+from functools import cache
 from itertools import cycle
 
 import numpy as np
@@ -23,6 +24,7 @@ def random_goal(seed):
     same = rng.choice([1.0, 1.0, 0.9, rng.random(), None, None])
     discount = {t: same or rng.choice([0.0, 1.0, 0.9, rng.random()]) for t in "abc"}
 
+    @cache
     def value(history):
         total, weight = 0.0, 1.0
         for t in history:
@@ -41,7 +43,7 @@ def bare(value, tolerance=0, kind=float):
 
 
 def half_exact(value):
-    u = rl.ExpectedUtility(value)
+    u = cache(rl.ExpectedUtility(value))
     return lambda a, b: (u(a) > u(b)) - (u(a) < u(b))
 
 

@@ -46,6 +46,12 @@ Nor are such histories multiplied out, for branch and bound or for ties, since t
 FIRST_CUTS = 200
 """The length of the first turn of branch and bound. It takes about twice as long as the numerical search's."""
 
+FAR = 2.0
+"""If every descent ends with a larger error than this, there is probably no fit. A line with no margin adds 1/2."""
+
+LONGER_IF_FAR = 5
+"""Branch and bound then has turns that are this many times as long."""
+
 LINES_FOR_EACH_EFFORT = 15
 """z3 seldom decides many lines. So while branch and bound goes on, z3 waits until the effort suits their number."""
 
@@ -116,11 +122,13 @@ def _take_turns(problem: Problem, deadline: Deadline) -> Fit | Conflict:
         result = _search(problem, search, islice(attempts, FIRST_DESCENTS * effort), failed, expansion)
         if not result and can_walk:
             result = _within(FIRST_WALK_SECONDS * effort, settle_by_walking, problem, deadline)
-        if not result and branching:
-            result = branching.advance(FIRST_CUTS * effort)
+        if result:
+            return result
+        best = min(failed, key=lambda attempt: attempt.error)
+        if branching:
+            result = branching.advance(FIRST_CUTS * effort * (LONGER_IF_FAR if best.error > FAR else 1))
         z3_waits = branching and not branching.has_ended and LINES_FOR_EACH_EFFORT * effort < len(problem.comparisons)
         if not result and not z3_waits and algebraic.available():
-            best = min(failed, key=lambda attempt: attempt.error)
             result = _ask_z3(problem, best.unmet, z3_seconds, deadline)
             z3_seconds *= 2
         if result:

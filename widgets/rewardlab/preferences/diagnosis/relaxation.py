@@ -38,11 +38,6 @@ class Region(NamedTuple):
     low: Floats
     high: Floats
 
-    @property
-    def ends(self) -> Floats:
-        """The low ends and then the high ends, each followed by the 1 that fills up a short product."""
-        return np.concatenate([self.low, [1], self.high, [1]])
-
 
 class Solution(NamedTuple):
     """The `rewards` that meet the relaxation with the widest `margin` for their length, scaled to a margin of 1.
@@ -83,12 +78,6 @@ class Relaxation:
             self.factors[: len(term.discounts), number] = term.discounts
         self.is_discounted = self._table(self.factors[0] < self.discount_count) > 0
 
-        # For exact work, each inequality is multiplied by a scale that makes its coefficients whole.
-        self._scales = [math.lcm(*(term.coefficient.denominator for term in each.terms)) for each in self.inequalities]
-        whole = [int(term.coefficient * self._scales[row]) for term, row in zip(terms, self.row, strict=True)]
-        self._whole = np.array(whole, dtype=object)
-        self._sign = np.where(self._whole > 0, 1, -1)  # a tiny coefficient is 0 as a float
-
     def _table(self, by_term: NDArray[Any]) -> NDArray[Any]:
         """The sums of the terms' values, with a row for each reward and a column for each inequality."""
         shape = (len(self.rewards), len(self.inequalities))
@@ -110,15 +99,13 @@ class Relaxation:
 
     def is_a_gain(self, signs: NDArray[Any]) -> NDArray[np.bool_]:
         """Whether each term is positive if the rewards have these signs, and so is largest with high discounts."""
-        return np.asarray(self._sign * signs[self.reward] > 0)
+        return np.asarray(self.coefficient * signs[self.reward] > 0)
 
     def best_counts(self, region: Region, signs: NDArray[Any]) -> Floats:
         """The table of the rewards' coefficients, if each term has its best case for rewards with these `signs`."""
-        return self._table(self.coefficient * region.ends[self._best_ends(signs)].prod(axis=0))
-
-    def _best_ends(self, signs: NDArray[Any]) -> Positions:
-        """For each factor of each term, the position of its best case in a region's `ends`."""
-        return np.asarray(self.factors + (self.discount_count + 1) * self.is_a_gain(signs))
+        ends = np.concatenate([region.low, [1], region.high, [1]])
+        best_ends = ends[self.factors + (self.discount_count + 1) * self.is_a_gain(signs)]
+        return self._table(self.coefficient * best_ends.prod(axis=0))
 
     def solve(self, region: Region) -> Solution:
         """The shortest solution, by Lawson and Hanson's reduction of that problem to non-negative least squares.
@@ -151,30 +138,29 @@ class Relaxation:
 
         `guess` has their multipliers, by row. It is corrected so that the `balanced` rewards cancel exactly.
         """
-        self.deadline.check()
-        rows = list(guess)
-        if self.is_discounted[:, rows][region.signs == 0].any():
-            return False
-        counts = self._whole_counts(region, rows)
-        equations = [Row(dict(enumerate(counts[reward])), "=") for reward in balanced.tolist()]
-        scaled = {number: Fraction(guess[row]) / self._scales[row] for number, row in enumerate(rows)}
-        solved = in_whole_numbers(completed(scaled, eliminate(equations, self.deadline)))
-        multipliers = np.array(list(solved.values()), dtype=object)
-        if (multipliers < 0).any() or not multipliers[self.is_strict[rows]].any():
-            return False
-        totals = counts @ multipliers
-        return bool(((totals == 0) | (totals * region.signs < 0)).all())  # no reward can make the sum positive
+        low = list(map(Fraction, region.low))
+        high = list(map(Fraction, region.high))
+        signs = region.signs.tolist()
+        counts: dict[int, dict[int, Fraction]] = {}
+        for row in guess:
+            self.deadline.check()
+            for coefficient, discounts, reward in self.inequalities[row].terms:
+                if discounts and not signs[reward]:
+                    return False
+                ends = high if coefficient.numerator * signs[reward] > 0 else low
+                count = math.prod((ends[number] for number in discounts), start=coefficient)
+                by_row = counts.setdefault(reward, {})
+                by_row[row] = by_row[row] + count if row in by_row else count
 
-    def _whole_counts(self, region: Region, rows: list[int]) -> NDArray[np.object_]:
-        """Some columns of `best_counts` exactly, in Python's whole numbers, which are much quicker than fractions.
+        equations = [Row(counts[reward], "=") for reward in balanced.tolist() if reward in counts]
+        solved = completed({row: Fraction(y) for row, y in guess.items()}, eliminate(equations, self.deadline))
+        multipliers = in_whole_numbers(solved)
+        if min(multipliers.values()) < 0 or not any(y and self.is_strict[row] for row, y in multipliers.items()):
+            return False
+        return all(_adds_nothing(by_row, multipliers, signs[reward]) for reward, by_row in counts.items())
 
-        Each is multiplied by its inequality's scale, and by a positive number that is the same for all.
-        """
-        ends = in_whole_numbers(dict(enumerate(map(Fraction, region.ends))))
-        column = np.full(len(self.inequalities), -1)
-        column[rows] = range(len(rows))
-        terms = np.flatnonzero(column[self.row] >= 0)
-        best_ends = np.array(list(ends.values()), dtype=object)[self._best_ends(region.signs)[:, terms]]
-        counts = np.zeros((len(self.rewards), len(rows)), dtype=object)
-        np.add.at(counts, (self.reward[terms], column[self.row[terms]]), self._whole[terms] * best_ends.prod(axis=0))
-        return counts
+
+def _adds_nothing(counts: Mapping[int, Fraction], multipliers: Mapping[int, int], sign: int) -> bool:
+    """Whether a reward with this sign cannot make the weighted sum of the inequalities positive."""
+    total = sum(count * multipliers[row] for row, count in in_whole_numbers(counts).items())
+    return total == 0 or total * sign < 0
