@@ -23,10 +23,16 @@ def article(file):
     return BeautifulSoup(file.read_text(), "html.parser").select_one("article")
 
 
+@cache
+def anchors(file):
+    """Each id of a page, with the first element that has it."""
+    return {element["id"]: element for element in reversed(article(file).find_all(id=True))}
+
+
 def target_of(file, link):
     address = urlsplit(link["href"])
-    page = article((file.parent / (address.path or file.name)).resolve())
-    return page.find(id=unquote(address.fragment)) if address.fragment else page
+    page = (file.parent / (address.path or file.name)).resolve()
+    return anchors(page).get(unquote(address.fragment)) if address.fragment else article(page)
 
 
 def test_every_link_has_a_target_and_every_mention_leads_to_the_thing_itself(site):
