@@ -160,7 +160,9 @@ class _Walk:
             form = self.pattern.form(basis)
             proposed = cost(form)
             if proposed - present <= self.rng.exponential(TEMPERATURE):
-                self.basis, self.form, present = basis, form, proposed
+                self.basis = basis
+                self.form = form
+                present = proposed
                 self._pivot(row, entering)
 
     def _pivot(self, row: int, column: int) -> None:

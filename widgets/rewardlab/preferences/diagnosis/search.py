@@ -22,7 +22,7 @@ NEARLY_THE_MARGIN = 0.99
 UNMET = 1e-4
 """A larger shortfall than this marks a comparison as hard. It only chooses which lines z3 tries first."""
 
-CONVERGED = 1e-3
+CONVERGED = 0.1
 """A descent that ends with a smaller error than this is probably near a solution."""
 
 INSIDE = 0.005
@@ -69,7 +69,8 @@ class Search:
         """Descents from seeded random starts, until the deadline."""
         rng = np.random.default_rng(0)
         while True:
-            rewards = rng.normal(size=self.reward_count) * 10 ** rng.uniform(0, 2)
+            rewards = rng.standard_normal((self.reward_count,))
+            rewards *= 10 ** rng.uniform(0, 2)
             discounts = rng.random(self.discount_count)
             if self.has_unit:
                 rewards[-1] = 1 + abs(rewards[-1])
