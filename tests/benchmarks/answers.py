@@ -32,7 +32,7 @@ def _answers(gaps, rng):
 
 
 def as_rows(answers):
-    """The answers as `fit` takes them, in which a history is a lottery."""
+    """The answers with a lottery in place of each tuple."""
     if isinstance(answers[0][0], str):
         return answers
     return [(rl.sure(*a), rl.sure(*b), answer) for a, b, answer in answers]

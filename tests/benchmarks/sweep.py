@@ -3,7 +3,7 @@
     python -m tests.benchmarks.sweep [NAME ...] [--seconds 0.3] [--only WORD] [--save FILE]
 
 A NAME is a public name, such as `solve` or `figures.race`, or a file in `cases/`. Sizes grow by factors of about three
-until a call takes more than `--seconds`, or is refused.
+until a call is refused, or it or the making of its input takes more than `--seconds`.
 """
 
 import argparse
@@ -110,6 +110,7 @@ def curve(case, kind, most_seconds):
     signal.signal(signal.SIGALRM, _give_up)
     seconds = {}
     for size in case.sizes:
+        preparing_began = time.process_time()
         call = case.prepare(size, *kind)
         began = time.process_time()
         signal.setitimer(signal.ITIMER_REAL, GIVE_UP_SECONDS)
@@ -124,7 +125,8 @@ def curve(case, kind, most_seconds):
             return Curve(case, kind, seconds, ended)
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
-        if seconds[size] > most_seconds:
+        is_slow_to_prepare = began - preparing_began > most_seconds and len(seconds) > 2
+        if seconds[size] > most_seconds or is_slow_to_prepare:
             break
     return Curve(case, kind, seconds, "")
 

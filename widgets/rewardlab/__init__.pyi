@@ -150,6 +150,7 @@ from .tasks.analysis.options import option_task as option_task
 from .tasks.analysis.recurrences import UndecidedError as UndecidedError
 from .tasks.analysis.returns import mean_variance as mean_variance
 from .tasks.analysis.returns import return_distribution as return_distribution
+from .tasks.chains import Chain as Chain
 from .tasks.dynamics import Dynamics as Dynamics
 from .tasks.endings import EndlessLoopError as EndlessLoopError
 from .tasks.learning.control import LearnedValues as LearnedValues
@@ -171,7 +172,6 @@ from .tasks.planning.textbook import action_values as action_values
 from .tasks.planning.textbook import greedy as greedy
 from .tasks.planning.textbook import policy_iteration as policy_iteration
 from .tasks.planning.textbook import value_iteration as value_iteration
-from .tasks.policies import Chain as Chain
 from .tasks.policies import deterministic_policies as deterministic_policies
 from .tasks.policies import uniform_policy as uniform_policy
 from .tasks.task import Task as Task

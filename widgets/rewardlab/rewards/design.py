@@ -32,11 +32,12 @@ from rewardlab.rewards.goals import (
 from rewardlab.rewards.occupancy_gaps import Counts, difference
 from rewardlab.rewards.policy_inequalities import decide_on_policies
 from rewardlab.tasks.analysis.lotteries import utility_of
+from rewardlab.tasks.chains import Chain
 from rewardlab.tasks.dynamics import Flags, State
 from rewardlab.tasks.graphs import reachable
 from rewardlab.tasks.planning.evaluation import TOLERANCE, evaluate
 from rewardlab.tasks.planning.solver import solve
-from rewardlab.tasks.policies import Chain, choice_probabilities, mixture_parts
+from rewardlab.tasks.policies import choice_probabilities, mixture_parts
 from rewardlab.tasks.task import Task
 
 LINE_WIDTH = 76

@@ -16,6 +16,7 @@ from scipy import sparse
 
 from rewardlab.arithmetic import ConvergenceError
 from rewardlab.rounding import ROUNDING
+from rewardlab.tasks.chains import Chain
 from rewardlab.tasks.dynamics import Floats, Indices
 from rewardlab.tasks.endings import EndlessLoopError, classify
 from rewardlab.tasks.planning.bellman import Bellman
@@ -24,7 +25,7 @@ from rewardlab.tasks.planning.improvement import improve
 from rewardlab.tasks.planning.linear import TINY, accumulate
 from rewardlab.tasks.planning.occupancies import discounted_visits
 from rewardlab.tasks.planning.solver import best_plan
-from rewardlab.tasks.policies import Chain, Choices, PolicyMapping, from_probabilities
+from rewardlab.tasks.policies import Choices, PolicyMapping, from_probabilities
 from rewardlab.tasks.task import Task
 
 CLEAR = 1e8

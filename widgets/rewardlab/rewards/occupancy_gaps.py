@@ -16,10 +16,11 @@ import numpy as np
 
 from rewardlab.rounding import ROUNDING, relative_error
 from rewardlab.tasks.analysis.rational import exact_occupancy
+from rewardlab.tasks.chains import Chain
 from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.endings import classify
 from rewardlab.tasks.planning.linear import TINY, Series
-from rewardlab.tasks.policies import Chain, mixture_parts
+from rewardlab.tasks.policies import mixture_parts
 from rewardlab.tasks.task import Task
 
 Counts: TypeAlias = dict[Any, Fraction]

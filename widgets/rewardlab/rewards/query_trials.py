@@ -13,8 +13,8 @@ from rewardlab.progress import counting, shows_progress
 from rewardlab.rewards.features import Features, RewardForm, for_each_row, read_features
 from rewardlab.rewards.queries import answer_variance, feature_differences, read_pairs, read_precision
 from rewardlab.rewards.segments import Pair, all_segments, require_a_count, require_a_task, sample_pairs, uniform_table
+from rewardlab.tasks.chains import Chain
 from rewardlab.tasks.dynamics import Floats, Indices
-from rewardlab.tasks.policies import Chain
 from rewardlab.tasks.task import Task
 
 STRATEGIES = ("active", "random", "nearest one half")

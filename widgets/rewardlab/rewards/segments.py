@@ -14,10 +14,11 @@ from rewardlab.preferences.lotteries import Lottery, sure
 from rewardlab.progress import counting, shows_progress
 from rewardlab.rewards.names import transition_names
 from rewardlab.rewards.paths import COUNTED_STEPS, path_counts
+from rewardlab.tasks.chains import Chain
 from rewardlab.tasks.dynamics import Action, Dynamics, Flags, Floats, State
 from rewardlab.tasks.graphs import reachable
 from rewardlab.tasks.learning.sampling import Distribution, StepSampler, uniform_numbers
-from rewardlab.tasks.policies import Chain, Policy, mixture_parts
+from rewardlab.tasks.policies import Policy, mixture_parts
 from rewardlab.tasks.task import Task
 
 MAX_STEPS = 10_000_000

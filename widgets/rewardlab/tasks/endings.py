@@ -21,9 +21,9 @@ import numpy as np
 from scipy import sparse
 
 from rewardlab.rounding import cancelled
+from rewardlab.tasks.chains import Chain
 from rewardlab.tasks.dynamics import Dynamics, Flags, Floats, Indices
 from rewardlab.tasks.graphs import closed_classes, leading_to, reachable, without_rows
-from rewardlab.tasks.policies import Chain
 
 STATES_NAMED = 6
 """A message names this many states of a loop, and counts the others."""

@@ -55,6 +55,6 @@ def ranges(starts: Indices, counts: Indices) -> Indices:
     [10, 11, 3, 4, 5]
     """
     places = counts.cumsum(dtype=np.intp) - counts
-    numbers = (starts - places).repeat(counts)
+    numbers: Indices = (starts - places).repeat(counts)
     numbers += np.arange(len(numbers))
     return numbers

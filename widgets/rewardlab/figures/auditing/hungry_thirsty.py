@@ -19,10 +19,10 @@ from rewardlab.figures.shared.axes import ends
 from rewardlab.figures.shared.maps import LIFT, outline
 from rewardlab.figures.shared.optimal import is_optimal
 from rewardlab.figures.shared.words import chance_in_words
+from rewardlab.tasks.chains import Chain
 from rewardlab.tasks.dynamics import Flags, Floats
 from rewardlab.tasks.planning.solver import solve
 from rewardlab.tasks.planning.textbook import action_values
-from rewardlab.tasks.policies import Chain
 from rewardlab.tasks.task import Task
 from rewardlab.worlds import hunger_and_thirst
 from rewardlab.worlds.hunger_and_thirst import (

@@ -18,8 +18,9 @@ from rewardlab.figures.shared.streets import street_panel
 from rewardlab.progress import counting, shows_progress
 from rewardlab.tasks.analysis.long_run import stationary_distribution
 from rewardlab.tasks.analysis.operators import NORM_TOLERANCE, LambdaOperator
+from rewardlab.tasks.chains import Chain
 from rewardlab.tasks.dynamics import Floats
-from rewardlab.tasks.policies import Chain, Policy, choice_probabilities, uniform_policy
+from rewardlab.tasks.policies import Policy, choice_probabilities, uniform_policy
 from rewardlab.tasks.scaling import discount_shape, with_largest_discount
 from rewardlab.tasks.task import Task
 from rewardlab.worlds.layouts import StreetMap, layout_of

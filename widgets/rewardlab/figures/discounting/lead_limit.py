@@ -8,11 +8,12 @@ import numpy as np
 from rewardlab.arithmetic import ConvergenceError
 from rewardlab.figures.shared.quantities import tied
 from rewardlab.tasks.analysis.long_run import average_reward, stationary_distribution
+from rewardlab.tasks.chains import Chain
 from rewardlab.tasks.dynamics import Dynamics, Floats
 from rewardlab.tasks.endings import EndlessLoopError, classify, expected_reward
 from rewardlab.tasks.graphs import distances, reachable
 from rewardlab.tasks.planning.evaluation import evaluate
-from rewardlab.tasks.policies import Chain, Policy, mean_over_mixture, mixture_parts
+from rewardlab.tasks.policies import Policy, mean_over_mixture, mixture_parts
 from rewardlab.tasks.task import Task
 
 MAX_CLOCKED_STATES = 20_000

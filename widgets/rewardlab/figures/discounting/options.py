@@ -21,11 +21,12 @@ from rewardlab.figures.shared.quantities import ties_for_largest
 from rewardlab.figures.shared.value_maps import Arrows, Marked, Shading, value_picture
 from rewardlab.progress import counting, shows_progress
 from rewardlab.tasks.analysis.options import Option, arrival_task, option_task
+from rewardlab.tasks.chains import Chain
 from rewardlab.tasks.dynamics import Dynamics, Flags, Floats, State
 from rewardlab.tasks.endings import EndlessLoopError, classify
 from rewardlab.tasks.planning.evaluation import evaluate
 from rewardlab.tasks.planning.occupancies import discounted_visits
-from rewardlab.tasks.policies import Chain, as_mapping
+from rewardlab.tasks.policies import as_mapping
 from rewardlab.tasks.task import Task
 from rewardlab.worlds.grids import GridWorld
 from rewardlab.worlds.rooms import four_rooms, hallway_options, rooms_without_a_goal

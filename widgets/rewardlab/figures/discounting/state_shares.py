@@ -8,8 +8,8 @@ from rewardlab.explorer.theme import BLUE, GREY, INK, tint
 from rewardlab.figures.shared.diagram import MAX_ROWS, graph
 from rewardlab.figures.shared.words import shortened
 from rewardlab.tasks.analysis.approximation import Prediction
+from rewardlab.tasks.chains import Chain
 from rewardlab.tasks.dynamics import Dynamics, Floats, State
-from rewardlab.tasks.policies import Chain
 from rewardlab.worlds.layouts import layout_of
 
 MAX_IN_A_STAR = 7

@@ -11,11 +11,12 @@ from rewardlab.arithmetic import exact
 from rewardlab.figures.limits.machine_edges import Transition
 from rewardlab.figures.shared.quantities import tied
 from rewardlab.progress import counting
+from rewardlab.tasks.chains import Chain
 from rewardlab.tasks.dynamics import Dynamics, State
 from rewardlab.tasks.endings import EndlessLoopError
 from rewardlab.tasks.planning.evaluation import evaluate
 from rewardlab.tasks.planning.solver import solve
-from rewardlab.tasks.policies import Chain, Policy, deterministic_policies
+from rewardlab.tasks.policies import Policy, deterministic_policies
 from rewardlab.tasks.task import HUGE, Task
 
 MAX_BLIND = 2_000

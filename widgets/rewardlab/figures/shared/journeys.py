@@ -9,11 +9,12 @@ from scipy import sparse
 from rewardlab.arithmetic import listed
 from rewardlab.figures.shared.maps import cell_in_words
 from rewardlab.figures.shared.words import chance_in_words
+from rewardlab.tasks.chains import Chain
 from rewardlab.tasks.dynamics import Dynamics, Flags, Floats, State
 from rewardlab.tasks.endings import classify
 from rewardlab.tasks.graphs import reachable, without_rows
 from rewardlab.tasks.planning.linear import accumulate
-from rewardlab.tasks.policies import Chain, Policy
+from rewardlab.tasks.policies import Policy
 from rewardlab.tasks.task import Task
 from rewardlab.worlds.grids import Cell, GridWorld
 from rewardlab.worlds.layouts import layout_of

@@ -18,9 +18,10 @@ from rewardlab.preferences.utilities import MarkovUtility, Utility
 from rewardlab.rewards.auditing.naming import StepNames
 from rewardlab.rewards.segments import Segment, rows_in
 from rewardlab.rounding import ROUNDING, Measured
+from rewardlab.tasks.chains import Chain
 from rewardlab.tasks.graphs import reachable
 from rewardlab.tasks.planning.evaluation import evaluate
-from rewardlab.tasks.policies import Chain, Policy, as_mapping, choice_probabilities, mixture_parts
+from rewardlab.tasks.policies import Policy, as_mapping, choice_probabilities, mixture_parts
 from rewardlab.tasks.task import Task
 
 LIMITS = Limits(characters=5_000_000, comparisons=20_000, transitions=200_000, steps=10_000, total_steps=2_000_000)

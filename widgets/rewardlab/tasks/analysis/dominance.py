@@ -14,11 +14,12 @@ from rewardlab.progress import shows_progress
 from rewardlab.tasks.analysis.long_run import average_reward
 from rewardlab.tasks.analysis.rational import exact_values
 from rewardlab.tasks.analysis.recurrences import UndecidedError, lasting_signs
+from rewardlab.tasks.chains import Chain
 from rewardlab.tasks.endings import EndlessLoopError
 from rewardlab.tasks.graphs import reachable
 from rewardlab.tasks.planning.distant_goals import FAINT
 from rewardlab.tasks.planning.evaluation import evaluate
-from rewardlab.tasks.policies import Chain, Policy, choice_probabilities, mixture_parts
+from rewardlab.tasks.policies import Policy, choice_probabilities, mixture_parts
 from rewardlab.tasks.task import Task
 
 MAX_STATES = 80

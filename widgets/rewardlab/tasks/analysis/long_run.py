@@ -10,10 +10,11 @@ import numpy as np
 
 from rewardlab.arithmetic import ConvergenceError, show
 from rewardlab.progress import counting, shows_progress
+from rewardlab.tasks.chains import Chain
 from rewardlab.tasks.dynamics import Dynamics, Floats, Indices, State
 from rewardlab.tasks.graphs import closed_classes, reachable, without_rows
 from rewardlab.tasks.planning.linear import Series, accumulate
-from rewardlab.tasks.policies import Chain, Policy, mean_over_mixture
+from rewardlab.tasks.policies import Policy, mean_over_mixture
 from rewardlab.tasks.task import Task
 
 MAX_WAIT = 1e12

@@ -13,12 +13,13 @@ from rewardlab.progress import shows_progress
 from rewardlab.tasks.analysis.lanczos import largest_eigenvalue
 from rewardlab.tasks.analysis.long_run import stationary_distribution
 from rewardlab.tasks.analysis.resolvent import MAX_DENSE, Resolvent
+from rewardlab.tasks.chains import Chain
 from rewardlab.tasks.dynamics import Dynamics, Floats, Indices
 from rewardlab.tasks.endings import classify
 from rewardlab.tasks.graphs import reachable
 from rewardlab.tasks.planning.linear import TINY
 from rewardlab.tasks.planning.occupancies import discounted_visits
-from rewardlab.tasks.policies import Chain, Policy
+from rewardlab.tasks.policies import Policy
 from rewardlab.tasks.task import PerRow, Task, per_row, per_state
 
 FEW_STATES = 100

@@ -16,12 +16,13 @@ from rewardlab.arithmetic import Number, as_floats
 from rewardlab.progress import shows_progress
 from rewardlab.rounding import EPSILON
 from rewardlab.tasks.analysis.resolvent import Resolvent
+from rewardlab.tasks.chains import Chain
 from rewardlab.tasks.dynamics import Dynamics, Flags, Floats, Indices, State
 from rewardlab.tasks.endings import classify
 from rewardlab.tasks.graphs import reachable
 from rewardlab.tasks.planning.evaluation import TOLERANCE, Evaluation, policy_values, require_accuracy
 from rewardlab.tasks.planning.linear import TINY, Series
-from rewardlab.tasks.policies import Chain, Policy
+from rewardlab.tasks.policies import Policy
 from rewardlab.tasks.task import PerRow, Task, per_row, per_state
 
 MAX_ARRIVALS = 200_000_000

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from rewardlab.arithmetic import exact
+from rewardlab.tasks.chains import Chain
 from rewardlab.tasks.dynamics import Dynamics, Indices
-from rewardlab.tasks.policies import Chain, Policy
+from rewardlab.tasks.policies import Policy
 from rewardlab.tasks.task import Task
 
 WORTH_COUNTING = 100

@@ -10,12 +10,12 @@ import numpy as np
 
 from rewardlab.arithmetic import exact
 from rewardlab.preferences.lotteries import History
+from rewardlab.tasks.chains import Chain
 from rewardlab.tasks.dynamics import Action, Dynamics, State
 from rewardlab.tasks.endings import classify
 from rewardlab.tasks.graphs import reachable
 from rewardlab.tasks.policies import (
     AnyPolicy,
-    Chain,
     Policy,
     as_mapping,
     choice_probabilities,

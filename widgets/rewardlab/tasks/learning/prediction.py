@@ -18,11 +18,12 @@ from numpy.typing import ArrayLike
 from rewardlab.arithmetic import Number, as_float, as_floats
 from rewardlab.progress import shows_progress
 from rewardlab.tasks.analysis.approximation import Features, feature_matrix, finite
+from rewardlab.tasks.chains import Chain
 from rewardlab.tasks.dynamics import Dynamics, Floats
 from rewardlab.tasks.learning import updates
 from rewardlab.tasks.learning.least_squares import shortest_solution
 from rewardlab.tasks.learning.sampling import require_steps, sample_rows
-from rewardlab.tasks.policies import Chain, Policy
+from rewardlab.tasks.policies import Policy
 from rewardlab.tasks.task import PerRow, Task, per_row
 
 TD_POINTS = 1_000

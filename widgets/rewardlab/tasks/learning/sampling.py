@@ -12,8 +12,9 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from rewardlab.progress import counting
+from rewardlab.tasks.chains import Chain
 from rewardlab.tasks.dynamics import Dynamics, Floats, Indices
-from rewardlab.tasks.policies import Chain, Policy, mixture_parts
+from rewardlab.tasks.policies import Policy, mixture_parts
 
 BATCH = 1_024
 """How many random numbers to ask NumPy for at once. They are the same numbers as one at a time, and come faster."""

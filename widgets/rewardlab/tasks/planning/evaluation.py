@@ -8,10 +8,11 @@ import numpy as np
 from rewardlab.arithmetic import ConvergenceError, Number, as_float, counted, show
 from rewardlab.progress import shows_progress
 from rewardlab.rounding import EPSILON
+from rewardlab.tasks.chains import Chain
 from rewardlab.tasks.dynamics import Flags, Floats, State
 from rewardlab.tasks.endings import classify, expected_reward
 from rewardlab.tasks.planning.linear import Series
-from rewardlab.tasks.policies import Chain, Policy, mixture_parts
+from rewardlab.tasks.policies import Policy, mixture_parts
 from rewardlab.tasks.task import Task
 
 TOLERANCE = 1e-9

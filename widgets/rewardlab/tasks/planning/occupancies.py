@@ -4,11 +4,12 @@ import numpy as np
 
 from rewardlab.progress import shows_progress
 from rewardlab.rounding import cancelled
+from rewardlab.tasks.chains import Chain
 from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.endings import Endings, classify, expected_reward
 from rewardlab.tasks.graphs import reachable, without_rows
 from rewardlab.tasks.planning.linear import accumulate
-from rewardlab.tasks.policies import Chain, Policy, mean_over_mixture
+from rewardlab.tasks.policies import Policy, mean_over_mixture
 from rewardlab.tasks.task import Task
 
 
