@@ -17,7 +17,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from rewardlab import ConvergenceError
+from rewardlab import ConvergenceError, UndecidedError
 from tests.benchmarks.timing import best_seconds
 
 GIVE_UP_SECONDS = 40
@@ -120,7 +120,7 @@ def curve(case, kind, most_seconds):
                 seconds[size] = best_seconds(call, repeat=2)
         except GaveUp:
             return Curve(case, kind, seconds, f"GAVE UP at {size:,}")
-        except (ValueError, ConvergenceError) as error:
+        except (ValueError, ConvergenceError, UndecidedError) as error:
             ended = f"refused {size:,} after {time.process_time() - began:.2f} s: {str(error)[:60]}"
             return Curve(case, kind, seconds, ended)
         finally:

@@ -158,3 +158,10 @@ def test_z3_is_stopped_at_the_deadline(monkeypatch):
 def test_a_bad_discount_is_named(discount, message):
     with pytest.raises(ValueError, match=message):
         diagnose("a > b", discount)
+
+
+def test_a_very_long_fraction_is_printed_rounded_and_kept_exact():
+    fare = Fraction(2 * 10**60 + 1, 3 * 10**60)
+    found = diagnose("fare > ()", reward={"fare": fare})
+    assert found.reward["fare"] == fare
+    assert "r = about 0.666667," in repr(found)

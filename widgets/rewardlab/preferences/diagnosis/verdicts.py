@@ -4,6 +4,7 @@ import math
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any, cast
 
@@ -24,6 +25,9 @@ from rewardlab.progress import shows_progress
 
 WIDTH = 76
 """The explanation is printed in lines this long, so that it fits on a page of the book."""
+
+LONGEST_NUMBER = 40
+"""Many ties can need fractions of a thousand digits. A number with more characters than this is printed rounded."""
 
 SECONDS_TO_PRINT = 1.0
 """Printing a diagnosis waits at most this long for the range of discounts."""
@@ -175,7 +179,12 @@ class Diagnosis:
 
 
 def _spelled(number: Fraction | Root) -> str:
-    return repr(number) if isinstance(number, Root) else spell(number)
+    if isinstance(number, Root):
+        return repr(number)
+    in_full = spell(number)
+    if len(in_full) <= LONGEST_NUMBER:
+        return in_full
+    return f"about {Decimal(number.numerator) / number.denominator:.6g}"
 
 
 def _as_exact_text(numbers: Mapping[str, Fraction | Root] | None) -> dict[str, str] | None:

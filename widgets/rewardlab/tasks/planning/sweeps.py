@@ -19,6 +19,9 @@ FIRST_BACKUPS = 4
 SWEEPS = (6, 10, 14, 16, 16, 16, 24, 24, 24, 24, 32)
 """The most sweeps of each round. They grow as the policy settles."""
 
+STRETCH = 1.6
+"""A round may be this many times as long, if that is likely to make it the last."""
+
 FEWEST_ROUNDS = 50
 MOST_ROUNDS = 1_000
 ENTRIES_FOR_A_ROUND = 10_000
@@ -77,7 +80,8 @@ def modified_policy_iteration(bellman: Bellman, tolerance: float) -> tuple[Plan,
 
         sweeper.follow(chosen)
         enough = sweeper.sweeps_for(tolerance * bounds.largest / MARGIN / bounds.error)
-        values += sweeper.sum(change, min(SWEEPS[min(number, len(SWEEPS) - 1)], enough))
+        usual = SWEEPS[min(number, len(SWEEPS) - 1)]
+        values += sweeper.sum(change, enough if enough <= STRETCH * usual else usual)
         if may_suit_solves and not sweeper.is_quick:
             if _suits_solves(sweeper.matrix, horizons[1]):
                 break
