@@ -7,6 +7,7 @@ until a call is refused, or it or the making of its input takes more than `--sec
 """
 
 import argparse
+import gc
 import importlib
 import json
 import math
@@ -108,6 +109,8 @@ def _give_up(*_):
 
 def curve(case, kind, most_seconds):
     signal.signal(signal.SIGALRM, _give_up)
+    gc.collect()
+    gc.freeze()  # or one call in many pays for a pass over all that the benchmarks have imported
     seconds = {}
     for size in case.sizes:
         preparing_began = time.process_time()

@@ -55,6 +55,9 @@ LONGER_IF_FAR = 5
 LINES_FOR_EACH_EFFORT = 15
 """z3 seldom decides many lines. So while branch and bound goes on, z3 waits until the effort suits their number."""
 
+FEW_TRANSITIONS = 4
+"""With no more than this, z3 is quick however many lines there are, and does not wait."""
+
 FIRST_Z3_SECONDS = 0.7
 """The length of z3's first turn, which allows for starting its process. Its turns double too."""
 
@@ -127,13 +130,18 @@ def _take_turns(problem: Problem, deadline: Deadline) -> Fit | Conflict:
         best = min(failed, key=lambda attempt: attempt.error)
         if branching:
             result = branching.advance(FIRST_CUTS * effort * (LONGER_IF_FAR if best.error > FAR else 1))
-        z3_waits = branching and not branching.has_ended and LINES_FOR_EACH_EFFORT * effort < len(problem.comparisons)
+        z3_waits = branching and not branching.has_ended and not _suits_z3(problem, effort)
         if not result and not z3_waits and algebraic.available():
             result = _ask_z3(problem, best.unmet, z3_seconds, deadline)
             z3_seconds *= 2
         if result:
             return result
         effort *= 2
+
+
+def _suits_z3(problem: Problem, effort: int) -> bool:
+    has_few_unknowns = len(transitions_in(problem.comparisons)) <= FEW_TRANSITIONS
+    return has_few_unknowns or len(problem.comparisons) <= LINES_FOR_EACH_EFFORT * effort
 
 
 def _search(
