@@ -21,7 +21,9 @@ LARGEST_FACTORISED = {"random": 1_000, "grid": 100_000, "chain": 1_000_000}
 LARGEST_DENSE = 300
 
 LARGEST_WITH_A_LONG_HORIZON = 30_000
-"""Beyond this many states, the peer takes minutes to solve a grid or a chain at γ = 0.999."""
+"""Beyond this many states, the peer can take minutes at γ = 0.999, except on one shape for each function."""
+
+QUICK_FOR_THE_PEER = {"solve": "random", "evaluate": "chain"}
 
 
 def peer_model(task, discount, dense=False):
@@ -92,7 +94,7 @@ def against_quantecon(function, states, shape, discount, dense=False):
 def _table(function, sizes, dense=False):
     rows = []
     for shape, discount in product(SHAPES, [0.9, 0.999]):
-        is_slow = discount > 0.99 and (shape != "random") == (function is rl.solve)
+        is_slow = discount > 0.99 and shape != QUICK_FOR_THE_PEER[function.__name__]
         largest = LARGEST_WITH_A_LONG_HORIZON if is_slow else max(sizes)
         ratios = [against_quantecon(function, n, shape, discount, dense) if n <= largest else "–" for n in sizes]
         rows.append([f"{shape}, {discount}", *ratios])

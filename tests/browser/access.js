@@ -2,6 +2,9 @@
 // It is one expression: a function that gives each broken rule with the first few elements that break it.
 
 async () => {
+  // A fold that has just been opened is still fading in, and its text is then too faint.
+  for (const animation of document.getAnimations()) if (animation.effect.getComputedTiming().endTime < Infinity) animation.finish();
+
   const isSerious = ({ impact }) => !["minor", "moderate"].includes(impact);
   const ownText = (element) => [...element.childNodes].filter((node) => node.nodeType === Node.TEXT_NODE).map((node) => node.data).join("").trim();
 

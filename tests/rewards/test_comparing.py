@@ -154,7 +154,7 @@ def test_against_every_policy(seed):
         assert better[1] < worse[1]
     elif model.scale != "a huge penalty":
         assert found.distance == 0 or found.true_ties or found.proxy_ties
-        pairs = combinations(model.points(), 2)
+        pairs = combinations(model.points, 2)
         assert found.can_loop or all((p[0] - q[0]) * (p[1] - q[1]) >= 0 for p, q in pairs)
 
 

@@ -215,7 +215,7 @@ def _map_panel(grid: GridWorld, moves: list[tuple[Cell, str]], values: Floats, t
         f"{direction} from {cell_in_words(cell)}\n{quantity}: {number_text(value)}"
         for (cell, direction), value in zip(moves, values.tolist(), strict=True)
     ]
-    panel.points(middles, marker={"size": 8, "opacity": 0}, name=quantity, hover=hover)
+    panel.points(middles, mode="none", name=quantity, hover=hover)
     panel.colour_bar(f"{quantity} (square-root scale)", DIVERGING, [number_text(end) for end in (-size, 0, size)])
     return panel
 
