@@ -78,8 +78,7 @@ def classify(chain: Chain, discount: Floats, pays: Flags | bool = True) -> Endin
     >>> endings.ending.tolist(), endings.resting.tolist(), endings.paying.tolist()
     ([True, False, False], [False, True, False], [False, False, True])
     """
-    always_leaks = discount[chain.rows].max() < 1
-    leaks = np.ones(len(chain.world.states), dtype=bool) if always_leaks else chain.expect(discount < 1) > 0
+    leaks = chain.expect(discount < 1) > 0
     return classify_steps(chain.matrix(discount, merged=False), leaks, pays)
 
 

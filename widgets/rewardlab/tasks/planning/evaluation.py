@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from rewardlab.arithmetic import ConvergenceError, Number, as_float, counted, show
 from rewardlab.progress import shows_progress
@@ -113,17 +114,23 @@ def policy_values(task: Task, policy: Any, needed: Flags | None = None) -> Evalu
     """
     chain = Chain(task.world, policy)
     reward = expected_reward(chain, task.reward)
+    if task.discount[chain.rows].max() < 1:  # then every state ends
+        return _solved(chain.matrix(task.discount, merged=False), reward)
+
     endings = classify(chain, task.discount, pays=reward != 0)
     endings.require_values(task.world, task.world.start > 0 if needed is None else needed)
-
-    matrix = endings.ending_matrix
     reward[endings.paying] = 0
+    evaluation = _solved(endings.ending_matrix, reward)
+    evaluation.values[endings.paying] = np.nan
+    return evaluation
+
+
+def _solved(matrix: sparse.csr_array, reward: Floats) -> Evaluation:
+    """The solution of v = reward + matrix · v, with a bound on its error."""
     series = Series(matrix)
     values = series.sum(reward)
     residual = abs(reward + matrix @ values - values)
-    error = series.bound(residual + 2 * EPSILON * abs(values))
-    values[endings.paying] = np.nan
-    return Evaluation(values, error)
+    return Evaluation(values, series.bound(residual + 2 * EPSILON * abs(values)))
 
 
 def read_tolerance(tolerance: Number) -> float:
