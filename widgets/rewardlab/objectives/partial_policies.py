@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rewardlab.objectives.orders import undominated
+from rewardlab.preferences.numbering import ranges
 from rewardlab.progress import counting
 from rewardlab.rounding import ROUNDING
 from rewardlab.tasks.dynamics import Flags, Floats, Indices
@@ -76,10 +77,9 @@ class StateSets:
         _, _, states, weights, bases = zip(*policies, strict=True)
         state = np.array(states)
         sizes = np.where(state == COMPLETE, 1, self._sizes[state])
-        ends = sizes.cumsum()
-        places = np.arange(ends[-1]) + np.repeat(self._ends[state] - ends, sizes)
+        places = ranges(self._ends[state] - sizes, sizes)
         vectors = self._vectors.take(places, axis=0) * np.repeat(weights, sizes)[:, None]
-        return Bound(vectors + np.repeat(bases, sizes, axis=0), firsts=ends - sizes)
+        return Bound(vectors + np.repeat(bases, sizes, axis=0), firsts=sizes.cumsum() - sizes)
 
 
 class Bounds:

@@ -97,6 +97,18 @@ def bounds_of(sizes: Positions) -> Positions:
     return bounds
 
 
+def ranges(starts: Positions, counts: Positions) -> Positions:
+    """The `counts` numbers from each of the `starts`, one range after another.
+
+    >>> ranges(np.array([10, 3]), np.array([2, 3])).tolist()
+    [10, 11, 3, 4, 5]
+    """
+    places = counts.cumsum(dtype=np.intp) - counts
+    numbers: Positions = (starts - places).repeat(counts)
+    numbers += np.arange(len(numbers))
+    return numbers
+
+
 def stretches(bounds: Positions, chosen: Positions) -> tuple[Positions, Positions]:
     """The positions from `bounds[i]` up to `bounds[i + 1]` for each chosen i, and their bounds on their own.
 
@@ -104,5 +116,4 @@ def stretches(bounds: Positions, chosen: Positions) -> tuple[Positions, Position
     (array([3, 4, 5, 0, 1]), array([0, 3, 5]))
     """
     sizes = bounds[chosen + 1] - bounds[chosen]
-    new_bounds = bounds_of(sizes)
-    return np.arange(new_bounds[-1]) + np.repeat(bounds[chosen] - new_bounds[:-1], sizes), new_bounds
+    return ranges(bounds[chosen], sizes), bounds_of(sizes)

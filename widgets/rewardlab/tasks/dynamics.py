@@ -15,12 +15,12 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from rewardlab.arithmetic import Number, counted
+from rewardlab.preferences.numbering import ranges
 from rewardlab.tasks.columns import SUM_TOLERANCE as SUM_TOLERANCE
 from rewardlab.tasks.columns import Flags as Flags
 from rewardlab.tasks.columns import Floats as Floats
 from rewardlab.tasks.columns import Indices as Indices
 from rewardlab.tasks.columns import distinct, first, make_read_only, read_distributions, read_start
-from rewardlab.tasks.graphs import ranges
 from rewardlab.tasks.stepping import MAX_STATES, Actions, Step, explore
 from rewardlab.tasks.tables import TransitionTable, is_frame
 

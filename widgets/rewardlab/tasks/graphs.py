@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from rewardlab.tasks.columns import Flags, Floats, Indices
+from rewardlab.tasks.dynamics import Flags, Floats, Indices
 
 
 def closed_classes(matrix: sparse.csr_array, leaks: Flags | None = None) -> Indices:
@@ -46,15 +46,3 @@ def without_rows(matrix: sparse.csr_array, rows: Flags) -> sparse.csr_array:
     if not rows.any():
         return matrix
     return sparse.csr_array(sparse.diags_array(1.0 * ~rows) @ matrix)
-
-
-def ranges(starts: Indices, counts: Indices) -> Indices:
-    """The `counts` numbers from each of the `starts`, one range after another.
-
-    >>> ranges(np.array([10, 3]), np.array([2, 3])).tolist()
-    [10, 11, 3, 4, 5]
-    """
-    places = counts.cumsum(dtype=np.intp) - counts
-    numbers: Indices = (starts - places).repeat(counts)
-    numbers += np.arange(len(numbers))
-    return numbers

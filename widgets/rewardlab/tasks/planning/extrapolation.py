@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
+from rewardlab.preferences.numbering import ranges
 from rewardlab.tasks.dynamics import Floats, Indices
-from rewardlab.tasks.graphs import ranges
 from rewardlab.tasks.planning.linear import TINY
 
 STEPS = 4
