@@ -66,3 +66,28 @@ with shows_progress("Quick"):
     assert list(counting("abc", "letters")) == ["a", "b", "c"]
 """)
     assert text == ""
+
+
+def test_in_a_notebook_the_bar_is_one_output_that_an_interrupt_leaves_empty():
+    text = shown("""
+from types import SimpleNamespace
+outputs = []
+
+def display(data, raw, display_id):
+    place = len(outputs)
+    outputs.append(data)
+    def update(data, raw):
+        outputs[place] = data
+    return SimpleNamespace(update=update)
+
+sys.modules["ipykernel"] = SimpleNamespace()
+sys.modules["IPython"] = SimpleNamespace(get_ipython=lambda: SimpleNamespace(kernel=None))
+sys.modules["IPython.display"] = SimpleNamespace(display=display)
+try:
+    with shows_progress("Working"):
+        print(outputs)
+        raise KeyboardInterrupt
+except KeyboardInterrupt:
+    print(outputs)
+""")
+    assert text.splitlines() == ["[{'text/plain': 'Working [00:00]'}]", "[{'text/plain': ''}]"]

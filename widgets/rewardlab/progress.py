@@ -5,6 +5,7 @@ by a second thread, so its clock keeps running through one long step, such as a 
 nothing for a quick job to pay.
 """
 
+import sys
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sized
@@ -20,6 +21,36 @@ QUIET_SECONDS = 1.5
 REDRAW_SECONDS = 0.25
 
 Item = TypeVar("Item")
+
+
+class _NotebookBar(tqdm):
+    """A bar that is an output of its cell. On stderr, it would leave a red box behind.
+
+    Jupyter can replace an output but cannot remove one, so the bar ends as an empty text, which takes no room. It
+    begins as one too, so that nothing is left where outputs cannot be replaced, as inside `ipywidgets.interact`.
+    """
+
+    _output: Any = None
+
+    def display(self, msg: str | None = None, pos: int | None = None) -> None:
+        """Show the bar as it now is. tqdm passes an empty `msg` to erase it."""
+        from IPython.display import display
+
+        text = str(self) if msg is None else msg
+        if self._output is None:
+            self._output = display({"text/plain": ""}, raw=True, display_id=True)
+        self._output.update({"text/plain": text}, raw=True)
+
+
+def _is_in_notebook() -> bool:
+    """Whether this process is a Jupyter kernel. One that a kernel has forked is not, and cannot show outputs."""
+    if "ipykernel" not in sys.modules:
+        return False
+    from multiprocessing import parent_process
+
+    from IPython import get_ipython
+
+    return hasattr(get_ipython(), "kernel") and parent_process() is None
 
 
 class Job:
@@ -51,7 +82,8 @@ class Job:
             layout = "{desc} [" + clock + "]"
         shown = {"total": self.total, "unit": self.unit, "bar_format": layout}
         if self._bar is None:
-            self._bar = tqdm(desc=self.description, initial=self.done, leave=False, **shown)
+            kind = _NotebookBar if _is_in_notebook() else tqdm
+            self._bar = kind(desc=self.description, initial=self.done, leave=False, **shown)
         elif self._bar.disable:  # by TQDM_DISABLE
             return
         elif (layout, self.done) != (self._bar.bar_format, self._bar.n):
@@ -101,8 +133,9 @@ _present_job: ContextVar[Job | None] = ContextVar("present job", default=None)
 
 @contextmanager
 def shows_progress(description: str, wanted: bool | None = None) -> Iterator[None]:
-    """A decorator, or a `with` block, whose work gets a bar on stderr. Inside another such job, it adds nothing.
+    """A decorator, or a `with` block, whose work gets a bar. Inside another such job, it adds nothing.
 
+    The bar is under the cell in a notebook, and otherwise on stderr.
     `wanted` is True to show the bar at once, False to hide it, and None to show it if the work is slow.
     """
     if _present_job.get() is not None:
