@@ -75,6 +75,14 @@ def test_new_points_reach_every_batch(course, quiz):
     assert [(row["total"], row["out of"]) for row in quiz.grade().values()] == [("6", "6")] * 2
 
 
+def test_a_graded_cell_cannot_be_renamed_and_the_last_release_survives(course, quiz):
+    quiz.hand_in("in/a.ipynb")
+    quiz.grade()
+    with pytest.raises(CourseError, match="remove 'third' and put back 'second'"):
+        change_quiz(course, lambda cells: cells[-1].metadata.nbgrader.update(grade_id="third"))
+    assert (course.folder / "release/quiz/quiz.ipynb").exists()
+
+
 def test_a_mended_cell_applies_to_every_copy_of_the_old_one(course, quiz, tmp_path):
     write_quiz(course, expected=41)
     quiz.hand_in("in/a.ipynb")

@@ -10,8 +10,8 @@ from pathlib import Path
 import nbformat
 import nbgrader
 from nbformat import NotebookNode
-from nbgrader.api import Gradebook
-from nbgrader.utils import is_solution
+from nbgrader.api import Gradebook, MissingEntry
+from nbgrader.utils import is_grade, is_locked, is_solution, is_task
 
 from rewardlab.classroom.releasing import generate_assignment, start_gradebook
 from rewardlab.classroom.storage import load, store
@@ -128,17 +128,37 @@ class Course:
     @shows_progress("Releasing")
     def release(self, name: str) -> Path:
         """Write the students' version, with no solutions, hidden tests or mark schemes."""
-        if has_autotests(self.notebook("source", name)):
+        source = self.notebook("source", name)
+        self._require_graded_cells(name, source)
+        if has_autotests(source):
             self._provide_autotests()
         released = self._notebook_file("release", name)
         if released.exists():
             self._remember_prose(name)
 
-        self.gradebook().close()  # so that nbgrader finds one
         complaints = generate_assignment(self.folder, name)
         if complaints:
             raise CourseError(f"nbgrader did not release {name}:\n{complaints}")
         return released
+
+    def _require_graded_cells(self, name: str, source: NotebookNode) -> None:
+        """Marks belong to cells, so those must stay. nbgrader refuses too, but only after deleting the last release."""
+        with self.gradebook() as book:
+            try:
+                stored = book.find_notebook(name, name)
+            except MissingEntry:
+                return
+            if not stored.submissions:
+                return
+            graded_ids = {cell.name for cell in stored.source_cells}
+        source_ids = {cell.metadata.nbgrader.get("grade_id", "") for cell in source.cells if _is_in_gradebook(cell)}
+        changes = [f"remove {cell_id!r}" for cell_id in sorted(source_ids - graded_ids)]
+        changes += [f"put back {cell_id!r}" for cell_id in sorted(graded_ids - source_ids)]
+        if changes:
+            raise CourseError(
+                f"{name} has been graded, so its answers, tests and read-only cells cannot be added or removed. "
+                f"In the source, {' and '.join(changes)}. Or release the new version under another name."
+            )
 
     def _remember_prose(self, name: str) -> None:
         """Keep the text of the release that is about to be replaced, since students may hold that version."""
@@ -156,6 +176,10 @@ class Course:
 def has_autotests(source: NotebookNode) -> bool:
     """Whether a notebook uses `### AUTOTEST`, from which nbgrader writes tests at the release."""
     return any(AUTOTEST in cell.source for cell in source.cells)
+
+
+def _is_in_gradebook(cell: NotebookNode) -> bool:
+    return bool(is_grade(cell) or is_solution(cell) or is_locked(cell) or is_task(cell))
 
 
 def prose_of(notebook: NotebookNode) -> set[str]:
