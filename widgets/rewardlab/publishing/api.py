@@ -42,6 +42,7 @@ def public_names(modules: Sequence[str]) -> list[Name]:
         "rl.gallery": rewardlab.gallery,
         "rl.figures": rewardlab.figures,
         "rl.drawing": rewardlab.drawing,
+        "rl.theme": rewardlab.theme,
         "dialogue": dialogue,
     }
     found = []
