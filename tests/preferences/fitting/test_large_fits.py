@@ -65,16 +65,27 @@ def test_a_newton_step_against_its_optimality_conditions(most_products, is_held)
     assert jacobian.most_products == (500 if most_products == 500 else 0)
 
 
-def test_a_large_fit_has_no_slope_and_the_smallest_rewards():
-    answers = segments(2_500, 150, steps=3)
-    reward = rl.fit(as_rows(answers), 0.9).reward
-    slope = dict.fromkeys(reward, 0.0)
+@pytest.mark.parametrize("penalty", [0, 3])
+@pytest.mark.parametrize("transitions", [30, 150])  # a dense design, and a sparse one
+def test_a_large_fit_has_no_slope_and_the_smallest_rewards(transitions, penalty):
+    answers = segments(2_500, transitions, steps=3)
+    fitted = rl.fit(as_rows(answers), 0.9, penalty=penalty)
+    assert fitted._estimate.likelihood.steps <= 3  # without the warm start, Newton's method takes five or six
+    reward = fitted.reward
+    slope = {t: -penalty * value for t, value in reward.items()}
     for a, b, answer in answers:
         terms = [(t, sign * 0.9**k) for sign, side in [(answer, a), (-answer, b)] for k, t in enumerate(side)]
         surprise = expit(-sum(weight * reward[t] for t, weight in terms))
         for t, weight in terms:
             slope[t] += surprise * weight
     assert max(map(abs, [*slope.values(), sum(reward.values())])) < 1e-6
+
+
+@pytest.mark.parametrize(("wins", "losses"), [(5, 5), (3, 2), (10**9, 1), (1e-6, 3e-6)])
+def test_a_long_ladder_where_the_warm_start_gives_up(wins, losses):
+    rows = [row for i in range(100) for row in votes(f"r{i}", f"r{i + 1}", wins, losses)]
+    gaps = np.diff(list(rl.fit(rows).reward.values()))
+    assert gaps == pytest.approx(math.log(losses / wins), abs=1e-3)
 
 
 def test_options_that_each_come_once():

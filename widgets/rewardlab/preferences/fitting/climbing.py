@@ -13,6 +13,7 @@ from rewardlab.arithmetic import ConvergenceError
 from rewardlab.preferences.counts import Floats
 from rewardlab.preferences.fitting.information import Information, Jacobian
 from rewardlab.preferences.fitting.likelihood import Evaluation, Likelihood
+from rewardlab.preferences.fitting.warm_start import warm_start
 
 PRECISE = 1e-10
 """Stop when a step promises less than this gain. The estimate is then within 10⁻⁵ standard errors of the maximum."""
@@ -34,6 +35,9 @@ MAX_STEPS = 1_000
 
 LONGEST_STEP = 10.0
 """One Newton step may change a gap by this much, plus the size of the largest gap."""
+
+COSTLY_STEP = 3
+"""A warm start saves time if factorising the information takes as long as this many products with it."""
 
 
 @dataclass(frozen=True)
@@ -69,9 +73,21 @@ class Climb:
 
     def rewards_from(self, point: Floats) -> Evaluation:
         """The best point that has the same discounts."""
+        here = self.likelihood.at(point)
+        return self._by_newton(here, Jacobian(here.design))
+
+    def rewards_from_zero(self) -> Evaluation:
+        """The best point of a model that has no unknown discounts."""
         likelihood = self.likelihood
-        here = likelihood.at(point)
-        jacobian = Jacobian(here.design)
+        point = likelihood.model.start()
+        jacobian = Jacobian(likelihood.design(point))
+        is_unbounded = np.isinf(likelihood.model.low).all()
+        if jacobian.most_products >= COSTLY_STEP and likelihood.only_pairs and is_unbounded:
+            point = warm_start(likelihood, jacobian, self.penalty, self.tolerance)
+        return self._by_newton(likelihood.at(point, jacobian.matrix), jacobian)
+
+    def _by_newton(self, here: Evaluation, jacobian: Jacobian) -> Evaluation:
+        likelihood = self.likelihood
         for _ in range(MAX_STEPS):
             slope, information = self._derivatives(here, jacobian)
             step = self._step(here.point, slope, information)

@@ -32,6 +32,7 @@ class Evaluation(NamedTuple):
 class Likelihood:
     """The probability of the answers to some questions, as a function of a model's parameters.
 
+    `only_pairs` says whether each question has just two possible answers.
     `steps` counts the calls of `derivatives`, as a measure of work that does not depend on the machine.
     """
 
@@ -45,8 +46,8 @@ class Likelihood:
         # The possible answers are the offers, and then for Davidson a tie in each question of two options.
         self._can_tie = np.flatnonzero(questions.sizes == 2) if model.davidson else np.arange(0)
         count = np.append(questions.wins, questions.ties[self._can_tie]) if model.davidson else questions.votes
-        self._only_pairs = len(count) == 2 * len(questions)
-        if self._only_pairs:
+        self.only_pairs = len(count) == 2 * len(questions)
+        if self.only_pairs:
             second_is_commoner = count[1::2] > count[::2]
             self._references = questions.bounds[:-1] + second_is_commoner
             self._rows = questions.bounds[:-1] + ~second_is_commoner
@@ -90,13 +91,16 @@ class Likelihood:
         )
         return differences @ sparse.csr_array(as_options, shape=(options + ties, options))
 
+    def design(self, point: Floats) -> Matrix:
+        """The matrix that turns the linear parameters into the rows' gaps, at the discounts of this point."""
+        return self.model.design(self.histories, point[self.model.linear :], self._tie_column)
+
     def at(self, point: Floats, design: Matrix = None) -> Evaluation:
         """Evaluate the model. Give the `design` of another point with the same discounts, to save making it again."""
-        model = self.model
         if design is None:
-            design = model.design(self.histories, point[model.linear :], self._tie_column)
-        gaps = design @ point[: model.linear]
-        if self._only_pairs:
+            design = self.design(point)
+        gaps = design @ point[: self.model.linear]
+        if self.only_pairs:
             log_total = np.maximum(gaps, 0) + np.log1p(np.exp(-abs(gaps)))
         else:
             log_total = np.logaddexp(0, np.logaddexp.reduceat(gaps, self._first_rows))
@@ -108,7 +112,7 @@ class Likelihood:
 
     def expected(self, here: Evaluation) -> Floats:
         """How often the model expects each row's answer."""
-        if self._only_pairs:
+        if self.only_pairs:
             return self.total * np.exp(here.gaps - here.log_total)
         return self.total[self.question] * np.exp(here.gaps - here.log_total[self.question])
 
@@ -118,7 +122,7 @@ class Likelihood:
         expected = self.expected(here)
         residual = self.count - expected
         floor = LEAST_CURVATURE * abs(residual)
-        if self._only_pairs:
+        if self.only_pairs:
             terms = [(jacobian, expected * np.exp(-here.log_total) + floor)]
         else:
             # This is the covariance of d over each question's answers: the mean square, less the square of the mean.

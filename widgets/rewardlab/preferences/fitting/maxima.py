@@ -64,7 +64,7 @@ def maximise(likelihood: Likelihood) -> Maximum:
     model = likelihood.model
     grows = False
     if model.is_linear.all():
-        peaks = [Climb(likelihood).rewards_from(model.start())]
+        peaks = [Climb(likelihood).rewards_from_zero()]
     else:
         faint = search(likelihood, FAINT_PENALTIES[0])
         is_perfect = likelihood.reproduces_every_answer(faint[0])
@@ -101,7 +101,7 @@ def search(likelihood: Likelihood, penalty: float) -> list[Evaluation]:
     """The local maxima of the penalised likelihood that several starts lead to, from the highest down."""
     model = likelihood.model
     if model.is_linear.all():
-        return [Climb(likelihood, penalty).rewards_from(model.start())]
+        return [Climb(likelihood, penalty).rewards_from_zero()]
 
     rng = np.random.default_rng(0)
     questions = likelihood.questions
