@@ -5,10 +5,9 @@ probability each. A preference is a function `compare(a, b)` on two lotteries: 1
 equally good, −1 if b is better, and None if they are incomparable (Bowling et al. 2023, section 2).
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from fractions import Fraction
-from itertools import chain, groupby
-from operator import attrgetter
+from itertools import groupby
 from typing import Any, TypeAlias
 
 from rewardlab.arithmetic import Number, as_float, exact, in_unit_interval, reading_error, spell
@@ -58,7 +57,8 @@ class Lottery(Mapping[History, Fraction]):
     0.95 wait fare + 0.05 ()
     """
 
-    __slots__ = ("_chances", "rounding")
+    # Only a sure lottery has `_sure_history`. It is the one key of `_chances`, and is quicker to reach.
+    __slots__ = ("_chances", "_sure_history", "rounding")
 
     def __init__(
         self, chances: Mapping[Any, Number] | Iterable[tuple[History, Number]], rounding: Number = 0.0
@@ -84,6 +84,8 @@ class Lottery(Mapping[History, Fraction]):
         total = sum(self._chances.values(), Fraction(0))
         if total != 1:
             self._make_up_the_sum(total, float_errors)
+        if len(self._chances) == 1:
+            [self._sure_history] = self._chances
 
     def _make_up_the_sum(self, total: Fraction, float_errors: Mapping[History, float]) -> None:
         """Let the largest float absorb an error that rounding explains, and refuse any other."""
@@ -203,13 +205,17 @@ def sure(*history: Transition) -> Lottery:
     """
     certain = Lottery.__new__(Lottery)  # there is nothing to check, and a file may hold millions of these
     certain._chances = {history: CERTAIN}
+    certain._sure_history = history
     certain.rounding = 0.0
     return certain
 
 
-def histories_of(lotteries: Sequence[Lottery]) -> list[History]:
-    """The histories of each lottery in turn. If there are as many as lotteries, all the lotteries are sure."""
-    return list(chain.from_iterable(map(attrgetter("_chances"), lotteries)))
+def sure_histories(lotteries: Iterable[Lottery]) -> list[History]:
+    """The one history of each lottery. It raises a TypeError unless they are all sure lotteries."""
+    try:
+        return [lottery._sure_history for lottery in lotteries]
+    except AttributeError:
+        raise TypeError("Not all of these are sure lotteries.") from None
 
 
 def mix(p: Number, a: Lottery, b: Lottery) -> Lottery:

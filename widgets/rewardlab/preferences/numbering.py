@@ -56,12 +56,15 @@ def numbered_with_rare_repeats(items: list[Item]) -> tuple[list[Item], Positions
 
     A dict of them all would be slow to fill. Only those that share their hash with another need to be in it.
     """
-    if len(items) < BLOCK or len(set(items[:BLOCK])) < BLOCK:
+    sample = items[:BLOCK]
+    if len(set(sample)) < len(sample):
         return numbered(items)
+    first_use = np.arange(len(items))
+    if len(sample) == len(items):
+        return items, first_use
     hashes = np.fromiter(map(hash, items), np.intp, len(items))
     in_order = np.sort(hashes)
     shared = in_order[1:][in_order[1:] == in_order[:-1]]
-    first_use = np.arange(len(items))
     if not len(shared):
         return items, first_use
     suspects = np.flatnonzero(np.isin(hashes, shared))

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rewardlab.preferences.histories import Histories
-from rewardlab.preferences.lotteries import History, Lottery, Transition, histories_of
+from rewardlab.preferences.lotteries import History, Transition, sure_histories
 from rewardlab.preferences.numbering import Positions, as_array, end_to_end, numbered, numbered_with_rare_repeats
 from rewardlab.preferences.tallies import Options, Tally
 from rewardlab.preferences.tallying import (
@@ -96,9 +96,10 @@ def _options(sides: list[Any], reader: OptionReader) -> tuple[Options, Positions
 
 def _sure_options(sides: list[Any], reader: OptionReader) -> tuple[Options, Positions, list[Transition]]:
     """The same, for sides that are sure lotteries or segments."""
-    histories = histories_of(sides if set(map(type, sides)) == {Lottery} else list(map(as_lottery, sides)))
-    if len(histories) > len(sides):
-        raise TypeError("Some sides are not sure.")
+    try:
+        histories = sure_histories(sides)
+    except TypeError:  # some sides may be segments
+        histories = sure_histories(map(as_lottery, sides))
     return _with_checked_histories(*numbered_with_rare_repeats(histories), reader)
 
 
