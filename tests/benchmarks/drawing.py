@@ -49,8 +49,8 @@ PAGE_MOVE = """async n => {
 }"""
 
 
-def _explorers():
-    made = {name: getattr(rl.figures, name)() for name in rl.figures.__all__}
+def _explorers(names=()):
+    made = {name: getattr(rl.figures, name)() for name in names or rl.figures.__all__}
     return {name: explorer for name, explorer in made.items() if getattr(explorer, "size", 0) > 1}
 
 
@@ -68,11 +68,12 @@ def functions():
     return _summary({name: median(explorer) for name, explorer in _explorers().items()})
 
 
-def pages():
+def pages(*names):
+    """The time from a move to the new picture, for the explorers that are named, or else for all."""
     milliseconds = {}
     with TemporaryDirectory() as folder, sync_playwright() as playwright:
         page = launch(playwright).new_page(viewport={"width": 760, "height": 900})
-        for name, explorer in _explorers().items():
+        for name, explorer in _explorers(names).items():
             page.goto(explorer.to_html(Path(folder, f"{name}.html")).as_uri())
             page.wait_for_selector(".main-svg")
             milliseconds[name] = statistics.median(page.evaluate(PAGE_MOVE, n) for n in range(1, 16))

@@ -7,7 +7,7 @@ from rewardlab.explorer import plotly_js, theme
 
 _STATIC = files("rewardlab.explorer") / "static"
 
-_FIGURE = ("common", "key", "tables", "steering", "modules", "plotting", "renderer")
+_FIGURE = ("common", "key", "tables", "steering", "modules", "changes", "plotting", "renderer")
 _SCRIPTS = {
     "page": (*_FIGURE, "prediction", "address", "page"),
     "lab": (*_FIGURE, "notebook", "library", "lab"),
@@ -29,7 +29,8 @@ _STYLE_COLOURS = {
 
 def plotly_script() -> str:
     """The text of plotly.js, for a page."""
-    return plotly_js.with_modules_unstarted(plotly_js.installed()).decode()
+    library = plotly_js.with_internals(plotly_js.installed())
+    return plotly_js.with_modules_unstarted(library).decode()
 
 
 def script(place: str) -> str:

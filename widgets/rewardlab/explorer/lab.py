@@ -31,7 +31,7 @@ def _library() -> _Library:
 
     It travels as deflated bytes. As JSON text it is slow enough that a reloaded page may give up on all its widgets.
     """
-    text = plotly_js.with_rare_modules_unread(plotly_js.installed())
+    text = plotly_js.with_rare_modules_unread(plotly_js.with_internals(plotly_js.installed()))
     return _Library(deflated=zlib.compress(text, level=zlib.Z_BEST_SPEED))
 
 

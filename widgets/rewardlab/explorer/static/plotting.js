@@ -1,119 +1,119 @@
 // Drawing only what has changed.
 //
-// At each change plotly lays out every trace and annotation afresh, though most stay as they were. So it is given an
-// empty stand-in for each of those *parts*, while the part's element loses the class by which plotly would erase it.
-// Afterwards plotly's records of the part are put back, for tooltips, and for when it redraws of its own accord.
+// At each change, `Plotly.react` works out every default and draws every axis, trace and annotation afresh, though most
+// stay as they were. So while a figure keeps its outline, we take plotly's own steps for only the parts that differ.
+// changes.js finds those parts, and plotly_js.py makes the steps reachable, as `internals`.
 
 const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false, typesetMath: false, doubleClick: false };
 
-// These make one part depend on another, as text at the position "auto" does, or draw outside a part's own element.
-// A figure with any of them is drawn whole.
-const ENTANGLED = /"(tonext[xy]?|auto|stackgroup|scattermode|zorder|uid|coloraxis|colorbar|gradient|(fill)?pattern|fillgradient|rangeslider|transition)"|"showscale":true/;
+// Whether neither the data nor the reader can move an axis, nor can its ticks move the margins.
+const holdsStill = (axis) => axis.fixedrange && !axis.autorange && !axis.automargin;
 
-const TRACES = {
-  className: "trace",
-  selector: ".scatterlayer > .trace",
-  indexOf: (element) => element.__data__[0].trace.index,
-  listIn: (figure) => figure.data,
-  records: (plot) => [plot.data, plot._fullData, plot.calcdata],
-  axisIds: (trace) => [trace.xaxis ?? "x", trace.yaxis ?? "y"],
-  standIn: ({ xaxis, yaxis }) => ({ x: [], y: [], xaxis, yaxis }),
-  // plotly's legend, and the names on an axis, come from the traces that it draws.
-  canBeKept: (trace, axes, layout) => trace.showlegend === false && "showlegend" in layout && axes.every((axis) => ["linear", "log"].includes(axis.type)),
-};
-
-const ANNOTATIONS = {
-  className: "annotation",
-  selector: ".infolayer > .annotation",
-  indexOf: (element) => +element.dataset.index,
-  listIn: (figure) => (Array.isArray(figure.layout.annotations) ? figure.layout.annotations : []),
-  records: (plot) => [plot.layout.annotations, plot._fullLayout.annotations],
-  axisIds: ({ xref, yref, axref, ayref }) => [xref ?? "x", yref ?? "y", axref, ayref].flatMap((ref) => /^[xy]\d*/.exec(ref) ?? []),
-  standIn: ({ xref, yref }) => ({ visible: false, xref, yref }), // a panel with no traces is there for its annotations
-  canBeKept: ({ width, height, hovertext, captureevents }) => !width && !height && !hovertext && !captureevents,
-};
-
-const axisName = (id) => String(id).replace(/^[xy]/, "$&axis");
-const axesOfPart = (plot, part) => part.axisNames.map((name) => plot._fullLayout[name] ?? {});
-const elementsOf = (plot, kind) => new Map([...plot.querySelectorAll(kind.selector)].map((element) => [kind.indexOf(element), element]));
-
-// A figure's parts of one kind. The `text` of each holds all that the figure says about how it looks.
-function partsOf(figure, kind) {
-  const general = JSON.stringify(Object.entries(figure.layout).filter(([name]) => !/^([xy]axis\d*|annotations)$/.test(name)));
-  return kind.listIn(figure).map((input, index) => {
-    const axisNames = kind.axisIds(input ?? {}).map(axisName);
-    return { kind, index, input, axisNames, text: general + JSON.stringify([input, axisNames.map((name) => figure.layout[name])]) };
-  });
+// The sorts of trace in each panel, by which plotly makes its layers, clips them, and decides on its zero lines.
+function sortsOf(traces) {
+  const sortOf = (trace) => [trace.xaxis, trace.yaxis, trace.type, trace.cliponaxis, trace.orientation, trace.fill?.startsWith("tozero") && trace.fill];
+  return distinct(traces.filter((trace) => trace.visible).map(sortOf)).join(" ");
 }
 
-// All that plotly has decided about where a part's points go on the screen, and whether they are clipped.
-function placementOf(plot, part) {
-  const axes = axesOfPart(plot, part), panel = plot._fullLayout._plots?.[axes[0]?._id + axes[1]?._id];
-  const scales = axes.map((axis) => [axis.type, axis.range, axis._offset, axis._length, axis._categories]);
-  return JSON.stringify([plot._fullLayout._size, scales, panel?._hasClipOnAxisFalse]);
-}
-
-// The parts that are on the screen already, on axes that hold still.
-function unchanged(plot, layout, kind, parts, earlier) {
-  const elements = elementsOf(plot, kind);
-  return parts.filter((part) => {
-    if (!elements.has(part.index) || part.text !== earlier[part.index]?.text) return false;
-    const axes = axesOfPart(plot, part);
-    Object.assign(part, { element: elements.get(part.index), placement: placementOf(plot, part) });
-    return axes.every((axis) => axis.fixedrange && !axis.autorange) && kind.canBeKept(part.input, axes, layout);
-  });
-}
-
-// plotly makes a panel's layer, and decides how to clip it, by the traces that it draws. So it draws one of each sort.
-function exceptOneOfEachSort(kept, traces) {
-  const sortOf = ({ axisNames, input }) => String([axisNames, input.type ?? "scatter", input.cliponaxis]);
-  const drawn = new Set(traces.filter((part) => !kept.includes(part) && part.input.x?.length).map(sortOf));
-  return kept.filter((part) => drawn.has(sortOf(part)) || !drawn.add(sortOf(part)));
-}
-
-// Draws a figure, except for the parts that are `kept`. Returns whether those are still where they should be.
-function drawAround(plot, Plotly, figure, kept) {
-  const keptOf = (kind) => kept.filter((part) => part.kind === kind);
-  const withStandIns = (kind) => kind.listIn(figure).map((input, i) => (keptOf(kind).some((part) => part.index === i) ? kind.standIn(input) : input));
-  const records = kept.map(({ kind, index }) => kind.records(plot).map((list) => list[index]));
-
-  for (const { kind, element } of kept) element.classList.remove(kind.className);
-  try {
-    Plotly.react(plot, withStandIns(TRACES), structuredClone({ ...figure.layout, annotations: withStandIns(ANNOTATIONS) }), CONFIG);
-    for (const kind of [TRACES, ANNOTATIONS]) putInOrder(elementsOf(plot, kind), keptOf(kind));
-  } finally {
-    for (const { kind, element } of kept) element.classList.add(kind.className);
+// Later parts cover earlier ones. This moves only the elements that are out of place, so the rest are not laid out again.
+function putInOrder(elements, indexOf) {
+  const [last, ...others] = [...elements].sort((a, b) => indexOf(b) - indexOf(a));
+  let next = last;
+  for (const element of others) {
+    if (element.nextSibling !== next) next.before(element);
+    next = element;
   }
-  plot.querySelector(".infolayer").prepend(...plot.querySelectorAll(".infolayer > :not(.annotation)")); // axes' titles go under
-  if (kept.some((part) => !part.element.isConnected || part.placement !== placementOf(plot, part))) return false;
-  kept.forEach(({ kind, index }, i) => kind.records(plot).forEach((list, j) => (list[index] = records[i][j])));
-  plot._fullLayout._rehover?.(); // the pointer may be resting on a trace that was kept
+}
+
+// A *full* trace has all its defaults filled in.
+function fullTrace(plot, { Plots }, trace, index) {
+  const uid = plot._fullData[index]?.uid ?? `added-${index}-`;
+  return Plots.supplyTraceDefaults(trace, { uid, index, _input: trace }, index, plot._fullLayout, index);
+}
+
+function redrawAxis(plot, { Axes }, name) {
+  const axis = plot._fullLayout[name];
+  const { range, ticktext } = plot.layout[name];
+  Object.assign(axis, range && { range }, ticktext && { ticktext });
+  for (const tick of plot.querySelectorAll(`.${axis._id}tick, .${axis._id}grid, .${axis._id}zl`)) tick.remove();
+  Axes.draw(plot, [axis._id]);
+}
+
+function redrawAnnotations(plot, { Plots }, indices) {
+  Plots.getComponentMethod("annotations", "supplyLayoutDefaults")(plot.layout, plot._fullLayout);
+  for (const index of indices) Plots.getComponentMethod("annotations", "drawOne")(plot, index);
+  putInOrder(plot.querySelectorAll(".infolayer > .annotation"), (element) => +element.dataset.index);
+}
+
+// plotly's `calcdata` has a list of points for each trace. These are worked out on a copy of the plot with no others.
+function recalculate(plot, { Plots }, indices) {
+  const traces = plot._fullData.filter((trace) => indices.includes(trace.index));
+  const copy = { ...plot, _fullData: traces };
+  plot._fullLayout._alignmentOpts = {}; // how the bars are grouped
+  for (const module of plot._fullLayout._visibleModules) module.crossTraceDefaults?.(traces, plot._fullLayout);
+  Plots.doCalcdata(copy);
+  plot.calcdata = plot._fullData.map((trace, index) => copy.calcdata[traces.indexOf(trace)] ?? plot.calcdata[index]);
+}
+
+const traceIndexOf = (element) => element.__data__[0].trace.index;
+
+// A panel has a layer for each type of trace. plotly erases the traces that it is not given from the layer that it
+// draws in, so it gets a sheet that holds only those that have changed.
+function redrawLayer(plot, panel, layer, indices) {
+  const { plotMethod } = layer.__data__;
+  const belongs = ([{ trace }]) => trace.visible && trace.xaxis + trace.yaxis === panel.id && trace._module.plot === plotMethod;
+  const calcdata = plot.calcdata.filter((points, index) => indices.includes(index) && belongs(points));
+  const stale = [...layer.children].filter((element) => indices.includes(traceIndexOf(element)));
+  if (!calcdata.length && !stale.length) return;
+
+  const sheet = panel.plot.append("g");
+  sheet.node().append(...stale);
+  plotMethod(plot, panel, calcdata, sheet);
+  layer.append(...sheet.remove().node().children);
+  putInOrder(layer.children, traceIndexOf);
+}
+
+function redrawTraces(plot, internals, indices) {
+  recalculate(plot, internals, indices);
+  for (const panel of Object.values(plot._fullLayout._plots))
+    for (const layer of [...panel.plot.node().children]) redrawLayer(plot, panel, layer, indices);
+
+  // plotly colours every trace that it finds in the plot, point by point. So it is not shown those that were kept.
+  const wasKept = (element) => element.matches(".scatter") && !indices.includes(traceIndexOf(element));
+  const querySelectorAll = (selector) => [...plot.querySelectorAll(selector)].filter((element) => !wasKept(element));
+  internals.Plots.style({ ...plot, querySelectorAll });
+}
+
+// Draws the differences between two figures with the same outline. Returns false, and draws nothing, if it cannot.
+function drawChanges(plot, internals, figure, before, after) {
+  const [axes, traces, annotations] = ["axes", "traces", "annotations"].map((parts) => changedKeys(before[parts], after[parts]));
+  const isSquare = (name) => plot._fullLayout[name]?._inputDomain; // then new ends would change the panel's size
+  if (!internals.Axes.list(plot).every(holdsStill) || axes.some(isSquare)) return false;
+
+  internals.helpers.cleanData(figure.data);
+  internals.helpers.cleanLayout(figure.layout);
+  const fullData = figure.data.map((trace, index) => (traces.includes(index) ? fullTrace(plot, internals, trace, index) : plot._fullData[index]));
+  if (sortsOf(fullData) !== sortsOf(plot._fullData)) return false;
+
+  Object.assign(plot, { data: figure.data, layout: figure.layout, _fullData: fullData });
+  for (const name of axes.filter((name) => plot._fullLayout[name])) redrawAxis(plot, internals, name);
+  if (annotations.length) redrawAnnotations(plot, internals, annotations);
+  if (traces.length) redrawTraces(plot, internals, traces);
+  internals.Plots.rehover(plot); // the pointer may be resting on a mark
   return true;
-}
-
-// Later parts cover earlier ones, so each that was drawn goes to its place among those that were kept.
-function putInOrder(drawn, kept) {
-  for (const [index, element] of drawn) {
-    const siblings = kept.filter((part) => part.element.parentNode === element.parentNode);
-    if (siblings.length) element.parentNode.insertBefore(element, siblings.find((part) => part.index > index)?.element ?? null);
-  }
 }
 
 // Returns a function that draws one figure after another in `plot`. plotly writes into a figure, so give it a copy.
 function plotterIn(plot, Plotly) {
-  let earlier = { traces: [], annotations: [] };
-  let holdsStill = true; // false once the data alone have moved an axis, as a longer legend or a new category may
-
+  const { internals } = Plotly.Plots;
+  let before = {};
   return (figure) => {
     startModules(Plotly, figure);
-    const isPlain = holdsStill && !ENTANGLED.test(JSON.stringify(figure));
-    const [traces, annotations] = [TRACES, ANNOTATIONS].map((kind) => (isPlain ? partsOf(figure, kind) : []));
-    const kept = [
-      ...exceptOneOfEachSort(unchanged(plot, figure.layout, TRACES, traces, earlier.traces), traces),
-      ...unchanged(plot, figure.layout, ANNOTATIONS, annotations, earlier.annotations),
-    ];
-    earlier = { traces, annotations };
-    if (kept.length) holdsStill = drawAround(plot, Plotly, figure, kept);
-    if (!kept.length || !holdsStill) Plotly.react(plot, figure.data, figure.layout, CONFIG);
+    const after = describe(figure);
+    const keepsOutline = internals && after.outline && after.outline === before.outline;
+    if (!keepsOutline || !drawChanges(plot, internals, figure, before, after)) Plotly.react(plot, figure.data, figure.layout, CONFIG);
+    before = after;
+    // An empty text leaves its group behind, in which plotly would fail to write the next text.
+    for (const group of plot.querySelectorAll(".textpoint:empty")) group.remove();
   };
 }
