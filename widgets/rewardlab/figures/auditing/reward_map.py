@@ -208,6 +208,9 @@ def _map_panel(grid: GridWorld, moves: list[tuple[Cell, str]], values: Floats, t
     edge = {"color": tint(GREY, 0.35), "width": 0.5 if whole(grid.map).side <= MAX_OUTLINED else 0}
     for shade, points in sorted(by_shade.items()):
         panel.area(points, BLUE if shade > 0 else ORANGE, DARKEST * abs(shade) / SHADES, line=edge)
+    # An unused shade gets an empty trace. Then the later traces keep their numbers, and need not be drawn again.
+    for _ in range(2 * SHADES + 1 - len(by_shade)):
+        panel.dots([], [])
     panel.traces += on_top
 
     middles = [_towards(cell, direction, 0.3) for cell, direction in moves]
