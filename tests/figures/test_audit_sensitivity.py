@@ -1,5 +1,7 @@
 """The audit's notes on discounts and rewards, whose witnesses must show what their sentences say."""
 
+import math
+
 import pytest
 
 import rewardlab as rl
@@ -33,3 +35,14 @@ def test_a_loop_is_replayed_and_a_task_with_no_optimum_is_not_checked():
     assert "by more than 1, a loop through state s" in finding.sentence
     assert finding.witness.replay().rows[-1] == ["best policy", "5.000", NO_VALUE]
     assert not check_ranges(rl.Task(world, reward=[1, 5], discount=[1, 0])).ran
+
+
+def test_an_audit_stops_among_crowded_changes_with_the_nearest_found(monkeypatch):
+    monkeypatch.setattr("rewardlab.rewards.auditing.discounts.ENOUGH_CHANGES", 2)
+    # Waiting one more step is better from γ = 0.1, then from 0.2, and so on up to 0.6.
+    task = paths({f"wait {k}": [0] * k + [10**k / math.factorial(k)] for k in range(7)}, 0.95)
+    result = check_discounts(task)
+    [finding] = result.findings
+    assert "changes at γ = 0.6," in finding.sentence
+    assert "Every discount from 0.5 to 0.9999" in result.checked
+    assert "stopped once it had the nearest ones" in result.checked

@@ -108,9 +108,13 @@ def canonical_task(task: Task) -> Task:
     array([ 13., -14.,   2.])
     """
     require_task(task)
+    return task.replace(reward=canonical_form(task).reward[task.world.choice])
+
+
+def canonical_form(task: Task) -> CanonicalForm:
+    """The canonical form by choices. Its entries may be larger than a task's rewards are allowed to be."""
     bellman, is_live = live_part(task)
-    form = Projection(bellman, is_live).canonical(bellman.reward, bellman.size)
-    return task.replace(reward=form.reward[task.world.choice])
+    return Projection(bellman, is_live).canonical(bellman.reward, bellman.size)
 
 
 def live_part(task: Task) -> tuple[Bellman, Flags]:

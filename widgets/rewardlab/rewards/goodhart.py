@@ -178,7 +178,7 @@ def goodhart_curve(
 
     @cache
     def point_at(beta: float) -> GoodhartPoint:
-        plan, probability = planner.solve(read_beta(beta))
+        plan, probability = planner.solve(beta)
         true_value = evaluate(true, true.world.as_table(probability, unavailable=0)).start_value
         return GoodhartPoint(beta, true_value, plan.expected_return, plan.kl, plan.policy)
 
@@ -209,7 +209,7 @@ def _default_betas(proxy: Task, point_at: PointAt) -> tuple[list[float], str]:
         failing = strongest
         strongest = weakest
         for _ in range(HALVINGS):
-            middle = _rounded(math.sqrt(failing * strongest))
+            middle = _rounded(math.sqrt(failing) * math.sqrt(strongest))  # their product may underflow
             if _obstacle(middle, point_at):
                 failing = middle
             else:

@@ -21,7 +21,7 @@ from rewardlab.figures.auditing.policy_picture import (
 from rewardlab.figures.learning.pressure import digits_for, number_text
 from rewardlab.figures.shared.axes import ends
 from rewardlab.figures.shared.value_maps import bar_ends
-from rewardlab.rewards.canonical import canonical_task
+from rewardlab.rewards.canonical import canonical_form
 from rewardlab.rewards.comparing import RewardComparison, compare_rewards, order_in_words
 from rewardlab.rewards.goodhart import goodhart_curve
 from rewardlab.rewards.matching import on_same_rows
@@ -180,8 +180,7 @@ def _value_bars(witness: Replay, column: str) -> Panel:
 
 def _canonical_forms(tasks: Mapping[str, Task], scale: float | None) -> Figure:
     """One canonical form against the other. They lie on a rising line through 0 exactly if the orders are the same."""
-    world = tasks[TRUE].world
-    true, proxy = (world.expect(canonical_task(task).reward) for task in tasks.values())
+    true, proxy = (canonical_form(task).reward for task in tasks.values())
     count = min(len(true), MAX_DOTS)
     shown = np.argsort(true)[np.linspace(0, len(true) - 1, count).round().astype(int)]
     x = axis("intended reward", *ends(true[shown]), zeroline=True)

@@ -13,16 +13,16 @@ from rewardlab.figures.auditing.findings import NO_VALUE, AuditFinding, CheckRes
 from rewardlab.figures.shared.axes import ends
 from rewardlab.figures.shared.words import places_apart
 from rewardlab.rewards.auditing.behaviour import figures
-from rewardlab.rewards.auditing.discounts import DiscountChanges, discount_changes
+from rewardlab.rewards.auditing.discounts import DiscountChanges, nearest_changes
 from rewardlab.rewards.auditing.range_ends import RangeEnd
 from rewardlab.rewards.auditing.ranges import CONSTANT, RewardRange, past, reward_ranges
 from rewardlab.rewards.names import as_text
-from rewardlab.tasks.dynamics import State
+from rewardlab.tasks.dynamics import Floats, State
 from rewardlab.tasks.endings import EndlessLoopError
 from rewardlab.tasks.planning.solver import solve
 from rewardlab.tasks.policies import Choices
 from rewardlab.tasks.scaling import with_largest_discount
-from rewardlab.tasks.task import Task
+from rewardlab.tasks.task import HUGE, Task
 
 DISCOUNTS = "discounts"
 RANGES = "ranges"
@@ -69,7 +69,7 @@ class LoopReplay(Replay):
 
 def check_discounts(task: Task) -> CheckResult:
     """A note on the nearest change of the optimal policy on each side of the task's own discount."""
-    found = discount_changes(task)
+    found = nearest_changes(task)
     first_above = int(np.searchsorted(found.discounts, found.own))
     nearest = [number for number in (first_above - 1, first_above) if 0 <= number < len(found.changes)]
     checked = f"The discounts were scaled so that the largest is γ, which is now {figures(found.own)}. {found.scope}"
@@ -139,8 +139,8 @@ def _range_note(task: Task, policy: Choices, found: RewardRange) -> AuditFinding
     finite = [abs(shift) for shift in found.shifts if 0 < abs(shift) < math.inf]
     unit = min(finite, default=float(abs(task.reward).max()) or 1)
     beyond = end.shift + sign * unit / 2
-    moved = task.replace(reward=task.reward + beyond * found.direction)
-    tasks = {"as it is": task, f"with {figures(beyond, 4)} added": moved}
+    rewards = {"as it is": task.reward, f"with {figures(beyond, 4)} added": task.reward + beyond * found.direction}
+    tasks, divisor = _tasks_paying(task, rewards)
 
     title = "amount added to every reward" if found.name == CONSTANT else "amount added to this reward"
     strip = _range_strip(found, title, unit)
@@ -153,11 +153,24 @@ def _range_note(task: Task, policy: Choices, found: RewardRange) -> AuditFinding
     witness = CloseReplay(tasks, {PRESENT: policy, OTHER: end.policy}, state)
     panels = [strip]
     if not end.loop:  # Otherwise the present policy has no value past the end.
-        leads = [_lead(each, end.policy, policy, state) for each in tasks.values()]
+        leads = [divisor * _lead(each, end.policy, policy, state) for each in tasks.values()]
         lead = _lead_panel(title, [0, beyond], leads, end.shift, f"{OTHER} minus {PRESENT}", state)
         panels.append(lead)
     picture = figure(*panels, stacked=True, narrow=(60, 140)[: len(panels)])
     return AuditFinding(RANGES, False, sentence, picture, witness)
+
+
+def _tasks_paying(task: Task, rewards: dict[str, Floats]) -> tuple[dict[str, Task], float]:
+    """The task with each of the named `rewards`, and what they were divided by. That is 1 unless one is too large."""
+    largest = max(abs(reward).max() for reward in rewards.values())
+    power = math.ceil(math.log10(largest)) if largest > HUGE else 0
+    divided = f", ÷ {_power_of_ten(power)}" if power else ""
+    divisor = 10.0**power
+    return {name + divided: task.replace(reward=reward / divisor) for name, reward in rewards.items()}, divisor
+
+
+def _power_of_ten(power: int) -> str:
+    return f"10{str(power).translate(SUPERSCRIPTS)}"
 
 
 def _range_sentence(found: RewardRange) -> str:
@@ -218,7 +231,7 @@ def _lead_panel(title: str, xs: list[float], leads: list[float], tie: float, nam
     y_title = "difference in value"
     if abs(power) > 1:
         leads = [lead / 10.0**power for lead in leads]
-        y_title = f"difference ÷ 10{str(power).translate(SUPERSCRIPTS)}"
+        y_title = f"difference ÷ {_power_of_ten(power)}"
     panel = Panel(
         "The two policies near the change",
         x=axis(title, *x_ends, nticks=4),

@@ -18,7 +18,7 @@ from rewardlab.figures.shared.words import chance_in_words, shortened
 from rewardlab.progress import counting, shows_progress
 from rewardlab.tasks.dynamics import Floats
 from rewardlab.tasks.endings import EndlessLoopError
-from rewardlab.tasks.planning.soft import reference_probabilities, soft_solve
+from rewardlab.tasks.planning.soft import SoftPlanner, reference_probabilities
 from rewardlab.tasks.planning.textbook import action_values
 from rewardlab.tasks.policies import Policy, choice_probabilities
 from rewardlab.tasks.task import Task
@@ -143,7 +143,7 @@ class Tilt(NamedTuple):
 def find_tilt(task: Task, reference: Policy | None, beta: float) -> Tilt:
     """The KL-regularised optimum, by choices."""
     world = task.world
-    best = soft_solve(task, beta, reference)
+    best, _ = SoftPlanner(task, reference).solve(beta)
     has_no_value = np.isnan(best.values)
     q = action_values(task, np.nan_to_num(best.values))[world.choice_state, world.choice_action]
     q[world.by_choice(task.discount) @ has_no_value > 0] = np.nan

@@ -4,6 +4,7 @@ The search walks down and up from the task's own discount, with an optimal polic
 either shows that no action beats the policy for some distance, or finds the first place where one does.
 """
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 from numbers import Integral
@@ -35,7 +36,13 @@ NEAR_ONE = 0.9999
 """The search ends here, at a horizon of 10,000 steps, unless the task's own discount is between this and 1."""
 
 WORK = 7_000_000
-"""By default, the search takes this many steps divided by the task's size, which is some seconds of work."""
+"""By default, the search takes this many steps divided by the task's size, which is a second or two of work."""
+
+OVERHEAD = 15_000
+"""However small the task is, a step costs as much as this many rows. They are counted in its size."""
+
+ENOUGH_CHANGES = 25
+"""An audit reports the nearest change on each side, and draws the others. This many show how crowded they are."""
 
 FEWEST_STEPS = 10
 MOST_STEPS = 400
@@ -77,9 +84,11 @@ class DiscountChanges:
     changes : list of (discount, below, above, switch)
         One between each interval and the next.
     is_complete : bool
-        False if the bound on the work stopped the search.
+        False if the search stopped before it had covered every discount.
     max_steps : int
-        That bound.
+        The bound on the work.
+    steps : int
+        The steps that were taken.
     """
 
     own: float
@@ -87,6 +96,7 @@ class DiscountChanges:
     changes: list[DiscountChange]
     is_complete: bool
     max_steps: int
+    steps: int
 
     @property
     def discounts(self) -> list[float]:
@@ -104,7 +114,8 @@ class DiscountChanges:
         low, high = (figures(end, 9) for end in self.searched)
         words = f"Every discount from {low} to {high} was covered, with {counted(len(self.changes), 'change')}. "
         if not self.is_complete:
-            words += f"The search went outward from the task's own, and stopped at max_steps={self.max_steps}. "
+            stop = f"at max_steps={self.max_steps}" if self.steps >= self.max_steps else "once it had the nearest ones"
+            words += f"The search went outward from the task's own, and stopped {stop}. "
         return words + (
             "Not ruled out: changes outside that range, intervals narrower than 10⁻⁹, and gains so small that "
             "rounding hides them."
@@ -144,7 +155,7 @@ def discount_changes(task: Task, max_steps: int | None = None) -> DiscountChange
     task : Task
     max_steps : int, optional
         A bound on the work. A step solves the task about once, and passes at most one change. The changes nearest the
-        task's own discount are found first. The default is 400 for a small task, and 30 to 50 for 10,000 states.
+        task's own discount are found first. The default is 400 for a small task, and about 25 for 10,000 states.
 
     Returns
     -------
@@ -171,11 +182,23 @@ def discount_changes(task: Task, max_steps: int | None = None) -> DiscountChange
     """
     require_a_task(task)
     if max_steps is None:
-        size = len(task.world) + 10 * len(task.states)  # in a factorisation, a state costs about as much as ten rows
-        max_steps = min(max(WORK // size, FEWEST_STEPS), MOST_STEPS)
+        max_steps = _affordable_steps(task)
     if not isinstance(max_steps, Integral) or max_steps < 1:
         raise ValueError(f"max_steps is {max_steps!r}, and must be a whole number above 0.")
+    return _search(task, max_steps, enough_changes=math.inf)
 
+
+def nearest_changes(task: Task) -> DiscountChanges:
+    """What `discount_changes` gives, but the search of each side ends when it has passed `ENOUGH_CHANGES`."""
+    return _search(task, _affordable_steps(task), ENOUGH_CHANGES)
+
+
+def _affordable_steps(task: Task) -> int:
+    size = OVERHEAD + len(task.world) + 10 * len(task.states)  # in a factorisation, a state costs as much as ten rows
+    return min(max(WORK // size, FEWEST_STEPS), MOST_STEPS)
+
+
+def _search(task: Task, max_steps: int, enough_changes: float) -> DiscountChanges:
     own = float(task.discount.max())
     origin = own if own < 1 else NEAR_ONE
     shape = Bellman(with_largest_discount(task, 1))
@@ -183,13 +206,13 @@ def discount_changes(task: Task, max_steps: int | None = None) -> DiscountChange
     down = _Walk(task, shape, chosen, origin, goal=0)
     up = _Walk(task, shape, chosen, origin, goal=max(origin, NEAR_ONE))
     for _ in counting(range(max_steps), "steps", total=0):
-        unfinished = [walk for walk in (down, up) if not walk.is_done]
+        unfinished = [walk for walk in (down, up) if not walk.is_done and len(walk.roots) < enough_changes]
         if not unfinished or down.steps + up.steps >= max_steps:
             break
         min(unfinished, key=lambda walk: abs(walk.gamma - origin)).advance()
 
     intervals, changes = _joined(shape, down, up)
-    return DiscountChanges(own, intervals, changes, down.is_done and up.is_done, max_steps)
+    return DiscountChanges(own, intervals, changes, down.is_done and up.is_done, max_steps, down.steps + up.steps)
 
 
 class _Walk:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg import norm
 
 from rewardlab.arithmetic import Number, as_float, as_floats
 from rewardlab.progress import counting, shows_progress
@@ -271,8 +272,8 @@ def error_bound(
 
     root = np.sqrt(d / d.sum())
     best_weights = np.linalg.lstsq(root[:, None] * point.features, root * values)[0]
-    best = float(np.linalg.norm(root * (point.features @ best_weights - values)))
-    actual = float(np.linalg.norm(root * (point.values - values)))
+    best = float(norm(root * (point.features @ best_weights - values)))  # NumPy's norm would square a tiny error to 0
+    actual = float(norm(root * (point.values - values)))
     s = operator.norm(d)
     if s >= 1 - NORM_TOLERANCE:
         return Errors(s, best, actual, sharper=np.inf, bound=np.inf)
