@@ -29,9 +29,12 @@ from rewardlab.worlds.small_taxi import taxi, taxi_policy
 TRACES = [0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1]
 GAMMAS = [0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1]
 
-STATES_AHEAD = 5_000
-"""So that the slider for γ need not wait, curves are found at the start, as long as their number times the states is at
-most this. That is a second or two of work. Any others are found when the slider first comes to them."""
+WORK_AHEAD = 42_000
+"""So that the slider for γ waits less, this many points divided by the task's size are found at the start. For 500
+states that is half of each curve. The rest of a curve is found when the slider first comes to it."""
+
+OVERHEAD = 250
+"""However small the task is, a point costs as much as this many states. They are counted in its size."""
 
 FACTOR = Markup("s<sub>D</sub>")
 """The symbol of the contraction factor, for labels and keys."""
@@ -95,9 +98,10 @@ class Contractions:
 
     def by_trace(self, gamma: float) -> dict[float, Contraction]:
         """The contraction at each of `TRACES`."""
-        return {trace: self._at(gamma, trace) for trace in counting(TRACES, "traces")}
+        return {trace: self.at(gamma, trace) for trace in counting(TRACES, "traces")}
 
-    def _at(self, gamma: float, trace: float) -> Contraction:
+    def at(self, gamma: float, trace: float) -> Contraction:
+        """The contraction at one setting."""
         constant_factor = gamma * (1 - trace) / (1 - gamma * trace) if gamma < 1 else 1
         if constant_factor == 0:
             return Contraction(0.0, constant_factor, np.zeros(len(self._task.states)))
@@ -190,6 +194,13 @@ def _gamma_slider(task: Task, policy: Policy, state_weights: Floats) -> Slider:
     return Slider(sorted(gammas), value=largest if 0 < largest < 1 else 0.9, label="Discount γ")
 
 
+def _settings_ahead(slider: Slider, states: int) -> list[tuple[float, float]]:
+    """The (γ, λ) to find at the start: the opening curve, and then the smallest λ of all others, which take longest."""
+    opening = [(slider.value, trace) for trace in TRACES]
+    others = [(gamma, trace) for trace in TRACES for gamma in slider.values if gamma != slider.value]
+    return (opening + others)[: WORK_AHEAD // (states + OVERHEAD)]
+
+
 @shows_progress("Finding the contraction factors")
 def contraction(task: Task | None = None, policy: Policy | None = None) -> Explorer:
     """The contraction factor s_D of a policy's λ-operator, over the discount γ and the trace parameter λ.
@@ -218,10 +229,10 @@ def contraction(task: Task | None = None, policy: Policy | None = None) -> Explo
     task, policy = task_and_policy(task, policy)
     state_weights = stationary_distribution(task.world, policy)
     slider = _gamma_slider(task, policy, state_weights)
-    by_trace = cache(Contractions(task, policy, state_weights).by_trace)
-    nearest_first = sorted(slider.values, key=lambda gamma: abs(gamma - slider.value))
-    for gamma in counting(nearest_first[: STATES_AHEAD // len(task.states)], "discounts"):
-        by_trace(gamma)
+    contractions = Contractions(task, policy, state_weights)
+    by_trace = cache(contractions.by_trace)
+    for gamma, trace in counting(_settings_ahead(slider, len(task.states)), "settings"):
+        contractions.at(gamma, trace)
 
     def draw(gamma: float, trace: float) -> tuple[Figure, str]:
         found = by_trace(gamma)

@@ -23,19 +23,26 @@ STEPS_PER_ROW = 10
 """With no rounding, the method would end after one step for each row of the matrix."""
 
 
+def eigenvalue_at(times: Callable[[Floats], Floats], guess: Floats, tolerance: float) -> float | None:
+    """The largest eigenvalue, if the positive `guess` is its eigenvector. Otherwise it is None.
+
+    It lies between the mean and the largest of the ratios (Ax)ᵢ / xᵢ (Rayleigh; Collatz and Wielandt).
+
+    >>> eigenvalue_at(np.array([[2.0, 1.0], [1.0, 2.0]]).dot, np.array([5.0, 5.0]), 1e-12)
+    3.0
+    """
+    guess = guess / guess.max()
+    ratios = times(guess) / guess
+    mean_ratio = float(np.average(ratios, weights=guess**2))
+    return mean_ratio if ratios.max() <= (1 + tolerance) * mean_ratio else None
+
+
 def largest_eigenvalue(times: Callable[[Floats], Floats], guess: Floats, tolerance: float) -> float:
     """The largest eigenvalue of the matrix that `times` multiplies by. `guess` is positive, and near its eigenvector.
 
     >>> round(largest_eigenvalue(np.array([[2.0, 1.0], [1.0, 2.0]]).dot, np.array([1.0, 5.0]), 1e-12), 9)
     3.0
     """
-    # The answer is between the mean ratio and the largest one (Rayleigh; Collatz and Wielandt).
-    guess = guess / guess.max()
-    ratios = times(guess) / guess
-    mean_ratio = float(np.average(ratios, weights=guess**2))
-    if ratios.max() <= (1 + tolerance) * mean_ratio:
-        return mean_ratio
-
     vector = np.maximum(guess, LEAST_SHARE * guess.mean())
     vector /= norm(vector)
     previous = np.zeros(len(vector))

@@ -4,17 +4,19 @@ P^λ is dense even when the MDP is sparse, so it is applied by solving a sparse 
 for.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
 from rewardlab.arithmetic import ConvergenceError, as_floats
 from rewardlab.progress import shows_progress
-from rewardlab.tasks.analysis.lanczos import largest_eigenvalue
+from rewardlab.tasks.analysis.lanczos import eigenvalue_at, largest_eigenvalue
 from rewardlab.tasks.analysis.long_run import stationary_distribution
 from rewardlab.tasks.analysis.resolvent import MAX_DENSE, Resolvent
 from rewardlab.tasks.chains import Chain
-from rewardlab.tasks.dynamics import Dynamics, Floats, Indices
+from rewardlab.tasks.dynamics import Dynamics, Floats
 from rewardlab.tasks.endings import classify
 from rewardlab.tasks.graphs import reachable
 from rewardlab.tasks.planning.linear import TINY
@@ -196,25 +198,25 @@ class LambdaOperator:
             return np.inf
         if not bootstrapped.any():
             return 0.0
+        d = d.clip(min=0)
         kept = np.flatnonzero(d > 0)
         root = np.sqrt(d[kept])
+        estimate = np.zeros(len(d))
+
+        def gram(x: Floats) -> Floats:
+            """BᵀBx, for B = √D P^λ √D⁻¹ on the kept states. The norm is the root of its largest eigenvalue."""
+            estimate[kept] = x / root
+            weighted = d * self.times(estimate)
+            return np.asarray(self.transposed_times(weighted)[kept] / root)
+
+        square = eigenvalue_at(gram, root, NORM_TOLERANCE)  # on-policy with one discount, a constant error is the worst
+        if square is not None:
+            return math.sqrt(square)
         if len(kept) > FEW_STATES:
-            return self._norm_by_lanczos(kept, root)
+            return math.sqrt(largest_eigenvalue(gram, root, NORM_TOLERANCE))
         unit_vectors = sparse.eye_array(len(d), format="csc")[:, kept].toarray()
         among_kept = self.times(unit_vectors)[kept]
         return float(np.linalg.norm(root[:, None] * among_kept / root, 2))
-
-    def _norm_by_lanczos(self, kept: Indices, root: Floats) -> float:
-        """The norm of B = √D P^λ √D⁻¹ on the `kept` states, as the root of the largest eigenvalue of BᵀB."""
-
-        def on_all_states(x: Floats) -> Floats:
-            return np.bincount(kept, x, len(self.task.states)).astype(float)
-
-        def gram(x: Floats) -> Floats:
-            forward = root * self.times(on_all_states(x / root))[kept]
-            return self.transposed_times(on_all_states(root * forward))[kept] / root
-
-        return float(np.sqrt(largest_eigenvalue(gram, root, NORM_TOLERANCE)))
 
 
 def _stationary_weights(world: Dynamics, behaviour: Policy) -> Floats:

@@ -1,6 +1,7 @@
 """Products with (I − M)⁻¹ = I + M + M² + …, for many vectors.
 
-`Series` finds the quickest way to one such sum. For many, LU factors repay their cost much sooner.
+`Series` finds the quickest way to one such sum. For many, LU factors repay their cost much sooner. Those of a band
+are quickest to find by LAPACK, as `Series` does, but quicker to use in SuperLU's form.
 """
 
 from functools import cached_property
@@ -26,7 +27,11 @@ ENTRIES_PER_SUM = 30_000
 """Dense factors cost about as much as one sum by iteration, for each this many of their entries."""
 
 FEW_SUMS = 8
-"""About how many vectors to expect, when they come one at a time."""
+MANY_SUMS = 30
+"""About how many vectors to expect, when they come one at a time: few at first, and many once a search has begun."""
+
+SUMS_BEFORE_A_SEARCH = 4
+"""A norm that is right at the first guess takes no more sums than this."""
 
 
 class Resolvent:
@@ -39,6 +44,7 @@ class Resolvent:
     def __init__(self, matrix: sparse.csr_array) -> None:
         self.matrix = matrix
         self._states = matrix.shape[0]
+        self._sums = 0
 
     def __reduce__(self) -> tuple[Any, ...]:
         """SciPy's factors cannot be pickled, so they are left to be found again."""
@@ -46,6 +52,7 @@ class Resolvent:
 
     def times(self, b: Floats) -> Floats:
         """The solution of x = b + Mx, for a vector or for each column of a matrix."""
+        self._sums += 1
         if self._suits_dense_factors(b.size // self._states):
             return self._solve_densely(b, trans=1)
         if b.ndim == 1 or self._has_sparse_factors:
@@ -57,6 +64,7 @@ class Resolvent:
 
     def transposed_times(self, b: Floats) -> Floats:
         """The solution of x = b + Mᵀx, for a vector."""
+        self._sums += 1
         if self._suits_dense_factors(1):
             return self._solve_densely(b, trans=0)
         return np.asarray(self._backward(b))
@@ -64,7 +72,8 @@ class Resolvent:
     def _suits_dense_factors(self, vectors: int) -> bool:
         if self._states <= ALWAYS_DENSE:
             return True
-        is_repaid = self._states**2 <= ENTRIES_PER_SUM * max(vectors, FEW_SUMS)
+        expected = FEW_SUMS if self._sums <= SUMS_BEFORE_A_SEARCH else MANY_SUMS
+        is_repaid = self._states**2 <= ENTRIES_PER_SUM * max(vectors, expected)
         return is_repaid and self._states <= MAX_DENSE and not self._has_sparse_factors
 
     @cached_property
