@@ -14,9 +14,10 @@ from rewardlab.figures.objectives.covers import find_cover
 from rewardlab.figures.objectives.duels import find_margins
 from rewardlab.figures.objectives.fronts import find_dominated
 from rewardlab.figures.objectives.middle_level import find_candidates, find_optimal
-from rewardlab.figures.objectives.questions import Question, find_next
+from rewardlab.figures.objectives.questions import Question, Questioner
 from rewardlab.figures.objectives.regret import find_regret, policy_regrets, weights_to_draw
 from rewardlab.figures.objectives.weights import CHEBYSHEV, WEIGHTED_SUM, aiming_weights, find_optima
+from tests.benchmarks.models import model
 
 # The published front of deep-sea treasure, as (treasure, time).
 TREASURE = [(1, -1), (2, -3), (3, -5), (5, -7), (8, -8), (16, -9), (24, -13), (50, -14), (74, -17), (124, -19)]
@@ -314,14 +315,25 @@ def test_truthful_answers_lead_to_the_best_point(weights, knock_out):
     points = [(9, 0, 1), (0, 9, 0), (1, 1, 8), (4, 4, 4), (2, 2, 2)]
     task = choice_among(points)
     candidates = rl.pareto_front(task) if knock_out else None
+    questioner = Questioner(task, candidates)
     answers = []
-    found, _ = find_next(task, candidates, answers)
+    found, _ = questioner.find_next(answers)
     while isinstance(found, Question):
         assert found.number == len(answers) + 1
         answers.append(bool(found.a @ weights >= found.b @ weights))
-        found, _ = find_next(task, candidates, answers)
+        found, _ = questioner.find_next(answers)
     assert found.values == pytest.approx(max(points, key=lambda point: np.dot(point, weights)))
     assert found.queries == len(answers) > 0
+
+
+def test_questions_that_go_on_from_a_sweep_are_those_of_a_search_from_the_beginning():
+    task = model(9, "grid", 0.5, objectives=2)
+    questioner = Questioner(task, None)
+    for answers in [answers for count in range(5) for answers in product([True, False], repeat=count)]:
+        found, corners = questioner.find_next(answers)
+        afresh, expected_corners = Questioner(task, None).find_next(answers)
+        assert repr(found) == repr(afresh)
+        assert np.array_equal(corners, expected_corners)
 
 
 def test_the_weights_that_fit_are_cut_where_the_two_vectors_tie():

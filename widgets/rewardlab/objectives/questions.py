@@ -133,14 +133,19 @@ def choose_from(front: Front, prefer: Prefer) -> Chosen:
     >>> choose_from(pareto_front(task), lambda u, v: u.sum() >= v.sum())
     Chosen(policy={'here': 'B'}, values=array([3., 3.]), queries=2)
     """
-    leader = 0
     with _interviewing(len(front.objectives), prefer) as interview:
-        for challenger in range(1, len(front)):
-            u = front.values[leader]
-            v = front.values[challenger]
-            slack = TOLERANCE * np.maximum(abs(u), abs(v))
-            if not interview.is_as_good(u, v, slack):
-                leader = challenger
+        return knock_out(front, interview)
+
+
+def knock_out(front: Front, interview: Interview) -> Chosen:
+    """What `choose_from` gives, in an interview that the caller holds."""
+    leader = 0
+    for challenger in range(1, len(front)):
+        u = front.values[leader]
+        v = front.values[challenger]
+        slack = TOLERANCE * np.maximum(abs(u), abs(v))
+        if not interview.is_as_good(u, v, slack):
+            leader = challenger
     return Chosen(front.policies[leader], front.values[leader], interview.queries)
 
 
@@ -187,51 +192,86 @@ def interactive_value_iteration(task: Task, prefer: Prefer, tolerance: Number = 
     tolerance = as_float(tolerance, "The tolerance")
     if not 0 <= tolerance < math.inf:
         raise ValueError(f"The tolerance is {tolerance:g}, and cannot be negative or infinite.")
-    if can_loop(task):
-        raise ValueError(
-            "Interactive value iteration needs every policy to end or be discounted. Take a discount below 1."
-        )
+    iteration = VectorIteration(task, tolerance)
     with _interviewing(len(task.objectives), prefer) as interview:
-        return _sweep_until_settled(task, interview, tolerance)
+        progress = iteration.start()
+        while not progress.is_settled:
+            progress = iteration.sweep(progress, interview)
+        return iteration.result(progress, interview)
 
 
-def _sweep_until_settled(task: Task, interview: Interview, tolerance: float) -> Chosen:
-    world = task.world
-    rewards = payoffs(task).T  # choices × objectives
-    discounted_steps = world.by_choice(task.discount)  # choices × states
+class Progress(NamedTuple):
+    """The `values` and the `chosen` choices after some `sweeps`, and whether the last of those changed nothing.
 
-    values = np.zeros((len(world.states), len(task.objectives)))
-    sizes = np.zeros(values.shape)  # how large each value has been, if nothing cancelled
-    chosen = np.searchsorted(world.choice_state, np.arange(len(world.states)))  # each state's first choice
-    for _ in range(MAX_SWEEPS):
-        action_values = rewards + discounted_steps @ values
-        action_sizes = abs(rewards) + discounted_steps @ sizes
-        preferred = _preferred_choices(world, interview, chosen, action_values, tolerance * action_sizes)
-        sizes = np.maximum(sizes, action_sizes[preferred])
+    `sizes` says how large each value has been, if nothing cancelled.
+    """
+
+    values: Floats
+    sizes: Floats
+    chosen: Indices
+    sweeps: int = 0
+    is_settled: bool = False
+
+
+class VectorIteration:
+    """Interactive value iteration, one sweep at a time, so that it can be taken up again after any sweep."""
+
+    def __init__(self, task: Task, tolerance: float = SWEEP_TOLERANCE) -> None:
+        if can_loop(task):
+            raise ValueError(
+                "Interactive value iteration needs every policy to end or be discounted. Take a discount below 1."
+            )
+        self.task = task
+        self.tolerance = tolerance
+        self._rewards = np.ascontiguousarray(payoffs(task).T)  # choices × objectives
+        self._discounted_steps = task.world.by_choice(task.discount)  # choices × states
+
+    def start(self) -> Progress:
+        """Values of 0, and each state's first choice."""
+        world = self.task.world
+        nothing = np.zeros((len(world.states), len(self.task.objectives)))
+        return Progress(nothing, nothing, np.searchsorted(world.choice_state, np.arange(len(world.states))))
+
+    def sweep(self, before: Progress, interview: Interview) -> Progress:
+        """Back up every state once, with whatever questions that needs."""
+        if before.sweeps == MAX_SWEEPS:
+            raise ConvergenceError(f"Interactive value iteration had not settled after {MAX_SWEEPS:,} sweeps.")
+        action_values = self._rewards + self._discounted_steps @ before.values
+        action_sizes = abs(self._rewards) + self._discounted_steps @ before.sizes
+        slacks = self.tolerance * action_sizes
+        chosen = _preferred_choices(self.task.world, interview, before.chosen, action_values, slacks)
+        values = action_values.take(chosen, axis=0)
+        sizes = np.maximum(before.sizes, action_sizes.take(chosen, axis=0))
 
         corners = interview.plausible.corners
-        changes = abs((action_values[preferred] - values) @ corners.T)
-        negligible = tolerance * sizes @ corners.T + TINY
-        if np.array_equal(preferred, chosen) and (changes <= negligible).all():
-            policy = Choices(world, chosen)
-            return Chosen(policy, objective_values(task, policy), interview.queries)
+        changes = abs((values - before.values) @ corners.T)
+        negligible = self.tolerance * sizes @ corners.T + TINY
+        is_settled = np.array_equal(chosen, before.chosen) and bool((changes <= negligible).all())
+        return Progress(values, sizes, chosen, before.sweeps + 1, is_settled)
 
-        chosen = preferred
-        values = action_values[preferred]
-    raise ConvergenceError(f"Interactive value iteration had not settled after {MAX_SWEEPS:,} sweeps.")
+    def result(self, settled: Progress, interview: Interview) -> Chosen:
+        """The policy that the sweeps settled on."""
+        policy = Choices(self.task.world, settled.chosen)
+        return Chosen(policy, objective_values(self.task, policy), interview.queries)
 
 
 def _preferred_choices(
     world: Dynamics, interview: Interview, chosen: Indices, action_values: Floats, slacks: Floats
 ) -> Indices:
     """The winner of a knock-out in each state. The choice that is `chosen` now leads at first, and so wins any tie."""
+    # After the first sweeps, few states have a choice that could beat their leader. Only those need a knock-out.
+    rivals = np.arange(len(action_values))
+    holds_its_lead, _ = _meet(interview, chosen[world.choice_state], rivals, action_values, slacks)
+    if holds_its_lead.all():
+        return chosen
+    states = np.unique(world.choice_state[~holds_its_lead])
     firsts = np.searchsorted(world.choice_state, np.arange(len(chosen) + 1))
     leaders = chosen.copy()
-    states = np.arange(len(chosen))
     while len(states):
         # All these states play at once. Questions are asked in the order of the states, so from the first that needs
         # one, they must wait for its answers.
-        winners, needs_a_question = _knock_outs(interview, chosen[states], firsts[states[0] :], action_values, slacks)
+        spans = (firsts[states], firsts[states + 1])
+        winners, needs_a_question = _knock_outs(interview, chosen[states], spans, action_values, slacks)
         leaders[states] = winners
         if not needs_a_question.any():
             break
@@ -247,16 +287,23 @@ def _preferred_choices(
 
 
 def _knock_outs(
-    interview: Interview, leaders: Indices, firsts: Indices, action_values: Floats, slacks: Floats
+    interview: Interview, leaders: Indices, spans: tuple[Indices, Indices], action_values: Floats, slacks: Floats
 ) -> tuple[Indices, Flags]:
-    """Each state's winner by the answers so far, and whether those leave it open. Its choices lie between `firsts`."""
+    """Each state's winner by the answers so far, and whether those leave it open. Its choices fill one of `spans`."""
+    firsts, ends = spans
     needs_a_question = np.zeros(len(leaders), dtype=bool)
-    for turn in range(np.diff(firsts).max()):
-        challengers = firsts[:-1] + turn
-        challengers = np.where(challengers < firsts[1:], challengers, leaders)  # to meet itself changes nothing
-        slack = np.maximum(slacks.take(leaders, axis=0), slacks.take(challengers, axis=0))
-        leading = action_values.take(leaders, axis=0)
-        wins, loses = interview.already_known(leading, action_values.take(challengers, axis=0), slack)
+    for turn in range((ends - firsts).max()):
+        challengers = firsts + turn
+        challengers = np.where(challengers < ends, challengers, leaders)  # to meet itself changes nothing
+        wins, loses = _meet(interview, leaders, challengers, action_values, slacks)
         needs_a_question |= ~wins & ~loses
         leaders = np.where(wins, leaders, challengers)
     return leaders, needs_a_question
+
+
+def _meet(
+    interview: Interview, leaders: Indices, challengers: Indices, action_values: Floats, slacks: Floats
+) -> tuple[Flags, Flags]:
+    """Whether each leader surely wins against its challenger, and whether it is surely no better."""
+    slack = np.maximum(slacks.take(leaders, axis=0), slacks.take(challengers, axis=0))
+    return interview.already_known(action_values.take(leaders, axis=0), action_values.take(challengers, axis=0), slack)

@@ -1,6 +1,8 @@
 """Preference elicitation: the reader compares vectors of values, until their optimal policy is known."""
 
 from collections.abc import Sequence
+from copy import copy
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +18,7 @@ from rewardlab.figures.shared.axes import ends
 from rewardlab.figures.shared.words import shortened
 from rewardlab.objectives.fronts import Front, pareto_front
 from rewardlab.objectives.polytopes import Polytope
-from rewardlab.objectives.questions import Chosen, choose_from, interactive_value_iteration
+from rewardlab.objectives.questions import Chosen, Interview, Progress, VectorIteration, knock_out
 from rewardlab.tasks.dynamics import Flags, Floats
 from rewardlab.tasks.task import Task
 from rewardlab.worlds.treasure import deep_sea_treasure
@@ -52,10 +54,11 @@ def questions(task: Task | None = None, epsilon: Number | None = 0) -> Dialogue:
     task = task or deep_sea_treasure("convex")
     objectives = list(task.objectives)
     candidates = find_candidates(task, epsilon)
+    questioner = Questioner(task, candidates)
     is_from_a_cover = epsilon is not None and as_float(epsilon, "ε") > 0
 
     def turn(answers: tuple[bool, ...]) -> Turn:
-        found, plausible = find_next(task, candidates, answers)
+        found, plausible = questioner.find_next(answers)
         picture = _draw(objectives, candidates, found, plausible)
         if isinstance(found, Chosen):
             return Turn(picture, _describe_choice(objectives, found, is_from_a_cover), {})
@@ -97,29 +100,58 @@ def find_candidates(task: Task, epsilon: Number | None) -> Front | None:
     return front if tolerance == 0 else front.cover(tolerance)
 
 
-def find_next(task: Task, candidates: Front | None, answers: Sequence[bool]) -> tuple[Question | Chosen, Floats]:
-    """The next question after these `answers`, or the chosen policy if none is needed. True means that A won.
+class _Checkpoint(NamedTuple):
+    """The `progress` of value iteration between two sweeps, with the `plausible` weights and the `queries` so far."""
 
-    The search is run again from its beginning, and is given the same answers for as long as they last. The second
-    result is the corners of the set of weights that fit the answers, as corners × objectives.
-    """
-    remaining = list(answers)
-    plausible = Polytope(len(task.objectives))
+    progress: Progress
+    plausible: Polytope
+    queries: int
 
-    def prefer(a: Floats, b: Floats) -> bool:
-        if not remaining:
-            raise _Unanswered(Question(len(answers) + 1, a, b))
-        answer = remaining.pop(0)
-        better_less_worse = a - b if answer else b - a
-        plausible.cut(better_less_worse / abs(better_less_worse).max())
-        return answer
 
-    found: Question | Chosen
-    try:
-        found = interactive_value_iteration(task, prefer) if candidates is None else choose_from(candidates, prefer)
-    except _Unanswered as stopped:
-        found = stopped.question
-    return found, plausible.corners
+class Questioner:
+    """Finds the question that follows any answers: among the `candidates`, or with none, by value iteration."""
+
+    def __init__(self, task: Task, candidates: Front | None) -> None:
+        self._task = task
+        self._candidates = candidates
+        self._checkpoints: dict[tuple[bool, ...], _Checkpoint] = {}  # the last one that these answers led to
+
+    def find_next(self, answers: Sequence[bool]) -> tuple[Question | Chosen, Floats]:
+        """The next question after these `answers`, or the chosen policy if none is needed. True means that A won.
+
+        The second result is the corners of the set of weights that fit the answers, as corners × objectives.
+        """
+
+        def prefer(a: Floats, b: Floats) -> bool:
+            if interview.queries == len(answers):
+                raise _Unanswered(Question(len(answers) + 1, a, b))
+            return answers[interview.queries]
+
+        interview = Interview(len(self._task.objectives), prefer)
+        found: Question | Chosen
+        try:
+            if self._candidates is None:
+                found = self._iterate(tuple(answers), interview)
+            else:
+                found = knock_out(self._candidates, interview)
+        except _Unanswered as stopped:
+            found = stopped.question
+        return found, interview.plausible.corners
+
+    @cached_property
+    def _iteration(self) -> VectorIteration:
+        return VectorIteration(self._task)
+
+    def _iterate(self, answers: tuple[bool, ...], interview: Interview) -> Chosen:
+        """Go on from the sweep in which the last question was asked. Only that sweep's answers are given again."""
+        checkpoint = self._checkpoints.get(answers[:-1], _Checkpoint(self._iteration.start(), interview.plausible, 0))
+        progress = checkpoint.progress
+        interview.plausible = copy(checkpoint.plausible)
+        interview.queries = checkpoint.queries
+        while not progress.is_settled:
+            self._checkpoints[answers] = _Checkpoint(progress, copy(interview.plausible), interview.queries)
+            progress = self._iteration.sweep(progress, interview)
+        return self._iteration.result(progress, interview)
 
 
 class _Offer(NamedTuple):
