@@ -4,7 +4,6 @@ An occupancy in fractions may have thousands of digits. So linear programmes in 
 what floats cannot prove is worked out in fractions: a tie, a conflict, or a lead that rounding could account for.
 """
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
@@ -18,7 +17,16 @@ from scipy.optimize import linprog
 from rewardlab.arithmetic import ConvergenceError
 from rewardlab.preferences.comparisons import Comparison
 from rewardlab.preferences.deadlines import NEVER
-from rewardlab.preferences.inequalities import DENOMINATORS, Decision, Row, completed, decide, eliminate
+from rewardlab.preferences.inequalities import (
+    DENOMINATORS,
+    Decision,
+    Row,
+    _smallest_solution,
+    completed,
+    decide,
+    eliminate,
+    in_whole_numbers,
+)
 from rewardlab.progress import counting
 from rewardlab.rewards.occupancy_gaps import Counts, Estimate, OccupancyGaps
 from rewardlab.rounding import ROUNDING
@@ -98,7 +106,8 @@ class _System:
         """
         used = ~self.is_strict | (np.arange(len(self.goal)) < BATCH)
         while True:
-            reward = _smallest_reward(self.gaps[used & self.is_strict], self.gaps[~self.is_strict])
+            senses = [Row({}, ">" if strict else "=") for strict in self.is_strict[used]]  # the terms are in `gaps`
+            reward = _smallest_solution(senses, self.gaps[used], NEVER)
             if reward is None:
                 return None, used
             leads = self.gaps @ reward
@@ -124,9 +133,11 @@ class _System:
         """
         if not suspects:
             return None
-        whole, denominators = zip(*(_in_whole_numbers(row.terms) for row in self.exact_rows(suspects)), strict=True)
+        rows = self.exact_rows(suspects)
+        whole = [in_whole_numbers(row.terms) for row in rows]
+        denominators = [_multiple(scaled, row.terms) for scaled, row in zip(whole, rows, strict=True)]
         equations = [
-            Row({place: terms[transition] for place, terms in enumerate(whole) if transition in terms}, "=")
+            Row({place: Fraction(terms[transition]) for place, terms in enumerate(whole) if transition in terms}, "=")
             for transition in self.transitions
         ]
         _, most_telling = qr(self.gaps[suspects].toarray(), mode="r", pivoting=True)
@@ -161,26 +172,9 @@ class _System:
         return all(row.holds(guess) for number in doubtful for row in self.exact_rows([number]))
 
 
-def _smallest_reward(strict: sparse.csr_array, ties: sparse.csr_array) -> Floats | None:
-    """The reward is written as r⁺ − r⁻, so that Σ |r| is Σ r⁺ + r⁻."""
-    result = linprog(
-        np.ones(2 * strict.shape[1]),
-        A_ub=sparse.hstack([-strict, strict]),
-        b_ub=-np.ones(strict.shape[0]),
-        A_eq=sparse.hstack([ties, -ties]),
-        b_eq=np.zeros(ties.shape[0]),
-        method="highs-ds",
-    )
-    if not result.success:
-        return None
-    positive, negative = np.split(result.x, 2)
-    return np.asarray(positive - negative)
-
-
-def _in_whole_numbers(terms: Mapping[Any, Fraction]) -> tuple[dict[Any, Fraction], int]:
-    """The terms times their common denominator, and that denominator."""
-    denominator = math.lcm(*(term.denominator for term in terms.values()))
-    return {transition: term * denominator for transition, term in terms.items()}, denominator
+def _multiple(scaled: Mapping[Any, int], terms: Mapping[Any, Fraction]) -> Fraction:
+    """The number that the `terms` were multiplied by."""
+    return next((scaled[transition] / term for transition, term in terms.items()), Fraction(1))
 
 
 def _without_zeros(row: Floats) -> tuple[Indices, Floats]:
