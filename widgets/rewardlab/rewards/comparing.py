@@ -184,6 +184,8 @@ class _Rivals:
         except EndlessLoopError as error:
             self.obstacle = str(error)
             return
+        if not can_rest:  # otherwise an optimal policy may never end, and so be no corner
+            self.search.known_corners = {(1, 0): self.true_best.policy, (0, 1): self.proxy_best.policy}
         self.worst = worst_case(self.true_best, self.proxy_best)
         if self.scale is not None and self.worst.regret > 0 and not can_rest:
             if is_only_rounding(self.worst, self.proxy_best, self.scale):

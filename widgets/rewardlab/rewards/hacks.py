@@ -81,6 +81,7 @@ class HackSearch:
         self.proxy = proxy
         self.world = true.world
         self.points: list[Point] = []
+        self.known_corners: dict[tuple[float, float], Choices] = {}  # by the weights of the two rewards
 
     def among(self, policies: Iterable[Choices]) -> Pair | None:
         """The first hack among these deterministic policies and those tried before."""
@@ -170,6 +171,9 @@ class HackSearch:
 
     def _corner(self, true_weight: float, proxy_weight: float) -> Iterator[Choices | Floats]:
         """The best policy that ends for a weighted sum of the rewards, or one that lingers if a loop gains for ever."""
+        if (true_weight, proxy_weight) in self.known_corners:
+            yield self.known_corners[true_weight, proxy_weight]
+            return
         reward = true_weight * self.true.reward + proxy_weight * self.proxy.reward
         size = abs(true_weight) * self.true.size + abs(proxy_weight) * self.proxy.size
         bellman = self.true.paying(reward, size)
