@@ -20,7 +20,8 @@ PICTURE = """function picture(plot) {
     [element.nodeName, [...element.attributes].map(inOrder).sort(), element.parentNode.nodeName, element.textContent]);
   const points = plot.calcdata.map((points) => [points[0].trace.type, points.map(({ x, y, htx }) => [x, y, htx])]);
   const labels = plot._fullLayout.annotations.map(({ text, visible }) => [text, visible]);
-  return [...drawn, ...points, ...labels].map((line) => JSON.stringify(line).replace(names, ""));
+  const unnamed = drawn.map((line) => JSON.stringify(line).replace(names, ""));
+  return [...unnamed, ...[...points, ...labels].map((line) => JSON.stringify(line))];
 }"""
 
 # The pointer rests near the first panel's point (1, 1), so each picture holds a tooltip if there is a mark there.
