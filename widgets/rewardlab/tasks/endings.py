@@ -121,9 +121,11 @@ def state_graph(steps: ChoiceSteps, kept: Flags | None = None) -> sparse.csr_arr
     """A matrix from state to next state, which is not 0 where a choice may lead. Only the `kept` choices count."""
     state = steps.state if kept is None else steps.state[kept]
     matrix = steps.matrix if kept is None else steps.matrix[kept]
-    entries = matrix.tocoo()
     states = matrix.shape[1]
-    return sparse.csr_array((entries.data, (state[entries.row], entries.col)), shape=(states, states))
+    boundaries = matrix.indptr[np.append(0, np.bincount(state, minlength=states).cumsum())]
+    graph = sparse.csr_array((matrix.data, matrix.indices, boundaries), shape=(states, states), copy=True)
+    graph.sum_duplicates()
+    return graph
 
 
 def resting_choices(steps: ChoiceSteps) -> Flags:

@@ -6,7 +6,7 @@ There is one entry of q, and one sparse row of the matrix, for each *choice*: a 
 """
 
 import copy
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -26,6 +26,14 @@ FEW_ACTIONS = 8
 
 MANY_STATES = 1_500
 """From this many states, it is also quicker to find action by action where those maxima are."""
+
+
+class Backup(NamedTuple):
+    """The `chosen` choice of each state, and its action `values`. No other is higher by more than `forgone`."""
+
+    chosen: Indices
+    values: Floats
+    forgone: float
 
 
 class Bellman:
@@ -76,6 +84,7 @@ class Bellman:
         self.matrix = matrix
         self.expected_discount: Floats = matrix @ np.ones(states) if row_sums is None else row_sums
         counts = np.bincount(self.state, minlength=states)
+        self._counts = counts
         self.first: Indices = counts.cumsum() - counts
         # If all states have equally many choices, these form a table, and NumPy finds its rows' maxima faster.
         width = int(counts.max())
@@ -93,15 +102,31 @@ class Bellman:
         if self._width and (self._width > FEW_ACTIONS or len(self.first) < MANY_STATES):
             chosen = self.first + choice_values.reshape(-1, self._width).argmax(axis=1)
             return choice_values[chosen], chosen
-        highest = self.highest(choice_values)
         if not self._width:
-            return highest, self.first_of(choice_values >= highest[self.state])
+            highest = self.highest(choice_values)
+            return highest, self.first_of(choice_values >= self.for_each_choice(highest))
+        by_action = choice_values.reshape(-1, self._width).T.copy()
+        highest = by_action.max(axis=0)
         passed_over = np.zeros(len(highest), dtype=np.int8)
         all_fall_short = np.ones(len(highest), dtype=bool)
-        for action in range(self._width - 1):
-            all_fall_short &= choice_values[action :: self._width] < highest
+        for action_values in by_action[:-1]:
+            all_fall_short &= action_values < highest
             passed_over += all_fall_short
         return highest, self.first + passed_over
+
+    def improved(self, chosen: Indices, choice_values: Floats) -> Backup:
+        """The best choices, where a state keeps its `chosen` one unless another is better by more than rounding."""
+        values = choice_values[chosen]
+        better = (choice_values > self.for_each_choice(values)).nonzero()[0]
+        gains = choice_values[better] - values[self.state[better]]
+        is_rounding = gains <= ROUNDING * abs(choice_values[better])
+        better = better[~is_rounding]
+        states = self.state[better]
+        np.maximum.at(values, states, choice_values[better])
+        is_best = choice_values[better] == values[states]
+        chosen = chosen.copy()
+        chosen[states[is_best]] = better[is_best]
+        return Backup(chosen, values, forgone=float(gains[is_rounding].max(initial=0)))
 
     def highest(self, choice_values: Floats) -> Floats:
         """Each state's highest action value."""
@@ -111,6 +136,10 @@ class Bellman:
         for action in range(2, self._width):
             np.maximum(highest, choice_values[action :: self._width], out=highest)
         return np.asarray(highest)
+
+    def for_each_choice(self, values: Floats) -> Floats:
+        """Each state's value, repeated for each of its choices."""
+        return values.repeat(self._width or self._counts)
 
     def first_of(self, wanted: Flags) -> Indices:
         """Each state's first choice that is `wanted`. It must have one."""
@@ -125,14 +154,15 @@ class Bellman:
     def greedy_choices(self, choice_values: Floats, noise: Floats) -> Flags:
         """The choices that are as good as the best in their state, up to `noise`."""
         surely_reached = self.highest(choice_values - noise)
-        return np.asarray(choice_values + noise >= surely_reached[self.state])
+        return np.asarray(choice_values + noise >= self.for_each_choice(surely_reached))
 
     def progress(self, targets: Flags) -> Floats:
         """For each choice, the discounted chance that it brings the `targets`, which are states, a step nearer."""
         distance = distances(state_graph(self).T, targets)
-        entries = self.matrix.tocoo()
-        is_nearer = distance[entries.col] < distance[self.state[entries.row]]
-        return np.bincount(entries.row, entries.data * is_nearer, len(self.state)).astype(float)
+        steps = self.matrix
+        is_nearer = distance[steps.indices] < distance[self.state].repeat(np.diff(steps.indptr))
+        nearer_steps = sparse.csr_array((steps.data * is_nearer, steps.indices, steps.indptr), shape=steps.shape)
+        return np.asarray(nearer_steps @ np.ones(len(distance)))
 
     def way_out(self) -> Indices:
         """A choice for each state that rests if it can, else leaks if it can, and else heads for a state that does.

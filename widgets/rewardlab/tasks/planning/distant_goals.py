@@ -11,7 +11,8 @@ from rewardlab.rounding import cancelled
 from rewardlab.tasks.dynamics import Flags, Floats, Indices
 from rewardlab.tasks.planning.bellman import Bellman
 from rewardlab.tasks.planning.evaluation import TOLERANCE
-from rewardlab.tasks.planning.improvement import Plan, improve
+from rewardlab.tasks.planning.improvement import Plan
+from rewardlab.tasks.planning.sweeps import optimal_plan
 from rewardlab.tasks.task import HUGE
 
 FAINT = 1e-200
@@ -28,7 +29,7 @@ def steer_from_afar(bellman: Bellman, plan: Plan) -> Indices:
     is_far = abs(plan.values - level) <= FLAT * abs(level) if level else _fading(plan)
     while is_far.any():
         bellman = _magnified(bellman, plan.values, is_far, level)
-        plan = improve(bellman)
+        plan, _ = optimal_plan(bellman)
         chosen[is_far] = plan.chosen[is_far]
         level = 0
         is_far = is_far & _fading(plan)

@@ -126,7 +126,7 @@ def sparse_factors(matrix: sparse.csr_array) -> Solver:
     return solver
 
 
-def _mean_step(matrix: sparse.csr_array) -> float:
+def mean_step(matrix: sparse.csr_array) -> float:
     """How far a step moves on average, in an order of the states that keeps steps short. Hubs are left aside."""
     states = matrix.shape[0]
     is_hub = (np.bincount(matrix.indices, minlength=states) > HUB) | (np.diff(matrix.indptr) > HUB)
@@ -139,16 +139,14 @@ def _mean_step(matrix: sparse.csr_array) -> float:
     return float(abs(place[entry_rows(matrix)] - place[matrix.indices]).mean())
 
 
-def is_narrow(matrix: sparse.csr_array, longest: float = np.inf) -> bool:
-    """Whether the factors stay sparse, because the states can be ordered so that steps are short.
+def short_step(states: int) -> float:
+    """The longest `mean_step` with which the factors stay sparse. Steps on a grid are shorter."""
+    return float(max(2 * states**0.5, min(STRUCTURED * states, LONGEST_STRUCTURED_STEP)))
 
-    Steps as on a grid are short, unless they are longer than `longest`.
-    """
-    states = matrix.shape[0]
-    if has_few_forks(matrix):
-        return True
-    short = max(2 * states**0.5, min(STRUCTURED * states, LONGEST_STRUCTURED_STEP))
-    return bool(_mean_step(matrix) <= min(short, longest))
+
+def is_narrow(matrix: sparse.csr_array) -> bool:
+    """Whether the factors stay sparse, because few states fork, or because there is an order with short steps."""
+    return has_few_forks(matrix) or mean_step(matrix) <= short_step(matrix.shape[0])
 
 
 def has_few_forks(matrix: sparse.csr_array) -> bool:

@@ -29,6 +29,9 @@ FEW_STATES = 50
 FEW_DISCOUNTED_STATES = 20
 """The same with a discount, where looking ahead is cheaper."""
 
+SAMPLE = 200
+"""This many states are enough to show whether a large part of them have the same value."""
+
 FEWEST_SWEEPS = 16
 MOST_SWEEPS = 200
 """The look-ahead may make the fewest sweeps and √states more, up to the most. They cost about as much as one solve."""
@@ -121,14 +124,32 @@ def error_bound(bellman: Bellman, plan: Plan, good_enough: float) -> float:
     return float(abs(improve(collecting_errors).values).max())
 
 
-def first_guess(bellman: Bellman) -> Indices:
-    """The best immediate reward. Where that is 0, head for a place where it is more, which may be far away."""
-    best_reward, chosen = bellman.best(bellman.reward)
-    if len(chosen) <= FEW_STATES or best_reward.all() or not (best_reward > 0).any():
-        return chosen
-    has_best_reward = bellman.reward == best_reward[bellman.state]
-    _, chosen = bellman.best(np.where(has_best_reward, bellman.progress(best_reward > 0), -1))
-    return chosen
+def first_guess(bellman: Bellman, choice_values: Floats) -> tuple[Floats, Indices]:
+    """Each state's highest action value, and a choice that has it, from the action values of the first few steps.
+
+    Far from a goal, those steps all pay the same, and every action ties. Ties then go to the action that heads for a
+    more valuable state. Otherwise the news of the goal would spread by only one state in each round.
+    """
+    values, chosen = bellman.best(choice_values)
+    level = _plateau(values) if len(values) > FEW_STATES else None
+    if level is None:
+        return values, chosen
+    margin = CAUTIOUS * abs(level)
+    is_higher = values > level + margin
+    if is_higher.any():
+        is_best = choice_values >= bellman.for_each_choice(values - margin)
+        progress = bellman.progress(is_higher)
+        _, heading = bellman.best(np.where(is_best, progress, -1))
+        chosen = np.where(progress[chosen] > 0, chosen, heading)
+    return values, chosen
+
+
+def _plateau(values: Floats) -> float | None:
+    """A value that a quarter of the states share, up to rounding, to judge by a sample of them."""
+    sample = np.sort(values[:: len(values) // SAMPLE + 1])
+    quarter = len(sample) // 4
+    is_shared = sample[quarter:] - sample[:-quarter] <= CAUTIOUS * abs(sample[quarter:])
+    return float(sample[is_shared.argmax()]) if is_shared.any() else None
 
 
 def endings_of(bellman: Bellman, chosen: Indices) -> Endings:
@@ -162,7 +183,7 @@ def _ending_matrix(bellman: Bellman, chosen: Indices) -> sparse.csr_array:
 def _first_policy(bellman: Bellman) -> Indices:
     if not bellman.discounted:
         return bellman.way_out()
-    chosen = first_guess(bellman)
+    _, chosen = first_guess(bellman, bellman.reward)
     if len(chosen) <= FEW_DISCOUNTED_STATES:
         return chosen
     return _look_ahead(bellman, chosen, bellman.reward, CAUTIOUS * bellman.size + TINY)

@@ -19,20 +19,13 @@ from rewardlab.tasks.planning.evaluation import (
     require_accuracy,
     solution,
 )
-from rewardlab.tasks.planning.factors import entry_rows, is_thin, longest_step
-from rewardlab.tasks.planning.improvement import PayingLoopError, Plan, error_bound, improve
-from rewardlab.tasks.planning.sweeps import modified_policy_iteration
+from rewardlab.tasks.planning.improvement import PayingLoopError, Plan, error_bound
+from rewardlab.tasks.planning.sweeps import optimal_plan
 from rewardlab.tasks.planning.undiscounted import finite_part
 from rewardlab.tasks.policies import Choices
 from rewardlab.tasks.task import Task
 
 METHODS = ("auto", "policy iteration", "modified policy iteration")
-
-SMALL = 500
-"""Up to this many states, the calls that sweeps make cost more than a few linear solves, if those are by LAPACK."""
-
-LARGEST_DISCOUNT_FOR_SWEEPS = 0.99999
-"""With a larger discount than this, rounding keeps MacQueen's bounds too wide."""
 
 
 @shows_progress("Planning")
@@ -86,10 +79,10 @@ def solve(task: Task, tolerance: Number = TOLERANCE, method: str = "auto") -> So
 
     has_value = np.full(len(task.states), True)
     try:
-        plan, error = _plan(bellman, tolerance, method)
+        plan, error = optimal_plan(bellman, tolerance, method)
     except PayingLoopError:  # most tasks have no such loop, so we look for the states without a value only now
         bellman, has_value = finite_part(bellman)
-        plan, error = _plan(bellman, tolerance, method)
+        plan, error = optimal_plan(bellman, tolerance, method)
     if error is None:
         error = error_bound(bellman, plan, good_enough=tolerance * abs(plan.values).max())
 
@@ -101,26 +94,10 @@ def solve(task: Task, tolerance: Number = TOLERANCE, method: str = "auto") -> So
 
 def best_plan(bellman: Bellman, method: str = "auto") -> Plan:
     """What `solve` finds, for choices that may have been restricted or given another reward. They include no trap."""
-    plan, _ = _plan(bellman, TOLERANCE, method)
+    plan, _ = optimal_plan(bellman, TOLERANCE, method)
     return plan._replace(chosen=steer_from_afar(bellman, plan))
 
 
 def can_loop(task: Task) -> bool:
     """Whether some policy can go on for ever with no discount."""
     return bool(resting_choices(Bellman(task.replace(reward=0))).any())
-
-
-def _plan(bellman: Bellman, tolerance: float, method: str) -> tuple[Plan, float | None]:
-    """An optimal plan, with a bound on its error if the method gives one."""
-    if method == "modified policy iteration" or (method == "auto" and _suits_sweeps(bellman)):
-        return modified_policy_iteration(bellman, tolerance)
-    return improve(bellman), None
-
-
-def _suits_sweeps(bellman: Bellman) -> bool:
-    states = len(bellman.first)
-    if not bellman.discounted or is_thin(states, reach=states):
-        return False
-    if states <= SMALL and is_thin(states, longest_step(bellman.matrix, bellman.state[entry_rows(bellman.matrix)])):
-        return False
-    return bool(bellman.expected_discount.max() <= LARGEST_DISCOUNT_FOR_SWEEPS)
