@@ -91,3 +91,14 @@ except KeyboardInterrupt:
     print(outputs)
 """)
     assert text.splitlines() == ["[{'text/plain': 'Working [00:00]'}]", "[{'text/plain': ''}]"]
+
+
+def test_a_slow_frame_has_its_bar_inside_the_explorer_and_leaves_none():
+    text = shown("""
+import rewardlab as rl
+view = rl.explore(lambda n: ({"data": [], "layout": {}}, str(n)), n=rl.Slider(0, 3)).view
+progress._is_in_notebook = lambda: True
+view.plot.observe(lambda change: print(repr(change.new)), "progress")
+view.widgets["n"].value = 2
+""")
+    assert "'Drawing the figure [00:00]'\n''\n" in text

@@ -131,3 +131,10 @@ def test_tables_and_drawings_keep_text_as_text():
     panel.label((0, 0), "<i>")
     panel.dots(["<i>"], [0], name="<i>", hover=["<i>"])
     assert "<i>" not in json.dumps(rl.drawing.figure(panel))
+
+
+def test_showing_an_explorer_draws_its_opening_frame_once():
+    drawn = []
+    explorer = rl.explore(lambda n: (drawn.append(n) or {"data": [], "layout": {}}, str(n)), n=rl.Slider(0, 3))
+    explorer._repr_mimebundle_()
+    assert drawn == [explorer.controls["n"].value]

@@ -8,7 +8,7 @@ nothing for a quick job to pay.
 import sys
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from typing import Any, TypeVar
@@ -21,6 +21,8 @@ QUIET_SECONDS = 1.5
 REDRAW_SECONDS = 0.25
 
 Item = TypeVar("Item")
+
+_widget_display: ContextVar[Callable[[str], None] | None] = ContextVar("widget display", default=None)
 
 
 class _NotebookBar(tqdm):
@@ -37,6 +39,10 @@ class _NotebookBar(tqdm):
         from IPython.display import display
 
         text = str(self) if msg is None else msg
+        show_in_widget = _widget_display.get()
+        if show_in_widget is not None:
+            show_in_widget(text)
+            return
         if self._output is None:
             self._output = display({"text/plain": ""}, raw=True, display_id=True)
         self._output.update({"text/plain": text}, raw=True)
@@ -151,6 +157,16 @@ def shows_progress(description: str, wanted: bool | None = None) -> Iterator[Non
     finally:
         _present_job.reset(token)
         _painter.remove(job)
+
+
+@contextmanager
+def bars_shown_by(show: Callable[[str], None] | None) -> Iterator[None]:
+    """In a notebook, pass each bar's text to `show`. Work that a widget starts has no cell to put a bar under."""
+    token = _widget_display.set(show)
+    try:
+        yield
+    finally:
+        _widget_display.reset(token)
 
 
 def counting(items: Iterable[Item], unit: str, total: int | None = None) -> Iterable[Item]:

@@ -88,7 +88,7 @@ class Explorer(Shown):
         """The ipywidget that JupyterLab shows."""
         from rewardlab.explorer.lab import ExplorerView  # ipywidgets is slow to import, and a page needs none of it
 
-        return ExplorerView(self.controls, self.presets, self._frame)
+        return ExplorerView(self.controls, self.presets, self._frame, opening=lambda: self._opening)
 
     @property
     def widgets(self) -> dict[str, Any]:
@@ -137,15 +137,15 @@ class Explorer(Shown):
         str
             If the explorer's function fails, the reason.
         """
-        return self._opening_sentence
-
-    @cached_property
-    def _opening_sentence(self) -> str:
-        """Showing an explorer needs this in several formats, and a frame may be slow to draw."""
         try:
-            return self.frame().sentence
+            return self._opening.sentence
         except ExplorerError as error:
             return str(error)
+
+    @cached_property
+    def _opening(self) -> Frame:
+        """Showing an explorer needs this in several formats, and a frame may be slow to draw."""
+        return self.frame()
 
     def __repr__(self) -> str:
         return f"Explorer({', '.join(self.controls)}): {self.summary()}"

@@ -16,6 +16,7 @@ from rewardlab.explorer import assets, plotly_js
 from rewardlab.explorer.controls import Control, Mixture, Position, Slider, same
 from rewardlab.explorer.frames import Frame
 from rewardlab.explorer.steering import steering
+from rewardlab.progress import bars_shown_by
 
 
 class _Library(anywidget.AnyWidget):
@@ -45,6 +46,7 @@ class Plot(anywidget.AnyWidget):
     _css = assets.style()
     library = traitlets.Unicode().tag(sync=True)
     frame = traitlets.Unicode("{}").tag(sync=True)
+    progress = traitlets.Unicode().tag(sync=True)
     steering = traitlets.Tuple().tag(sync=True)
     request = traitlets.Dict().tag(sync=True)
 
@@ -55,8 +57,10 @@ class Plot(anywidget.AnyWidget):
 
     def show(self, frame: Callable[[], Frame], setting: Mapping[str, Position]) -> None:
         """Show `frame()`, or the reason why there is none. `setting` is where the controls are."""
+        is_first = self.frame == "{}"  # the plot is not on the screen yet, so a bar goes under the cell
         try:
-            shown = frame()._asdict()
+            with bars_shown_by(None if is_first else partial(self.set_trait, "progress")):
+                shown = frame()._asdict()
         except Exception as error:
             cause = error.__cause__ or error
             place = traceback.extract_tb(cause.__traceback__)[-1]
@@ -138,13 +142,14 @@ class MixtureWidget(ipywidgets.Box):
 
 
 class ExplorerView(ipywidgets.VBox):
-    """Controls, presets and plot."""
+    """Controls, presets and plot. `frame` draws any setting, and `opening` gives the frame of the first."""
 
     def __init__(
         self,
         controls: Mapping[str, Control],
         presets: Mapping[str, dict[str, Position]],
         frame: Callable[[dict[str, Position]], Frame],
+        opening: Callable[[], Frame],
     ) -> None:
         self._controls = controls
         self._frame = frame
@@ -177,7 +182,7 @@ class ExplorerView(ipywidgets.VBox):
         for widget in self.widgets.values():
             widget.observe(self._redraw, "value")
         self.plot.observe(self._grant, "request")
-        self._redraw()
+        self.plot.show(opening, {name: control.start for name, control in controls.items()})
 
     def _grant(self, change: Any) -> None:
         self._go_to({name: tuple(position) for name, position in change.new["changes"].items()})

@@ -35,6 +35,11 @@ async function render({ model, el }) {
   el.classList.add("rl-figure");
   make("div", el, { className: "rl-plot" });
   make("p", el, { className: "rl-sentence", role: "status" });
+  const bar = make("pre", el, { className: "rl-progress", hidden: true });
+  model.on("change:progress", () => {
+    bar.textContent = model.get("progress");
+    bar.hidden = !bar.textContent;
+  });
   let frame;
   const wheel = wheelOf(model, () => frame);
   const Plotly = await loadPlotly(() => model.widget_manager.get_model(model.get("library")));
