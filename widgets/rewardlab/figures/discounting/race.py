@@ -164,7 +164,7 @@ def _draw(found: Race, first: str, second: str, reward_unit: float) -> Figure:
     rewards = Panel(
         "Expected discounted reward",
         x=axis("step n", 0.4, column[1], tickvals=ticks),
-        y=axis("reward", zeroline=True, nticks=4),
+        y=axis("reward", *ends([0, *found.first_rewards, *found.second_rewards], 1 / 18), zeroline=True, nticks=4),
     )
     for name, amounts, colour in [(first, found.first_rewards, BLUE), (second, found.second_rewards, ORANGE)]:
         rewards.bars(steps, amounts, colour, name=name)
