@@ -89,7 +89,7 @@ def quick_solution(rows: Sequence[Row], deadline: Deadline = NEVER) -> dict[Any,
     variables, matrix = _as_matrix(rows)
     if not variables:
         return None
-    x = _smallest_solution(rows, matrix, deadline)
+    x = smallest_solution([row.sense for row in rows], matrix, deadline)
     if x is None:
         return None
 
@@ -200,10 +200,13 @@ def _as_matrix(rows: Sequence[Row]) -> tuple[list[Hashable], sparse.csr_array]:
     return list(column), matrix
 
 
-def _smallest_solution(rows: Sequence[Row], matrix: sparse.csr_array, deadline: Deadline) -> NDArray[Any] | None:
-    """The x with the least Σ |x| that meets every strict row with a margin of 1, in floating point."""
-    margins = np.array([float(row.sense == ">") for row in rows])
-    is_equation = np.array([row.sense == "=" for row in rows])
+def smallest_solution(senses: Sequence[str], matrix: sparse.csr_array, deadline: Deadline) -> NDArray[Any] | None:
+    """The x with the least Σ |x| for which each row of `matrix` · x has its sense, in floating point.
+
+    A strict row is met with a margin of 1.
+    """
+    margins = np.array([float(sense == ">") for sense in senses])
+    is_equation = np.array([sense == "=" for sense in senses])
     split = sparse.hstack([matrix, -matrix], format="csr")  # x = x⁺ − x⁻, so that Σ |x| is Σ x⁺ + x⁻
     constraints = {
         "A_ub": -split[~is_equation],

@@ -21,11 +21,11 @@ from rewardlab.preferences.inequalities import (
     DENOMINATORS,
     Decision,
     Row,
-    _smallest_solution,
     completed,
     decide,
     eliminate,
     in_whole_numbers,
+    smallest_solution,
 )
 from rewardlab.progress import counting
 from rewardlab.rewards.occupancy_gaps import Counts, Estimate, OccupancyGaps
@@ -106,8 +106,8 @@ class _System:
         """
         used = ~self.is_strict | (np.arange(len(self.goal)) < BATCH)
         while True:
-            senses = [Row({}, ">" if strict else "=") for strict in self.is_strict[used]]  # the terms are in `gaps`
-            reward = _smallest_solution(senses, self.gaps[used], NEVER)
+            senses = [">" if strict else "=" for strict in self.is_strict[used]]
+            reward = smallest_solution(senses, self.gaps[used], NEVER)
             if reward is None:
                 return None, used
             leads = self.gaps @ reward
