@@ -37,6 +37,9 @@ LONGEST_STRUCTURED_STEP = 400
 FORKS_FOR_A_SIDE = 10
 """With this many forks times √states, even factors that fill in completely among them have few entries a state."""
 
+FEW_FORKS = 600
+"""With this many forks, factors cost less than the calls that an iteration makes, however few the states."""
+
 SINGULAR = "The probability of leaving some states is so small that it is lost to rounding."
 
 
@@ -152,4 +155,4 @@ def is_narrow(matrix: sparse.csr_array) -> bool:
 def has_few_forks(matrix: sparse.csr_array) -> bool:
     """Whether nearly every state has just one successor. Only the others can make the factors fill in."""
     forks = matrix.nnz - np.count_nonzero(matrix.indptr[1:] > matrix.indptr[:-1])
-    return bool(forks <= FORKS_FOR_A_SIDE * matrix.shape[0] ** 0.5)
+    return bool(forks <= max(FORKS_FOR_A_SIDE * matrix.shape[0] ** 0.5, FEW_FORKS))

@@ -20,6 +20,9 @@ TINY = 1e-300
 MAX_PASSES = 60
 """Each pass of an iterative solver settles at least eight more orders of magnitude, and floats have 400."""
 
+FEW_PASSES = 3
+"""More passes than this cost more than factors that stay sparse."""
+
 STRIDE = 5
 """BiCGSTAB works on this power of M, so that its own arithmetic is spread over more products. It is odd, because an
 even power would make a chain that alternates between two states look like one that stays."""
@@ -101,7 +104,7 @@ class Series:
         residual = b
         allowed = accuracy * abs(b).max()
         for passes in range(MAX_PASSES):
-            if passes >= 3 and self._narrow:
+            if _needs_many_passes(x, passes) and self._narrow:
                 return None
             unit = abs(residual).max()
             correction = self._krylov(residual / unit, max(allowed / unit, EPSILON))
@@ -185,6 +188,12 @@ class Series:
         if shortfall > 0 and total.min() > 0:
             return float(total.max() / shortfall)
         return np.inf
+
+
+def _needs_many_passes(x: Floats, passes: int) -> bool:
+    """Whether they have been many already, or most entries are still lost in the rounding of the largest."""
+    is_lost = abs(x) < ROUNDING * abs(x).max()
+    return bool(passes >= FEW_PASSES or is_lost.mean() > 1 / 2)
 
 
 def _is_near_enough(x: Floats, residual: Floats, aim: float) -> bool:
