@@ -1,9 +1,8 @@
 """Copy the chapters to a folder of the reader's own, and start JupyterLab there."""
 
 import os
-import sys
 from pathlib import Path
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 import nbformat
 from nbformat.sign import NotebookNotary
@@ -46,13 +45,13 @@ def trust(files: list[Path]) -> None:
                 notary.sign(nbformat.read(file, as_version=4))
 
 
-def start_lab(folder: Path, open_browser: bool, options: list[str]) -> NoReturn:
+def start_lab(folder: Path, open_browser: bool, options: list[str]) -> None:
     """Run JupyterLab on `folder`, at the front page, until the reader stops it. `options` go to JupyterLab."""
-    from jupyterlab.labapp import LabApp
+    from rewardlab.publishing.lab_server import serve  # JupyterLab is slow to import
 
     arguments = [f"--ServerApp.root_dir={folder.resolve()}", "--LabApp.default_url=/lab/tree/index.ipynb"]
     if not open_browser:
         arguments.append("--no-browser")
     if hasattr(os, "geteuid") and os.geteuid() == 0:  # as in most containers
         arguments.append("--allow-root")
-    sys.exit(LabApp.launch_instance(argv=arguments + options))
+    serve(arguments + options)
