@@ -10,6 +10,7 @@ from tests.benchmarks import diagnosis, drawing, fitting, grading, operators, pl
 ALL = [
     planning.solving,
     planning.evaluating,
+    planning.goals,
     planning.dense,
     planning.memory,
     programmes.programmes,

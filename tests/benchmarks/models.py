@@ -33,6 +33,16 @@ def model(states, shape, discount, objectives=0, seed=0):
     return rl.Task(world, reward=reward(), discount=discounts)
 
 
+def goal_model(states, shape, discount, step_reward, goal_reward):
+    """A task whose last state is a goal, which is never left and pays nothing more."""
+    state, action, next_state, probability = COLUMNS[shape](states, np.random.default_rng(0))
+    goal = state.max()
+    next_state = np.where(state == goal, goal, next_state)
+    world = rl.Dynamics.from_columns(state, action, next_state, probability, start={0: 1})
+    reward = np.where(world.next_state == goal, goal_reward, step_reward) * (world.state != goal)
+    return rl.Task(world, reward=reward, discount=discount)
+
+
 def _discounts(world, discount, rng):
     if discount == "mixed":
         return rng.choice([0, 0.9, 0.999, 1], p=[0.02, 0.33, 0.33, 0.32], size=len(world))

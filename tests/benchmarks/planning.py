@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 import rewardlab as rl
-from tests.benchmarks.models import SHAPES, model
+from tests.benchmarks.models import SHAPES, goal_model, model
 from tests.benchmarks.sweep import by_threes
 from tests.benchmarks.timing import best_seconds, ratio
 
@@ -60,13 +60,13 @@ def evaluators(policy, problem, accuracy, can_factorise, can_sweep):
         yield by_sweeps
 
 
-def against_quantecon(function, states, shape, discount, dense=False):
+def against_quantecon(function, states, shape, discount, dense=False, make=model):
     """Our time over the peer's. Both models are already built, and the peer's compiled code is warmed up."""
-    task = model(states, shape, discount)
+    task = make(states, shape, discount)
     if function is rl.solve:
         ours = partial(rl.solve, task)
         methods = solvers
-        can_sweep = discount < 0.99 or shape == "random"
+        can_sweep = discount <= 0.99 or shape == "random"
     else:
         policy = np.random.default_rng(0).integers(4, size=len(task.states))
         ours = partial(rl.evaluate, task, policy)
@@ -107,6 +107,19 @@ def solving(sizes=SIZES):
 
 def evaluating(sizes=SIZES):
     return _table(rl.evaluate, sizes)
+
+
+def goals():
+    """Tasks with one goal, where values span many scales, or where most actions tie at first."""
+    sizes = by_threes(100, 30_000)
+    rewards = {"the goal pays 1": (0, 1), "each step costs 1": (-1, -1)}
+    rows = []
+    for shape, name, discount in product(["grid", "random"], rewards, [0.9, 0.99]):
+        step_reward, goal_reward = rewards[name]
+        make = partial(goal_model, step_reward=step_reward, goal_reward=goal_reward)
+        ratios = [against_quantecon(rl.solve, states, shape, discount, make=make) for states in sizes]
+        rows.append([f"{shape}, {name}, {discount}", *ratios])
+    return rl.Table(["solve ÷ QuantEcon", *(f"{size:,}" for size in sizes)], rows, places=2)
 
 
 def dense():

@@ -10,7 +10,7 @@ from scipy.sparse.linalg import lgmres
 import rewardlab as rl
 from rewardlab.tasks.planning.extrapolation import Sweeper
 from rewardlab.tasks.planning.linear import Series
-from tests.benchmarks.models import COLUMNS, SHAPES
+from tests.benchmarks.models import COLUMNS, SHAPES, goal_model
 
 
 def varied_task(seed, states):
@@ -80,6 +80,35 @@ def test_ties_on_a_symmetric_grid_go_to_the_first_action_by_either_method(discou
     for method in ["policy iteration", "modified policy iteration"]:
         policy = rl.solve(task, method=method).policy
         assert {policy[31 * place] for place in range(29)} == {right}
+
+
+def sure_grid(side):
+    """A grid on which no move slips, with the number of steps from each cell to the last one."""
+    state, action, next_state, probability = COLUMNS["grid"](side**2, None)
+    is_meant = probability > 0.5
+    columns = state[is_meant], action[is_meant], next_state[is_meant], np.ones(4 * side**2)
+    row, column = np.divmod(np.arange(side**2), side)
+    return rl.Dynamics.from_columns(*columns, start={0: 1}), 2 * (side - 1) - row - column
+
+
+@pytest.mark.parametrize("discount", [0.3, 0.9])
+def test_sweeps_find_values_far_from_a_goal_to_their_own_digits(discount, monkeypatch):
+    """The goal pays 1 and ends the episode, so a cell that is d steps from it is worth γ^(d − 1)."""
+    monkeypatch.setattr("rewardlab.tasks.planning.sweeps.improve", Mock(side_effect=AssertionError))
+    world, distance = sure_grid(40)
+    arrives = world.next_state == 40**2 - 1
+    task = rl.Task(world, reward=1.0 * arrives, discount=np.where(arrives, 0, discount))
+    expected = discount ** np.maximum(distance - 1, 0)
+    assert rl.solve(task).values == pytest.approx(expected, rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize(("step_reward", "goal_reward"), [(0, 1), (-1, -1)])
+def test_sweeps_head_for_a_distant_goal_from_the_first_round(step_reward, goal_reward):
+    """The far corner is 78 steps from the goal. News that spread by one cell in a round would need as many rounds."""
+    task = goal_model(40**2, "grid", 0.95, step_reward, goal_reward)
+    with patch.object(Sweeper, "sum", autospec=True, side_effect=Sweeper.sum) as rounds:
+        check(task, "modified policy iteration")
+    assert 0 < rounds.call_count < 39
 
 
 @pytest.mark.parametrize("transposed", [False, True])
