@@ -42,7 +42,8 @@ def peer_model(task, discount, dense=False):
 def solvers(problem, accuracy, can_factorise, can_sweep):
     """The peer's ways to the optimal values. Its value iteration is never faster than these."""
     if can_factorise:
-        yield lambda: problem.solve("policy_iteration", max_iter=10**6).v
+        # Where actions tie, it can swap them for ever, so it keeps its own limit on rounds.
+        yield lambda: problem.solve("policy_iteration").v
     if can_sweep:
         yield lambda: problem.solve("modified_policy_iteration", epsilon=2 * accuracy, max_iter=10**6).v
 
