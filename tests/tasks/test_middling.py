@@ -102,6 +102,20 @@ def test_sweeps_find_values_far_from_a_goal_to_their_own_digits(discount, monkey
     assert rl.solve(task).values == pytest.approx(expected, rel=1e-9, abs=0)
 
 
+@pytest.mark.parametrize("discount", [0.5, 0.9, 0.99])
+@pytest.mark.parametrize("wage", [0, 1e-20, 1e-12])
+def test_sweeps_find_a_small_value_when_all_values_are_off_by_one_constant(discount, wage):
+    """Every state comes to "home" and stays. Its value is wage / (1 − γ), however large the earlier rewards are."""
+    rows = [("home", "stay", "home", 1), ("home", "leave", "road", 1)]
+    rows += [("road", "walk", "road", 0.3), ("road", "walk", "home", 0.7)]
+    rows += [("inn", "walk", "inn", 0.6), ("inn", "walk", "home", 0.4)]
+    rows += [("home", "feast", "inn", 1)]
+    reward = [wage, 7, -1000, -1000, -300, -300, 5]
+    task = rl.Task(rl.Dynamics(rows, start={"home": 1}), reward=reward, discount=discount)
+    found = rl.solve(task, method="modified policy iteration")
+    assert found.start_value == pytest.approx(wage / (1 - discount), rel=1e-9, abs=0)
+
+
 @pytest.mark.parametrize(("step_reward", "goal_reward"), [(0, 1), (-1, -1)])
 def test_sweeps_head_for_a_distant_goal_from_the_first_round(step_reward, goal_reward):
     """The far corner is 78 steps from the goal. News that spread by one cell in a round would need as many rounds."""

@@ -67,11 +67,13 @@ class StoppingRule:
         high = max(self._shortest_horizon * most_change, self.horizon * most_change) + backup.forgone
         shift = (low + high) / 2
         largest = float(max(backup.values.max() + shift, -backup.values.min() - shift))
-        rounding = 2 * EPSILON * largest * (1 + self.horizon)
+        rounding_of_backup = 2 * EPSILON * largest
+        rounding = rounding_of_backup * (1 + self.horizon)
         error = (high - low) / 2 + rounding
         doubt = 2 * error + most_change - least_change
         nearest_to_zero = min(max(0, least_change), most_change - backup.forgone)
-        return Bounds(shift, error, rounding, largest, doubt, common=nearest_to_zero if self.one_discount else 0)
+        has_common_change = self.one_discount and abs(nearest_to_zero) > rounding_of_backup
+        return Bounds(shift, error, rounding, largest, doubt, common=nearest_to_zero if has_common_change else 0)
 
     def proven_plan(self, backup: Backup, choice_values: Floats, bounds: Bounds) -> Plan | None:
         """The plan, if the bounds settle every value at its own scale, and can hide neither a tie nor a gain."""
@@ -89,10 +91,10 @@ class StoppingRule:
             return None
         return plan._replace(chosen=bellman.first_of(is_best))
 
-    def settled_plan(self, backup: Backup, choice_values: Floats, bounds: Bounds) -> Plan:
+    def settled_plan(self, backup: Backup, choice_values: Floats) -> Plan:
         """The plan when every state `is_settled`, with ties going to the first action."""
         bellman = self._bellman
-        plan = self._plan(backup.chosen, backup.values + self.horizon * bounds.common)
+        plan = self._plan(backup.chosen, backup.values)
         is_best = bellman.greedy_choices(choice_values, bellman.noise(plan.scale))
         return plan._replace(chosen=bellman.first_of(is_best))
 

@@ -45,6 +45,11 @@ def modified_policy_iteration(bellman: Bellman, tolerance: float) -> tuple[Plan,
         if plan is not None:
             return plan, bounds.error
 
+        if bounds.common and bounds.are_near_rounding:
+            # Until this is added, all values are off by one constant, whose rounding would hide the small ones.
+            values = backup.values + rule.horizon * bounds.common
+            continue
+
         has_changed = sweeper.follow(chosen)
         if bounds.common:
             change -= bounds.common
@@ -52,7 +57,7 @@ def modified_policy_iteration(bellman: Bellman, tolerance: float) -> tuple[Plan,
             size_of_terms = bellman.size[chosen] + sweeper.matrix @ abs(values)
             change[is_settled(change, size_of_terms)] = 0
             if not change.any():
-                return rule.settled_plan(backup, choice_values, bounds), None
+                return rule.settled_plan(backup, choice_values), None
             patience.reached_rounding()
 
         enough = sweeper.sweeps_for(tolerance * bounds.largest / MARGIN / bounds.error)
