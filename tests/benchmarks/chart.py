@@ -47,8 +47,8 @@ def read_curves(file):
 
 def plot(curves):
     rows = len(PLOTTED) // COLUMNS
-    spacing = {"horizontal_spacing": 0.03, "vertical_spacing": 0.07}
-    figure = make_subplots(rows, COLUMNS, shared_xaxes=True, shared_yaxes=True, subplot_titles=PLOTTED, **spacing)
+    spacing = {"horizontal_spacing": 0.05, "vertical_spacing": 0.1}
+    figure = make_subplots(rows, COLUMNS, shared_yaxes=True, subplot_titles=PLOTTED, **spacing)
     for curve in curves:
         if curve["name"] in PLOTTED and curve["unit"] == "states" and curve["kind"][:-2] in ([], ["alone"]):
             shape, discount = curve["kind"][-2:]
@@ -56,6 +56,8 @@ def plot(curves):
             line = {"color": COLOURS[shape], "dash": DASHES[discount], "width": 1.4}
             points = {"x": list(curve["seconds"]), "y": list(curve["seconds"].values())}
             figure.add_trace(go.Scatter(**points, mode="lines", line=line, showlegend=False), row + 1, column + 1)
+            end = {"x": points["x"][-1:], "y": points["y"][-1:], "marker": {"color": COLOURS[shape], "size": 5}}
+            figure.add_trace(go.Scatter(**end, mode="markers", showlegend=False), row + 1, column + 1)
 
     key = {SHAPE_NAMES[shape]: {"color": colour, "width": 3} for shape, colour in COLOURS.items()}
     for discount, dash in DASHES.items():
@@ -70,7 +72,7 @@ def plot(curves):
     figure.update_annotations(font_size=14)
     legend = {"orientation": "h", "x": 0.5, "xanchor": "center", "y": 1.05, "yanchor": "bottom", "itemwidth": 36}
     margin = {"l": 70, "r": 15, "t": 70, "b": 50}
-    return figure.update_layout(template="plotly_white", width=820, height=720, legend=legend, margin=margin)
+    return figure.update_layout(template="plotly_white", width=820, height=800, legend=legend, margin=margin)
 
 
 def save_picture(figure, file):
