@@ -165,3 +165,11 @@ def test_a_very_long_fraction_is_printed_rounded_and_kept_exact():
     found = diagnose("fare > ()", reward={"fare": fare})
     assert found.reward["fare"] == fare
     assert "r = about 0.666667," in repr(found)
+
+
+def test_a_discount_that_multiplies_nothing_is_1_and_not_where_the_search_left_it():
+    """No one discount fits a and b, so the search runs. Nothing ever follows x or y."""
+    lines = ["a ~ ()", "b ~ ()", "x > ()", "y < ()", "a x > 0.7 x + 0.3 ()", "a x < 0.8 x + 0.2 ()"]
+    lines += ["b x > 0.2 x + 0.8 ()", "b x < 0.3 x + 0.7 ()"]
+    discount = diagnose("\n".join(lines)).utility.discount
+    assert discount["x"] == discount["y"] == 1

@@ -64,6 +64,7 @@ class Search:
         self.discount_count = 1 if constant else len(self.matrix.transitions)
         self.margins = np.array([float(comparison.sense == ">") for comparison in comparisons])
         self.is_tie = np.array([comparison.sense == "=" for comparison in comparisons])
+        self.always_last = set() if constant else set(self.matrix.transitions) - _followed(comparisons)
 
     def attempts(self) -> Iterator[Attempt]:
         """Descents from seeded random starts, until the deadline."""
@@ -143,12 +144,20 @@ class Search:
     def _round_discounts(self, x: Floats) -> list[dict[Any, Fraction]]:
         _, discount = self._split(x)
         found = dict(zip(self.matrix.transitions, np.broadcast_to(discount, len(self.to_rewards)), strict=True))
+        # These discounts multiply nothing. The descent moves them by its rounding, which differs between processors.
+        found |= dict.fromkeys(self.always_last, 1)
         candidates = []
         for denominator in DENOMINATORS:
             rounded = {t: Fraction(gamma).limit_denominator(denominator) for t, gamma in found.items()}
             if rounded not in candidates:
                 candidates.append(rounded)
         return candidates
+
+
+def _followed(comparisons: Sequence[Comparison]) -> set[Any]:
+    """The transitions that come before another step in some history."""
+    sides = [side for comparison in comparisons for side in (comparison.left, comparison.right)]
+    return {transition for side in sides for history in side for transition in history[:-1]}
 
 
 def _reward_basis(transitions: Sequence[Any], known: Known) -> Floats:
