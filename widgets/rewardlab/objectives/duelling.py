@@ -3,6 +3,7 @@
 The margin of i over j is Pr(hᵢ ≿ hⱼ) − Pr(hⱼ ≿ hᵢ). The formulas are reconstructed from the paper's prose.
 """
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
@@ -223,8 +224,10 @@ class Duels:
         losses = np.zeros(n)
         mixtures = np.empty((rounds, n))
         for t in counting(range(rounds), "duels"):
-            learning_rate = (np.log(n) / (n * (t + 1))) ** 0.5
-            weights = np.exp(-learning_rate * (losses - losses.min()))
+            learning_rate = (math.log(n) / (n * (t + 1))) ** 0.5
+            exponents = -learning_rate * (losses - losses.min())
+            # The last digit of np.exp differs between processors, and self-play magnifies it until the duels differ.
+            weights = np.array([math.exp(exponent) for exponent in exponents.tolist()])
             p = weights / weights.sum()
             mixtures[t] = p
 
