@@ -10,7 +10,7 @@ from scipy.sparse.linalg import lgmres
 import rewardlab as rl
 from rewardlab.tasks.planning.extrapolation import Sweeper
 from rewardlab.tasks.planning.linear import Series
-from tests.benchmarks.models import COLUMNS, SHAPES, goal_model
+from tests.benchmarks.models import COLUMNS, SHAPES
 
 
 def varied_task(seed, states):
@@ -119,7 +119,9 @@ def test_sweeps_find_a_small_value_when_all_values_are_off_by_one_constant(disco
 @pytest.mark.parametrize(("step_reward", "goal_reward"), [(0, 1), (-1, -1)])
 def test_sweeps_head_for_a_distant_goal_from_the_first_round(step_reward, goal_reward):
     """The far corner is 78 steps from the goal. News that spread by one cell in a round would need as many rounds."""
-    task = goal_model(40**2, "grid", 0.95, step_reward, goal_reward)
+    world, _ = sure_grid(40)  # where moves slip, news spreads under any policy
+    arrives = world.next_state == 40**2 - 1
+    task = rl.Task(world, reward=np.where(arrives, goal_reward, step_reward), discount=np.where(arrives, 0, 0.95))
     with patch.object(Sweeper, "sum", autospec=True, side_effect=Sweeper.sum) as rounds:
         check(task, "modified policy iteration")
     assert 0 < rounds.call_count < 39
