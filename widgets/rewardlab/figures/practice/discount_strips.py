@@ -36,7 +36,7 @@ MOST_TIMES = 10**9
 """A greater magnification is not written out."""
 
 FITS = "the discount fits"
-FAILS = "it does not"
+FAILS = "the discount does not fit"
 FAINT = 0.3
 """The opacity of the discounts that do not fit."""
 
